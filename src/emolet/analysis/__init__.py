@@ -1,0 +1,1 @@
+"""Metrics, intervals, tests and tables, from the small files that cells leave behind."""

@@ -1,0 +1,53 @@
+"""What a cell leaves in its folder. The Snakefile imports this, so it needs only the standard library."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from emolet.errors import InputError
+
+FORMAT_VERSION = 1
+RECORD_FILE = "cell.json"
+PREDICTIONS_FILE = "predictions.parquet"
+MODEL_FILE = "model.safetensors"
+FINISHED = "finished"
+DIVERGED = "diverged"
+# The name of the baseline that answers with the commonest class of the training part.
+MAJORITY = "majority"
+
+
+@dataclass(frozen=True)
+class CellEntry:
+    """One cell of a study, and where its files are. Seed s tests fold s mod `folds`."""
+
+    dataset: str
+    protocol: str
+    system: str
+    seed: int
+    folds: int
+    folder: Path
+    split: Path
+    manifest: Path
+    synthetic: bool = False
+    simulated: bool = False
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """The content of a cell's `cell.json`, whose version and status are checked."""
+    path = folder / RECORD_FILE
+    try:
+        record = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Delete its folder and run again.") from error
+    version = record.get("format_version") if isinstance(record, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path} has no format_version. Delete its folder and run again.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format_version {version}, and this emolet reads up to {FORMAT_VERSION}. "
+            "Upgrade emolet."
+        )
+    if record.get("status") not in (FINISHED, DIVERGED):
+        raise InputError(f"{path}: status must be {FINISHED} or {DIVERGED}, not {record.get('status')!r}.")
+    return record
