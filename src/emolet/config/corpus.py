@@ -1,0 +1,80 @@
+"""One entry of the config's `corpora:` map."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from pydantic import Field, field_validator
+
+from emolet.config.settings import Settings
+
+Channel: TypeAlias = int | Literal["mix"]
+
+_NAMED_CHANNELS: dict[str, Channel] = {"left": 0, "l": 0, "right": 1, "r": 1, "mix": "mix"}
+
+
+def parse_channel(given: object) -> Channel:
+    """Read a channel as users write it: a number from 0, `left`, `right` or `mix`."""
+    text = str(given).strip().lower()
+    if number := re.fullmatch(r"(\d{1,4})([.,]0+)?", text):
+        return int(number[1])
+    if text not in _NAMED_CHANNELS:
+        raise ValueError(f"'{given}' is not a channel; write left, right, mix or a number from 0")
+    return _NAMED_CHANNELS[text]
+
+
+class Columns(Settings):
+    """The headers of a table of labels. None finds a column by its usual names, and "" ignores it."""
+
+    file: str | None = None
+    label: str | None = None
+    speaker: str | None = None
+    group: str | None = None
+    start: str | None = None
+    end: str | None = None
+    channel: str | None = None
+    split: str | None = None
+
+
+class CorpusSettings(Settings):
+    """Where a corpus is and how to read it. `catalogue.resolve_corpus` fills in what is left as None."""
+
+    reader: str | None = None
+    path: Path | None = None
+    manifest: Path | None = None
+    url: str | None = None
+    checksum: str | None = None
+
+    columns: Columns = Columns()
+    sheet: str | None = None
+    encoding: str = "utf-8"
+
+    merge_labels: dict[str, str] = Field(default_factory=dict)
+    drop_labels: tuple[str, ...] = ()
+    channel: Channel | None = None
+
+    sample_rate: int | None = Field(None, ge=4_000, le=192_000)
+    trim_silence: bool | None = None
+    telephone: bool = False
+    folds: int | None = Field(None, ge=2)
+
+    @field_validator("path", "manifest")
+    @classmethod
+    def _expand_home(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
+
+    @field_validator("channel", mode="before")
+    @classmethod
+    def _read_channel(cls, given: Any) -> Channel | None:
+        return None if given is None else parse_channel(given)
+
+    @field_validator("checksum")
+    @classmethod
+    def _name_the_algorithm(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        digits = given.lower().rpartition(":")[2]
+        algorithm = {32: "md5", 40: "sha1", 64: "sha256"}.get(len(digits))
+        if algorithm is None or not re.fullmatch(f"({algorithm}:)?[0-9a-f]+", given.lower()):
+            raise ValueError(f"'{given}' is not an MD5, SHA-1 or SHA-256 checksum, such as md5:9d21...")
+        return f"{algorithm}:{digits}"

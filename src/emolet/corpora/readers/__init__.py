@@ -1,0 +1,11 @@
+"""One module a corpus or layout. Each has `read(settings, root) -> Listing`.
+
+Readers are loaded by name, so that a change to one leaves the fingerprints of other corpora alone. They
+run whenever the Snakefile is parsed, so they list files and decode none.
+"""
+
+from emolet.config.corpus import CorpusSettings
+
+
+def reader_module(settings: CorpusSettings) -> str:
+    return f"{__name__}.{settings.reader}"

@@ -1,0 +1,96 @@
+"""The demo corpus: synthetic source-filter speech, which shows the pipeline and says nothing of people.
+
+Nine voices speak strings of vowels in four styles. A style shifts pitch, melody, tempo and voice quality,
+but so do the voice and the take, so the classes overlap.
+"""
+
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+from scipy.signal import lfilter
+
+from emolet.atomic import atomic_path
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.recording import Listing, Recording
+
+RATE = 8000
+SPEAKERS = 9
+TAKES = 7
+
+
+class Style(NamedTuple):
+    pitch: float  # semitones above the voice's own
+    melody: float  # semitones by which syllables depart from that pitch
+    glide: float  # semitones gained over the clip
+    tempo: float  # syllables a second
+    softness: float  # logit of the pole that tilts the source's spectrum
+    breath: float  # aspiration noise, in dB against the pulses
+
+
+STYLES = {
+    "angry": Style(pitch=4.0, melody=1.5, glide=-3.0, tempo=6.0, softness=0.2, breath=-15.0),
+    "happy": Style(pitch=5.5, melody=3.0, glide=3.0, tempo=5.2, softness=1.2, breath=-24.0),
+    "neutral": Style(pitch=0.0, melody=1.0, glide=-1.5, tempo=4.5, softness=1.8, breath=-24.0),
+    "sad": Style(pitch=-2.0, melody=0.4, glide=-2.0, tempo=3.2, softness=3.0, breath=-14.0),
+}
+# Standard deviations around a style, between voices and between takes.
+VOICE_SPREAD = Style(pitch=0.0, melody=0.2, glide=0.5, tempo=0.3, softness=0.2, breath=1.5)
+TAKE_SPREAD = Style(pitch=1.0, melody=0.3, glide=1.0, tempo=0.4, softness=0.3, breath=2.0)
+
+VOWELS = np.array(
+    [(730, 1090, 2440), (530, 1840, 2480), (300, 2200, 2900), (570, 840, 2410), (330, 900, 2240)]
+)
+FORMANT_WIDTHS = (90, 110, 160)
+
+
+def read(settings: CorpusSettings, root: Path) -> Listing:
+    """Synthesise the corpus into `root`, as WAV files that `emolet predict` can be tried on."""
+    listing = Listing()
+    for speaker, (number, label), take in product(range(SPEAKERS), enumerate(STYLES), range(TAKES)):
+        voice = np.random.default_rng([0, speaker]).normal(STYLES[label], VOICE_SPREAD)
+        rng = np.random.default_rng([1, speaker, number, take])
+        height = speaker / (SPEAKERS - 1)
+        wave = _speak(Style(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng)
+        file = root / f"synthetic_{speaker + 1}_{label}_{take + 1}.wav"
+        with atomic_path(file) as partial:
+            soundfile.write(partial, wave, RATE, subtype="PCM_16")
+        listing.recordings.append(Recording(file, label, speaker=f"voice{speaker + 1}"))
+    return listing
+
+
+def _speak(style: Style, base_pitch: float, formant_scale: float, rng: np.random.Generator) -> np.ndarray:
+    samples = round(rng.uniform(0.6, 1.1) * RATE)
+    syllables = max(2, round(style.tempo * samples / RATE))
+    progress = np.linspace(0, 1, samples)
+
+    accents = np.interp(progress, np.linspace(0, 1, syllables + 1), rng.normal(size=syllables + 1))
+    semitones = style.pitch + style.melody * accents + style.glide * (progress - 0.5)
+    source = _pulses(base_pitch * 2 ** (semitones / 12))
+    source += 10 ** (style.breath / 20) * rng.normal(size=samples)
+    source = lfilter([1], [1, -1 / (1 + np.exp(-style.softness))], source)
+
+    wave = np.concatenate(
+        [
+            _syllable(part, formant_scale * rng.choice(VOWELS), rng)
+            for part in np.array_split(source, syllables)
+        ]
+    )
+    return 0.5 * wave / np.abs(wave).max() + rng.normal(scale=5e-4, size=samples)
+
+
+def _pulses(pitch: np.ndarray) -> np.ndarray:
+    """Glottal pulses of unit power: all harmonics of `pitch` that stay below the Nyquist frequency."""
+    harmonics = np.arange(1, int(RATE / 2 / pitch.max()) + 1)
+    phase = 2 * np.pi * np.cumsum(pitch) / RATE
+    return np.cos(np.outer(harmonics, phase)).sum(axis=0) * np.sqrt(2 / len(harmonics))
+
+
+def _syllable(source: np.ndarray, formants: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    wave = np.diff(source, prepend=source[0])  # radiation at the lips
+    for frequency, width in zip(formants, FORMANT_WIDTHS, strict=True):
+        radius = np.exp(-np.pi * width / RATE)
+        wave = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * frequency / RATE), radius**2], wave)
+    return wave / wave.std() * rng.uniform(0.6, 1) * np.hanning(len(wave)) ** 0.4

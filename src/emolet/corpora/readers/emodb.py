@@ -1,0 +1,31 @@
+"""The Berlin Database of Emotional Speech (Burkhardt et al., 2005): 535 clips, ten actors, seven emotions.
+
+`03a01Fa.wav` is speaker 03, text a01, emotion F and take a. The laryngograms of some releases have the
+same names, outside `wav/`.
+"""
+
+from pathlib import Path
+
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.files import list_by_name
+from emolet.corpora.recording import Listing, Recording
+
+# The letters are German: A is Angst, not anger.
+EMOTIONS = {
+    "W": "anger",
+    "L": "boredom",
+    "E": "disgust",
+    "A": "fear",
+    "F": "happiness",
+    "T": "sadness",
+    "N": "neutral",
+}
+
+
+def read(settings: CorpusSettings, root: Path) -> Listing:
+    pattern = r"\d\d[ab]\d\d[WLEAFTN][a-z]"
+    return list_by_name(root, pattern, _describe, example="03a01Fa.wav", expected=535, folder="wav")
+
+
+def _describe(file: Path) -> Recording:
+    return Recording(file, label=EMOTIONS[file.stem[5]], speaker=file.stem[:2])

@@ -1,0 +1,146 @@
+"""Cutting a corpus into training, validation and test parts.
+
+Splits move whole *units*: groups under the `speaker` protocol, and sets of twins under `random`. They
+depend only on the manifest's ids, labels and twins, and on the seed; never on the order of its rows.
+"""
+
+import numpy as np
+import pandas as pd
+
+from emolet.config.settings import unknown
+from emolet.corpora.ties import twins_that_differ
+from emolet.errors import InputError
+
+PROTOCOLS = ("speaker", "random", "official")
+VALIDATION_SHARE = 0.1
+
+# Separate streams of random numbers.
+_FOLDS, _VALIDATION = 0, 1
+
+
+def make_split(manifest: pd.DataFrame, protocol: str, folds: int, seed: int) -> pd.DataFrame:
+    """The `part` of each clip. Seed s tests on fold s mod `folds`, and each round of seeds has new folds."""
+    if protocol not in PROTOCOLS:
+        raise InputError(unknown("protocol", protocol, PROTOCOLS))
+    clips = _complete(manifest)
+    if protocol == "official":
+        return _official_split(clips, seed)
+
+    units = _groups(clips) if protocol == "speaker" else clips["twin"]
+    _check_folds(units.nunique(), protocol, folds)
+    round_, fold = divmod(seed, folds)
+    if protocol == "speaker" and round_ == 0 and set(clips["fold"]) == set(range(folds)):
+        fold_of_clip = clips["fold"]
+    else:
+        order = _shuffle(_class_counts(clips, units), np.random.default_rng([_FOLDS, round_])).index
+        fold_of_clip = units.map(pd.Series(np.arange(len(order)) % folds, index=order))
+    return _with_validation(clips, fold_of_clip == fold, units, seed)
+
+
+def make_final_split(manifest: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """The split for a model to hand over: no test part, and validation by group if there are groups."""
+    clips = _complete(manifest)
+    test = pd.Series(False, index=clips.index)
+    return _with_validation(clips, test, _largest_units(clips, ~test), seed)
+
+
+def most_folds(units: int, wanted: int = 10) -> int | None:
+    """The most folds, up to `wanted`, that always leave a unit to train on and one to validate on."""
+    return min(units, wanted) if units >= 3 else None
+
+
+def _complete(manifest: pd.DataFrame) -> pd.DataFrame:
+    """The manifest in a fixed order, with the columns that a hand-made one may lack."""
+    defaults = {"group": manifest["speaker"], "twin": manifest["clip_id"], "part": "", "fold": -1}
+    clips = manifest.assign(**{key: value for key, value in defaults.items() if key not in manifest})
+    clips = clips.sort_values("clip_id", ignore_index=True)
+    _refuse_parted_twins(clips, "speaker", "two speakers")
+    return clips
+
+
+def _refuse_parted_twins(clips: pd.DataFrame, column: str, sides: str) -> None:
+    if parted := twins_that_differ(clips, column):
+        names = (" = ".join(same["clip_id"] + " (" + same[column] + ")") for same in parted)
+        raise InputError(f"the same recording is listed under {sides}: {'; '.join(names)}")
+
+
+def _groups(clips: pd.DataFrame) -> pd.Series:
+    if (clips["group"] == "").any():
+        raise InputError(
+            "the `speaker` protocol needs to know who speaks, and this corpus names no speaker or group. "
+            "Add a `speaker` or `group` column, or set `protocols: [random]`; a voice can then be in both "
+            "training and test, and the score overstates the accuracy on new speakers"
+        )
+    return clips["group"]
+
+
+def _check_folds(units: int, protocol: str, folds: int) -> None:
+    kind = "separate speakers or groups" if protocol == "speaker" else "different recordings"
+    if most_folds(units) is None:
+        raise InputError(
+            f"the `{protocol}` protocol needs 3 {kind}, to train, validate and test on; "
+            f"this corpus has {units}"
+        )
+    if not 2 <= folds <= units or units - -(-units // folds) < 2:
+        raise InputError(f"{folds} folds cannot be made of {units} {kind}; set `folds: {most_folds(units)}`")
+
+
+def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:
+    if not {"train", "test"} <= set(clips["part"]):
+        raise InputError("the `official` protocol needs a `split` column that has both train and test clips")
+    _refuse_parted_twins(clips, "part", "two parts of the given split")
+    if (clips["part"] == "validation").any():
+        return clips[["clip_id", "speaker", "part"]]
+    test = clips["part"] == "test"
+    return _with_validation(clips, test, _largest_units(clips, ~test), seed)
+
+
+def _largest_units(clips: pd.DataFrame, available: pd.Series) -> pd.Series:
+    return clips["group" if clips.loc[available, "group"].nunique() > 1 else "twin"]
+
+
+def _class_counts(clips: pd.DataFrame, units: pd.Series) -> pd.DataFrame:
+    return clips.groupby([units, "label"]).size().unstack(fill_value=0)
+
+
+def _shuffle(counts: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
+    """Each unit's stratum, in random order within strata. Dealing units out in this order stratifies them.
+
+    A unit of one class is in that class's stratum, and all mixed units share another.
+    """
+    present = counts.to_numpy() > 0
+    strata = pd.Series(np.where(present.sum(axis=1) == 1, present.argmax(axis=1), -1), index=counts.index)
+    return strata.iloc[rng.permutation(len(strata))].sort_values(kind="stable")
+
+
+def _with_validation(clips: pd.DataFrame, test: pd.Series, units: pd.Series, seed: int) -> pd.DataFrame:
+    counts = _class_counts(clips[~test], units[~test])
+    if len(counts) < 2:
+        raise InputError("too few speakers or clips are left to hold some out for validation")
+    chosen = _choose_validation(
+        counts, VALIDATION_SHARE * len(clips), np.random.default_rng([_VALIDATION, seed])
+    )
+    part = np.select([test, units.isin(chosen)], ["test", "validation"], "train")
+    return clips[["clip_id", "speaker"]].assign(part=part)
+
+
+def _choose_validation(counts: pd.DataFrame, target: float, rng: np.random.Generator) -> list[str]:
+    """At least one unit, with about `target` clips in all, that leave every class in training if they can."""
+    strata = _shuffle(counts, rng)
+    by_stratum = strata.groupby(strata)
+    # Interleaved like this, every beginning of the order has the strata in proportion.
+    order = ((by_stratum.cumcount() + 0.5) / by_stratum.transform("size")).sort_values(kind="stable").index
+    counts = counts.loc[order]
+
+    chosen = []
+    left = counts.sum().to_numpy()
+    for unit, classes in zip(order, counts.to_numpy(), strict=True):
+        brings_nearer = classes.sum() < 2 * target
+        if brings_nearer and (classes < left).all():
+            chosen.append(unit)
+            left = left - classes
+            target -= classes.sum()
+    if chosen:
+        return chosen
+    spare = counts[(counts < left).all(axis=1)]
+    return [(spare if len(spare) else counts).sum(axis=1).idxmin()]

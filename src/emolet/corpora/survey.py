@@ -1,0 +1,106 @@
+"""Opening every clip of a corpus, to learn what it holds and to find all bad files at once."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from emolet.corpora.audio import bandwidth, read_audio
+from emolet.corpora.audio.preprocessing import SILENCE
+from emolet.corpora.labels import fold
+from emolet.corpora.recording import Listing, Recording
+from emolet.corpora.ties import tie
+from emolet.errors import InputError
+
+MAX_CLIP_SECONDS = 60
+# A corpus's bandwidth is the median over about this many clips.
+BANDWIDTH_CLIPS = 200
+
+_LISTED = ("clip_id", "speaker", "label", "file", "start", "end", "channel", "group", "part", "fold", "place")
+
+
+@dataclass
+class Survey:
+    """One row a listed clip, in the listing's order. A clip that could not be read has no `rate`."""
+
+    clips: pd.DataFrame
+    errors: list[str]
+    warnings: list[str]
+
+
+def survey_corpus(listing: Listing) -> Survey:
+    recordings = listing.recordings
+    errors = list(listing.errors)
+    measured = []
+    for index, recording in enumerate(tqdm(recordings, "Checking", unit=" clips", delay=2, disable=None)):
+        try:
+            measured.append(_measure(recording, with_bandwidth=is_sampled(index, len(recordings))))
+        except InputError as error:
+            errors.append(str(error) if recording.row is None else f"row {recording.row}: {error}")
+            measured.append((np.nan, np.nan, np.nan, ""))
+
+    clips = pd.DataFrame({key: [getattr(recording, key) for recording in recordings] for key in _LISTED})
+    clips = clips.astype({"file": str, "start": float, "end": float})
+    clips["channel"] = [
+        "" if recording.channel is None else str(recording.channel) for recording in recordings
+    ]
+    clips = clips.join(pd.DataFrame(measured, columns=["rate", "seconds", "bandwidth", "digest"]))
+    _add_ties(clips, recordings)
+    return Survey(clips, errors, list(listing.warnings))
+
+
+def is_sampled(index: int, clips: int) -> bool:
+    """Whether a clip is among those, spread evenly, whose bandwidth is measured."""
+    return index % max(1, clips // BANDWIDTH_CLIPS) == 0
+
+
+def read_recording(recording: Recording) -> tuple[np.ndarray, int]:
+    return read_audio(recording.file, recording.channel, recording.start, recording.end, MAX_CLIP_SECONDS)
+
+
+def _measure(recording: Recording, with_bandwidth: bool) -> tuple[float, float, float, str]:
+    wave, rate = read_recording(recording)
+    if np.ptp(wave) < SILENCE:
+        raise InputError(f"{recording.file} is silent")
+    # Of the samples, not the file, so that twins are found across tags and lossless formats.
+    digest = hashlib.sha256(wave.tobytes()).hexdigest()
+    return rate, len(wave) / rate, bandwidth(wave, rate) if with_bandwidth else np.nan, digest
+
+
+def _add_ties(clips: pd.DataFrame, recordings: list[Recording]) -> None:
+    """Name each clip's set of twins, and widen its group to all that shares a speaker or a group with it."""
+    speakers = [recording.speaker or recording.group for recording in recordings]
+    groups = [recording.group or recording.speaker for recording in recordings]
+    clips["speaker"] = speakers
+    clips["twin"] = tie(clips["clip_id"].tolist(), clips["digest"].tolist(), _overlaps(recordings))
+    # `Anna` and `anna` keep their spelling, but are not trusted to be two people.
+    clips["group"] = tie(groups, map(fold, groups), map(fold, speakers))
+
+
+def _overlaps(recordings: list[Recording]) -> list[str]:
+    """For each clip, the first of the spans that overlap it in a row, of one file, channel and speaker."""
+    tracks = defaultdict(list)
+    for recording in recordings:
+        tracks[recording.file, recording.channel, recording.speaker or recording.group].append(recording)
+    leaders = {}
+    for spans in tracks.values():
+        leader, reach = "", 0.0
+        for span in sorted(spans, key=lambda span: span.start or 0):
+            if (span.start or 0) >= reach:
+                leader = span.clip_id
+            leaders[span.clip_id] = leader
+            reach = max(reach, span.end or np.inf)
+    return [leaders[recording.clip_id] for recording in recordings]
+
+
+def natural_rate(clips: pd.DataFrame) -> int:
+    """16 kHz, unless the audio is narrower.
+
+    Of mixed rates the lowest decides: otherwise a model could tell the classes by their empty bands.
+    """
+    if clips["bandwidth"].median() <= 4200:
+        return 8000
+    return int(np.clip(clips["rate"].min(), 8000, 16_000))
