@@ -1,11 +1,12 @@
 """95% bootstrap intervals over speakers and training runs, for a score or a paired difference.
 
 A prediction belongs to a unit (a speaker, other group or clip) and to a run (a cell). Predictions
-that share either are correlated, so the variance is that of two-way clustering,
+that share either are correlated. As in two-way clustering, the half-width h of an interval follows from
 
-    V = V_runs + max(0, V_units - V_blocks),
+    h^2 = max(M_units, M_runs + max(0, M_units - M_blocks)),
 
-where each term comes from resampling those clusters, and a block is one unit within one run.
+where a block is one unit within one run. M is the variance from resampling those n clusters, times
+the square of Student's t with n - 1 degrees of freedom.
 docs/statistics.md gives the reasons and the measured coverage.
 """
 
@@ -81,28 +82,22 @@ def _estimate(
     units = _numbered(units)
     runs = _merge_copies(_numbered(runs), np.vstack([units, codes]))
     blocks = _numbered(runs * (units.max() + 1) + units)
-    unit_counts = class_counts(codes, units)
-    value = _statistic(unit_counts.sum(0))
-    unit_freedom, run_freedom = units.max(), runs.max()
-    if not unit_freedom:
+    value = _statistic(class_counts(codes, np.zeros_like(units))[0])
+    if not units.max():
         return value, np.full_like(value, np.nan)
 
-    by_unit = _bootstrap_variance(unit_counts, resamples)
-    margin = stdtrit(unit_freedom, UPPER_QUANTILE) * np.sqrt(by_unit)
-    if run_freedom:
-        by_run = _bootstrap_variance(class_counts(codes, runs), resamples)
+    def squared_margin(clusters: np.ndarray) -> np.ndarray:
+        t = stdtrit(clusters.max(), UPPER_QUANTILE)
+        return t**2 * _bootstrap_variance(class_counts(codes, clusters), resamples)
+
+    squared = by_unit = squared_margin(units)
+    if runs.max():
         # Runs bring their units along. What they miss is that a unit recurs in other runs.
-        recurring = np.zeros_like(by_unit)
-        if blocks.max() > units.max():
-            recurring = np.maximum(by_unit - _bootstrap_variance(class_counts(codes, blocks), resamples), 0)
-        variance = by_run + recurring
-        # Satterthwaite's degrees of freedom for a sum of two variances.
-        spread = by_run**2 / run_freedom + recurring**2 / unit_freedom
-        freedom = np.divide(variance**2, spread, out=np.ones_like(spread), where=spread > 0)
+        recurring = np.maximum(by_unit - squared_margin(blocks), 0) if blocks.max() > units.max() else 0
         # A few runs can agree by chance, which must not undercut what the units alone show.
-        margin = np.maximum(margin, stdtrit(freedom, UPPER_QUANTILE) * np.sqrt(variance))
+        squared = np.maximum(by_unit, squared_margin(runs) + recurring)
     # Resampling cannot see beyond data that never vary, such as a system that is always right.
-    return value, np.where(margin > 0, margin, np.nan)
+    return value, np.where(squared > 0, np.sqrt(squared), np.nan)
 
 
 def _numbered(names: ArrayLike) -> np.ndarray:

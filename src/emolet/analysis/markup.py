@@ -15,6 +15,7 @@ LATEX_ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        '"': r'\texttt{"}',
     }
 )
 # An underscore inside a word is no emphasis, and left alone it keeps `lfst_frozen` readable.
@@ -59,7 +60,9 @@ def as_markdown(table: WideTable) -> str:
 def as_latex(table: WideTable) -> str:
     """A float that needs the package booktabs."""
     span = len(table.columns)
-    groups = [rf"\multicolumn{{{span}}}{{c}}{{{_latex(group)}}}" for group in table.groups]
+    # A remark in brackets goes beneath its group's name, where it does not widen the table.
+    names = [_stacked(*map(_latex, re.split(r" (?=\()", group, maxsplit=1))) for group in table.groups]
+    groups = [rf"\multicolumn{{{span}}}{{c}}{{{name}}}" for name in names]
     rules = [rf"\cmidrule(lr){{{2 + span * i}-{1 + span * (i + 1)}}}" for i in range(len(groups))]
 
     def row(*entries: str) -> str:
@@ -100,12 +103,14 @@ def _aligned(table: WideTable, escape: Callable[[str], str], bold: str) -> list[
 
 def _latex_figure(figure: Figure) -> str:
     value = rf"\textbf{{{figure.value}}}" if figure.bold else figure.value
-    if not figure.detail:
-        return value
     # With the interval beneath the score, three datasets fit the width of a page.
-    return (
-        rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{value}\\[-3pt]{{\scriptsize {figure.detail}}}\end{{tabular}}"
-    )
+    return _stacked(value, figure.detail)
+
+
+def _stacked(top: str, beneath: str = "") -> str:
+    if not beneath:
+        return top
+    return rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{top}\\[-3pt]{{\scriptsize {beneath}}}\end{{tabular}}"
 
 
 def _one_line(text: str) -> str:

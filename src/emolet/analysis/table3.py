@@ -11,8 +11,8 @@ from emolet.analysis.summaries import FEWEST_CLIPS
 
 HEADINGS = {"accuracy": "Acc", "macro_f1": "F1"}
 PROTOCOLS = {
-    "speaker": "no test speaker is heard in training",
-    "random": "test speakers are also heard in training",
+    "speaker": "training and test share no speaker or group",
+    "random": "a speaker can be in both training and test",
     "official": "the corpus's own lists",
 }
 DAGGER = "†"
@@ -91,13 +91,10 @@ def _remarks(row: Row) -> Iterator[str]:
         yield f"{row['diverged']} of {_counted(cells, 'cell')} diverged"
     if not row["seeds"]:
         return
+    runs = f" and {row['seeds']} runs" if row["seeds"] > 1 else ""
+    yield f"Intervals resample {row['units']} {row['resampled']}{runs}"
     if row["resampled"] == "clips":
-        yield (
-            f"Intervals resample {_counted(row['clips'], 'clip')}, as the test has one speaker or group or "
-            "none: they say nothing of other speakers"
-        )
-    else:
-        yield f"Intervals resample {row['units']} {row['resampled']} with {row['clips']} clips"
+        yield "The test has one speaker or group, or names none, so they say nothing of other speakers"
     if row["seeds"] == 1:
         yield "With one run, the variation between training runs is unknown"
     if row["rare_class"]:
