@@ -1,3 +1,31 @@
 """Speech emotion recognition with learnable time-frequency front-ends."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0.dev0"
+
+# Imported on first use, so that the command line and the Snakefile start without torch.
+_MODULES = {
+    "InputError": "emolet.errors",
+    "Frontend": "emolet.frontends.base",
+    "Maps": "emolet.frontends.base",
+    "LAHT": "emolet.frontends.laht",
+    "LEAF": "emolet.frontends.leaf",
+    "LFST": "emolet.frontends.lfst",
+    "LogMel": "emolet.frontends.spectrogram",
+    "STFT": "emolet.frontends.spectrogram",
+    "Morlet": "emolet.frontends.superlet",
+    "Superlet": "emolet.frontends.superlet",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'emolet' has no attribute '{name}'")
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

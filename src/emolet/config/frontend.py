@@ -1,0 +1,92 @@
+"""The settings of each front-end. A new front-end is one class here, listed in `FRONTENDS`."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from emolet.config.settings import Settings
+
+
+class FrontendSettings(Settings):
+    """What all front-ends share. Apart from `kind` and `hop_ms`, keys are arguments of `implementation`."""
+
+    implementation: ClassVar[str]
+
+    kind: str
+    bands: int = Field(48, ge=2, le=1024)
+    hop_ms: PositiveFloat = 20.0
+    f_min: PositiveFloat = 60.0
+    f_max: PositiveFloat | None = None
+
+    @property
+    def learned(self) -> bool:
+        """Whether training changes the front-end. If not, its maps are computed once and cached."""
+        return False
+
+    def arguments(self, sample_rate: int) -> dict[str, Any]:
+        hop = max(1, round(self.hop_ms * sample_rate / 1000))
+        return self.model_dump(exclude={"kind", "hop_ms"}) | {"sample_rate": sample_rate, "hop": hop}
+
+
+class STFTSettings(FrontendSettings):
+    implementation = "emolet.frontends.spectrogram:STFT"
+
+    window_ms: PositiveFloat | None = None
+
+
+class LogMelSettings(STFTSettings):
+    implementation = "emolet.frontends.spectrogram:LogMel"
+
+
+class LEAFSettings(STFTSettings):
+    implementation = "emolet.frontends.leaf:LEAF"
+
+    pcen: bool = True
+
+    @property
+    def learned(self) -> bool:
+        return True
+
+
+class WaveletSettings(FrontendSettings):
+    k_sd: PositiveFloat = 5.0
+    norm: Literal["l1", "l2"] = "l1"
+    kernel_size: int = Field(1025, ge=3)
+
+
+class MorletSettings(WaveletSettings):
+    implementation = "emolet.frontends.superlet:Morlet"
+
+    cycles: PositiveFloat = 3.0
+
+
+class SuperletSettings(WaveletSettings):
+    implementation = "emolet.frontends.superlet:Superlet"
+
+    orders: PositiveInt = 8
+    base_cycles: PositiveFloat = 1.5
+    schedule: Literal["integer", "adaptive", "fractional"] = "integer"
+    min_order: float = Field(1.0, ge=1)
+    kappa: bool = True
+
+
+class LFSTSettings(WaveletSettings):
+    implementation = "emolet.frontends.lfst:LFST"
+
+    orders: PositiveInt = 8
+    base_cycles: float = Field(1.5, ge=1)
+    frozen: tuple[Literal["endpoints", "grid", "cycles", "orders"], ...] = ()
+
+    @property
+    def learned(self) -> bool:
+        return len(set(self.frozen)) < 4
+
+
+FRONTENDS: dict[str, type[FrontendSettings]] = {
+    "stft": STFTSettings,
+    "logmel": LogMelSettings,
+    "morlet": MorletSettings,
+    "superlet": SuperletSettings,
+    "leaf": LEAFSettings,
+    "lfst": LFSTSettings,
+}

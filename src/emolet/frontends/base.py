@@ -1,0 +1,94 @@
+"""What every front-end takes and returns."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from emolet.errors import InputError
+
+
+class Maps(NamedTuple):
+    """`values[B, C, F, T]`, zero past the end of each clip, and each clip's frames, `lengths[B]`."""
+
+    values: Tensor
+    lengths: Tensor
+
+
+class Frontend(nn.Module):
+    """Turns waves into maps of `T = ceil(N / hop)` frames. Subclasses write `transform`.
+
+    Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm.
+    """
+
+    channels = 1
+    compressed = False
+
+    def __init__(self, sample_rate: int, bands: int, hop: int) -> None:
+        super().__init__()
+        for name, value in (("sample_rate", sample_rate), ("bands", bands), ("hop", hop)):
+            if value < 1 or value != int(value):
+                raise InputError(f"{name} must be a whole number of at least 1, not {value}")
+        self.sample_rate, self.bands, self.hop = int(sample_rate), int(bands), int(hop)
+
+    def forward(self, wave: Tensor, lengths: Tensor | None = None) -> Maps:
+        """Transform `wave[B, N]`. Keep `lengths[B]`, in samples, on the CPU: a GPU then never waits."""
+        if wave.ndim != 2 or not wave.is_floating_point() or wave.numel() == 0:
+            raise InputError(
+                f"a wave must be floats of shape [clips, samples], not {wave.dtype} of {list(wave.shape)}"
+            )
+        clips, samples = wave.shape
+        wave = wave.to(self.frequencies().dtype)
+        with torch.autocast(wave.device.type, enabled=False):
+            if lengths is None:
+                values = self.transform(wave, None)
+                return Maps(values, torch.full((clips,), values.shape[-1]))
+            lengths = torch.as_tensor(lengths).cpu().long()
+            if lengths.shape != (clips,) or lengths.min() < 1 or lengths.max() > samples:
+                raise InputError(
+                    f"lengths must be {clips} numbers from 1 to {samples}, not {lengths.tolist()}"
+                )
+            frames = frame_count(lengths, self.hop)
+            if lengths.min() == samples:
+                return Maps(self.transform(wave, None), frames)
+            values = self.transform(wave.where(within(lengths, samples, wave.device), 0), lengths)
+            return Maps(values * within(frames, values.shape[-1], wave.device)[:, None, None], frames)
+
+    def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
+        """`values[B, C, F, T]` of a wave that is zero past `lengths`; None means that no clip is padded."""
+        raise NotImplementedError
+
+    def frequencies(self) -> Tensor:
+        """The centre of each band in Hz."""
+        raise NotImplementedError
+
+    def effective_order(self) -> Tensor:
+        """The mean order of each band; 1 where a band has a single kernel."""
+        return torch.ones_like(self.frequencies())
+
+    def describe(self) -> dict[str, Tensor]:
+        """The parameters in their natural units, one value a band."""
+        return {"frequency": self.frequencies()}
+
+
+def frame_count(samples: Tensor, hop: int) -> Tensor:
+    return (samples + hop - 1) // hop
+
+
+def within(lengths: Tensor, size: int, device: torch.device) -> Tensor:
+    """A mask `[B, size]` of the positions before each length."""
+    return torch.arange(size, device=device) < lengths.to(device, non_blocking=True)[:, None]
+
+
+def frequency_range(sample_rate: int, f_min: float, f_max: float | None) -> tuple[float, float]:
+    """Check the range in Hz. Without `f_max` it ends at 95% of the Nyquist frequency."""
+    nyquist = sample_rate / 2
+    f_max = 0.95 * nyquist if f_max is None else f_max
+    if f_max > nyquist:
+        raise InputError(
+            f"f_max is {f_max:g} Hz, above the Nyquist frequency of audio at {sample_rate} Hz; "
+            f"leave it out, or keep it at most {nyquist:g}"
+        )
+    if not 0 < f_min < f_max:
+        raise InputError(f"f_min must lie between 0 and f_max ({f_max:g} Hz), not at {f_min:g}")
+    return f_min, f_max

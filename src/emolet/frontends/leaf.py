@@ -1,0 +1,140 @@
+"""LEAF (Zeghidour et al., 2021): learned Gabor filters, Gaussian pooling and PCEN."""
+
+import math
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from emolet.errors import InputError
+from emolet.frontends.base import frequency_range
+from emolet.frontends.engine import (
+    Evaluate,
+    FilterBank,
+    Frames,
+    by_group,
+    evaluate_frames,
+    fold,
+    half_kernels,
+    respond,
+)
+from emolet.frontends.pcen import PCEN
+from emolet.frontends.plan import Group, Plan, make_plan
+from emolet.frontends.wavelet import gaussian
+
+_HALF_MAXIMUM = math.sqrt(2 * math.log(2))
+_LEAST_ENERGY = 1e-5
+# PCEN raises the weakest bands to the level of the strongest, so kernels are cut later than superlets'.
+_REACH = 4.2
+_STRIDE_PER_WIDTH = 1.2
+
+
+class LEAF(FilterBank):
+    """The filters start on the mel scale. The pooling window of a frame is centred on the frame.
+
+    Filters and pooling windows last `window_ms`: by default 25 ms, or two hops if that is longer.
+    Without `pcen`, the values are the pooled energies.
+    """
+
+    def __init__(
+        self,
+        sample_rate: int = 16000,
+        bands: int = 40,
+        f_min: float = 60.0,
+        f_max: float | None = None,
+        hop: int = 160,
+        *,
+        window_ms: float | None = None,
+        pcen: bool = True,
+    ) -> None:
+        super().__init__(sample_rate, bands, hop)
+        self.reach = (
+            max(sample_rate // 80, hop) if window_ms is None else round(window_ms * sample_rate / 2000)
+        )
+        if self.reach < 2:
+            raise InputError(f"window_ms must cover at least 5 samples, not {window_ms} ms")
+        f_min, f_max = frequency_range(sample_rate, f_min, f_max)
+        corners = torch.tensor(np.geomspace(700 + f_min, 700 + f_max, bands + 2) - 700).float() / sample_rate
+        # The root of a triangular filter is above half of its peak over three quarters of its base.
+        widths = _HALF_MAXIMUM / (math.pi * 0.75 * (corners[2:] - corners[:-2]))
+        # Logarithms, so that one learning rate moves low and high bands alike.
+        self.log_centres = nn.Parameter(corners[1:-1].log())
+        self.log_widths = nn.Parameter(widths.clamp(*self._width_range()).log())
+        self.log_pooling = nn.Parameter(torch.full((bands,), 0.4).log())
+        self.pcen = PCEN(bands) if pcen else None
+        self.compressed = pcen
+
+    def _width_range(self) -> tuple[float, float]:
+        return 4 * _HALF_MAXIMUM / math.pi, (2 * self.reach + 1) * _HALF_MAXIMUM / math.pi
+
+    def frequencies(self) -> Tensor:
+        return self.log_centres.exp().clamp(max=0.5) * self.sample_rate
+
+    def widths(self) -> Tensor:
+        """σ of each filter, in samples."""
+        return self.log_widths.exp().clamp(*self._width_range())
+
+    def pooling_widths(self) -> Tensor:
+        """σ of each pooling window, in samples."""
+        return self.log_pooling.exp().clamp(2 / (2 * self.reach + 1), 0.5) * self.reach
+
+    def describe(self) -> dict[str, Tensor]:
+        milliseconds = 1000 / self.sample_rate
+        widths = {
+            "width_ms": self.widths() * milliseconds,
+            "pooling_ms": self.pooling_widths() * milliseconds,
+        }
+        return super().describe() | widths | (self.pcen.describe() if self.pcen else {})
+
+    def make_plan(self) -> Plan:
+        widths, pooling = (
+            np.nan_to_num(part.cpu().numpy(), nan=1) for part in (self.widths(), self.pooling_widths())
+        )
+        # Energy has the width σ / √2, and it is summed under the pooling window: both bound the stride.
+        strides = _STRIDE_PER_WIDTH / np.sqrt(1 / widths**2 + 0.5 / pooling**2)
+        # A filter that is cut short lets more through than its width says.
+        strides = np.minimum(strides, np.where(_REACH * widths > self.reach, self.reach / 10, np.inf))
+        return make_plan(strides, np.minimum(_REACH * widths, self.reach)[:, None] + 1, self.hop, evenly=True)
+
+    def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
+        plan = self.plan()
+        angular = 2 * math.pi * self.frequencies() / self.sample_rate
+        neighbours = math.ceil((self.reach + 1 - self.hop / 2) / self.hop)
+        groups: list[Evaluate] = []
+        for group, centres, widths, pooling in by_group(plan, angular, self.widths(), self.pooling_widths()):
+            times = torch.arange(group.taps, dtype=wave.dtype, device=wave.device)
+            envelope = (gaussian(times, widths) / (math.sqrt(2 * math.pi) * widths[:, None]))[None]
+            phase = centres[:, None] * times
+            kernels = half_kernels(envelope * phase.cos(), envelope * phase.sin(), group)
+            windows = self._pooling_windows(group, pooling, neighbours)
+            groups.append(partial(_energy_shares, group=group, kernels=kernels, windows=windows))
+        shares = functional.pad(
+            evaluate_frames(wave, lengths, self.hop, plan, groups), (neighbours, neighbours)
+        )
+        frames = shares.shape[-1] - 2 * neighbours
+        energy = torch.stack(
+            [share.narrow(-1, lag, frames) for lag, share in enumerate(shares.unbind(1))]
+        ).sum(0)
+        energy = energy.clamp(min=_LEAST_ENERGY)
+        return (self.pcen(energy) if self.pcen else energy)[:, None]
+
+    def _pooling_windows(self, group: Group, widths: Tensor, neighbours: int) -> Tensor:
+        """`[bands, 2 * neighbours + 1, P]`: a frame's window at the points of the frames around it."""
+        points = torch.arange((2 * neighbours + 1) * group.points, dtype=widths.dtype, device=widths.device)
+        times = points * group.stride + (group.first - neighbours * self.hop - self.hop // 2)
+        samples = ((self.reach + 0.5 - times.abs()) + group.stride / 2).clamp(0, group.stride)
+        return (gaussian(times, widths) * samples).unflatten(-1, (-1, group.points))
+
+
+def _energy_shares(frames: Frames, group: Group, kernels: Tensor, windows: Tensor) -> Tensor:
+    """`[2 * neighbours + 1, bands, R]`: what each frame adds to the pooled energy of those around it."""
+    point = torch.arange(group.points, device=kernels.device)[:, None]
+    shares = []
+    for _, chunk in frames.chunks(group.points * max(2 * group.bands, group.taps)):
+        real, imaginary = respond(kernels, fold(chunk, group), group)
+        energy = torch.addcmul(real.square(), imaginary, imaginary).unflatten(-1, (group.points, -1))
+        in_clip = (chunk.samples / group.stride - point).clamp(0, 1)
+        shares.append(windows @ (energy * in_clip))
+    return torch.cat(shares, -1).transpose(0, 1)
