@@ -1,0 +1,34 @@
+rule write_tables:
+    input:
+        wiring.table_inputs,
+    output:
+        multiext("results/tables/table3", ".csv", ".md", ".tex", ".txt"),
+        multiext("results/tables/", "predictions.parquet", "splits.parquet"),
+        multiext("results/tables/", "cells.csv", "mcnemar.csv", "differences.csv"),
+        study="results/tables/study.json",
+    log:
+        "results/logs/tables.log",
+    conda:
+        "../envs/emolet.yaml"
+    localrule: True
+    params:
+        run=wiring.script("write_tables"),
+    shell:
+        "{params.run} {output.study:q} 2>&1 | tee {log:q}"
+
+
+rule collect_model:
+    input:
+        wiring.model_inputs,
+    output:
+        model="results/models/{dataset}/{system}.safetensors",
+        record="results/models/{dataset}/{system}.json",
+    log:
+        "results/logs/models/{dataset}/{system}.log",
+    conda:
+        "../envs/emolet.yaml"
+    localrule: True
+    params:
+        run=wiring.script("collect_model"),
+    shell:
+        "{params.run} {output.model:q} 2>&1 | tee {log:q}"

@@ -1,0 +1,5 @@
+"""`python -m emolet`."""
+
+from emolet.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,29 @@
+"""The settings of training. Their defaults are the recipe `default`."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from emolet.config.settings import Settings
+
+
+class TrainingSettings(Settings):
+    epochs: PositiveInt = 40
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 3e-3
+    frontend_learning_rate: NonNegativeFloat = 1e-2
+    weight_decay: NonNegativeFloat = 1e-2
+    warmup: float = Field(0.05, ge=0, lt=1)
+    clip_value: PositiveFloat = 1.0
+    focal_gamma: NonNegativeFloat = 2.0
+    class_balance: bool = True
+    weight_averaging: float = Field(0.1, ge=0, le=1)
+    stop_on: Literal["loss", "uar"] = "loss"
+    patience: PositiveInt = 20
+    mixed_precision: bool = True
+
+    crop_seconds: PositiveFloat | None = 1.6
+    band_shift: float = Field(0.04, ge=0, le=0.5)
+    equalisation: NonNegativeFloat = 0.3
+    masks: NonNegativeInt = 1
+    mask_share: float = Field(0.15, ge=0, le=1)

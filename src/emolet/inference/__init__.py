@@ -1,0 +1,1 @@
+"""Using a trained model: its file, predictions on recordings, and export."""

@@ -1,0 +1,1 @@
+"""One training loop for all systems, and the cell that it produces."""

@@ -1,0 +1,132 @@
+"""One cell: train a system on a split, test it once, and write what the tables and users need."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from emolet.analysis.cells import (
+    DIVERGED,
+    FINISHED,
+    FORMAT_VERSION,
+    MODEL_FILE,
+    PREDICTIONS_FILE,
+    RECORD_FILE,
+)
+from emolet.atomic import atomic_path, write_json, write_text
+from emolet.config.system import System
+from emolet.corpora.clips import Clips
+from emolet.errors import InputError
+from emolet.inference.model_file import ModelCard, write_model
+from emolet.models.classifier import Classifier
+from emolet.training.calibration import fit_temperature
+from emolet.training.examples import Examples
+from emolet.training.features import read_features
+from emolet.training.loop import Part, Trainer, predict_logits
+from emolet.training.provenance import provenance
+
+CHECKPOINT_FILE = "checkpoint.pt"
+
+
+def train_cell(
+    system: System,
+    seed: int,
+    clips: Clips,
+    split: pd.DataFrame,
+    features: Path | None,
+    device: torch.device,
+    folder: Path,
+    origin: dict[str, Any],
+    report: Callable[[str], None],
+) -> None:
+    """Fill `folder`, resuming from its checkpoint. `origin` says which cell this is; its record comes last."""
+    manifest = clips.manifest
+    part = manifest["clip_id"].map(split.set_index("clip_id")["part"])
+    # The classes are those of the training part: not even a label's name comes from the test part.
+    labels = sorted(manifest["label"][part == "train"].unique())
+    targets = torch.tensor(pd.Index(labels).get_indexer(manifest["label"]))
+    train, validation = (
+        np.flatnonzero((part == name).to_numpy() & (targets >= 0).numpy()) for name in ("train", "validation")
+    )
+    if len(labels) < 2 or not len(validation):
+        raise InputError(
+            f"this split trains on the classes {labels} and has {len(validation)} validation clips of them; "
+            "it needs two classes and one such clip. Add speakers to the corpus, or use more folds"
+        )
+
+    torch.manual_seed(seed)
+    model = Classifier(system, clips.sample_rate, len(labels)).to(device)
+    if features:
+        examples = read_features(features, device)
+    else:
+        examples = Examples.of(clips.audio, manifest["samples"].to_numpy(), model.frontend.hop, device)
+    parts = [Part(examples.select(rows), targets[rows]) for rows in (train, validation)]
+    trainer = Trainer(model, system.training, parts[0], parts[1], seed)
+    before = _frontend_parameters(model)
+    folder.mkdir(parents=True, exist_ok=True)
+    finished = trainer.run(folder / CHECKPOINT_FILE, report)
+
+    history = pd.DataFrame(trainer.state.history)
+    validation_names = {name: f"validation_{name}" for name in ("loss", "accuracy", "macro_f1", "uar")}
+    write_text(folder / "history.csv", history.rename(columns=validation_names).to_csv(index=False))
+    record: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "status": FINISHED if finished else DIVERGED,
+        "epochs": len(history),
+        "best_epoch": trainer.state.best_epoch,
+        "training_seconds": float(history["seconds"].sum()),
+        "parameters": sum(weight.numel() for weight in model.parameters() if weight.requires_grad),
+        "provenance": origin | provenance(device),
+        "settings": system.model_dump(mode="json"),
+    }
+    if finished:
+        best = trainer.state.history[trainer.state.best_epoch - 1]
+        record["validation"] = {name: best[name] for name in validation_names}
+        card = ModelCard(
+            labels=tuple(labels),
+            system=system,
+            preprocessing=clips.preprocessing,
+            bandwidth=clips.bandwidth,
+            temperature=fit_temperature(predict_logits(model, parts[1].examples), parts[1].targets),
+            validation=record["validation"],
+            provenance=record["provenance"],
+        )
+        write_model(folder / MODEL_FILE, model, card)
+        stages = pd.concat({"before": before, "after": _frontend_parameters(model)}, names=["stage", "band"])
+        write_text(folder / "frontend.csv", stages.to_csv())
+        test = np.flatnonzero(part == "test")
+        if len(test):
+            started = time.perf_counter()
+            _write_predictions(
+                folder / PREDICTIONS_FILE,
+                manifest.iloc[test],
+                predict_logits(model, examples.select(test)),
+                card,
+            )
+            record["testing_seconds"] = time.perf_counter() - started
+    else:
+        report("diverged: the loss is not finite")
+    write_json(folder / RECORD_FILE, record)
+    (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+
+
+@torch.no_grad()
+def _frontend_parameters(model: Classifier) -> pd.DataFrame:
+    table = pd.DataFrame({name: values.cpu().numpy() for name, values in model.frontend.describe().items()})
+    if model.conditioning.laht is not None:
+        table["threshold"] = float(model.conditioning.laht.thresholds()[0] * model.conditioning.unit)
+    return table
+
+
+def _write_predictions(path: Path, clips: pd.DataFrame, logits: torch.Tensor, card: ModelCard) -> None:
+    probabilities = (logits / card.temperature).softmax(1).numpy()
+    columns = {f"p_{label}": column for label, column in zip(card.labels, probabilities.T, strict=True)}
+    predicted = [card.labels[index] for index in probabilities.argmax(1)]
+    with atomic_path(path) as partial:
+        clips[["clip_id", "speaker", "label"]].assign(predicted=predicted, **columns).to_parquet(
+            partial, index=False
+        )

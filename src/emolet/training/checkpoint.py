@@ -1,0 +1,40 @@
+"""Everything that training carries from one epoch to the next.
+
+No random state is among it: each epoch seeds its own generators.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from emolet.atomic import atomic_path
+
+
+@dataclass
+class TrainingState:
+    model: nn.Module
+    averaged: nn.Module
+    optimiser: torch.optim.Optimizer
+    scaler: torch.amp.GradScaler
+    history: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def save(self, path: Path) -> None:
+        content = {
+            name: part.state_dict() if hasattr(part, "state_dict") else part
+            for name, part in vars(self).items()
+        }
+        with atomic_path(path) as partial:
+            torch.save(content, partial)
+
+    def restore(self, path: Path) -> None:
+        content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        for name, stored in content.items():
+            if hasattr(getattr(self, name), "load_state_dict"):
+                getattr(self, name).load_state_dict(stored)
+            else:
+                setattr(self, name, stored)

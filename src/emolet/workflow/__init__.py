@@ -1,0 +1,1 @@
+"""What the Snakefile and its scripts call: the jobs of a study, their folders, and running each."""

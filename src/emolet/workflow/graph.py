@@ -1,0 +1,154 @@
+"""The jobs of a study. Each is known by its one declared file, in a folder named by its fingerprint."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from emolet.analysis.cells import RECORD_FILE, CellEntry
+from emolet.config.corpus import CorpusSettings
+from emolet.config.frontend import FrontendSettings
+from emolet.config.study import Study
+from emolet.config.system import System
+from emolet.corpora import catalogue
+from emolet.workflow.fingerprints import code_fingerprint, fingerprint
+
+RESULTS = Path("results")
+SCRATCH = Path(".snakemake/emolet")
+DEFAULT_FOLDS = 5
+DEMO_FOLDS = 3
+# The split of a final model: no test part.
+FINAL = "final"
+
+
+@dataclass(frozen=True)
+class Download:
+    file: Path
+    corpus: CorpusSettings
+
+
+@dataclass(frozen=True)
+class Dataset:
+    file: Path
+    name: str
+    corpus: CorpusSettings
+    folds: int
+    download: Download | None
+
+
+@dataclass(frozen=True)
+class Split:
+    file: Path
+    dataset: Dataset
+    protocol: str
+    folds: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Features:
+    file: Path
+    dataset: Dataset
+    frontend: FrontendSettings
+
+
+@dataclass(frozen=True)
+class Cell:
+    file: Path
+    name: str
+    system: System
+    split: Split
+    features: Features | None
+
+    def entry(self) -> CellEntry:
+        split, dataset = self.split, self.split.dataset
+        return CellEntry(
+            dataset=dataset.name,
+            protocol=split.protocol,
+            system=self.name,
+            seed=split.seed,
+            folds=split.folds,
+            folder=self.file.parent,
+            split=split.file,
+            manifest=dataset.file.with_name("manifest.parquet"),
+            synthetic=catalogue.is_synthetic(dataset.corpus),
+            simulated=catalogue.is_simulated(dataset.corpus),
+        )
+
+
+class Graph:
+    """`cells` are the study's, `finals[dataset, system]` its final models, and `jobs` all by their file."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.jobs: dict[Path, Any] = {}
+        self.finals: dict[tuple[str, str], Cell] = {}
+        self._datasets: dict[str, Dataset] = {}
+        cells: dict[Path, Cell] = {}
+        for name, protocol, system, seeds in study.entries():
+            dataset = self._dataset(name)
+            folds = 1 if protocol == "official" else dataset.folds
+            splits = [self._split(dataset, protocol, folds, seed) for seed in range(seeds or folds)]
+            *tested, self.finals[name, system] = self._cells(
+                system, [*splits, self._split(dataset, FINAL, 1, 0)]
+            )
+            cells |= {cell.file: cell for cell in tested}
+        self.cells = list(cells.values())
+
+    @cached_property
+    def tables_fingerprint(self) -> str:
+        return fingerprint(
+            [str(cell.file) for cell in self.cells], code_fingerprint("emolet.analysis.tables")
+        )
+
+    def _add(self, kind: type, file: Path, *details: Any) -> Any:
+        return self.jobs.setdefault(file, kind(file, *details))
+
+    def _dataset(self, name: str) -> Dataset:
+        if name not in self._datasets:
+            corpus = catalogue.resolve_corpus(name, self.study.corpora.get(name, CorpusSettings()))
+            download = None
+            if key := catalogue.download_key(corpus):
+                download = self._add(
+                    Download, RESULTS / "downloads" / str(corpus.reader) / key / "complete", corpus
+                )
+            code = code_fingerprint("emolet.corpora.clips", catalogue.reader_module(corpus))
+            digest = fingerprint(catalogue.source_identity(corpus, SCRATCH), code)
+            folds = (
+                corpus.folds
+                or self.study.folds
+                or (DEMO_FOLDS if catalogue.is_synthetic(corpus) else DEFAULT_FOLDS)
+            )
+            file = RESULTS / "clips" / name / digest / "clips.json"
+            self._datasets[name] = self._add(Dataset, file, name, corpus, folds, download)
+        return self._datasets[name]
+
+    def _split(self, dataset: Dataset, protocol: str, folds: int, seed: int) -> Split:
+        digest = fingerprint(
+            dataset.file.parent.name, protocol, folds, seed, code_fingerprint("emolet.corpora.splits")
+        )
+        file = RESULTS / "splits" / dataset.name / protocol / f"seed{seed}-{digest}" / "split.parquet"
+        return self._add(Split, file, dataset, protocol, folds, seed)
+
+    def _features(self, dataset: Dataset, frontend: FrontendSettings) -> Features:
+        code = code_fingerprint("emolet.training.features", _module(frontend))
+        digest = fingerprint(dataset.file.parent.name, frontend.model_dump(mode="json"), code)
+        file = RESULTS / "features" / dataset.name / frontend.kind / digest / "features.parquet"
+        return self._add(Features, file, dataset, frontend)
+
+    def _cells(self, name: str, splits: list[Split]) -> list[Cell]:
+        dataset = splits[0].dataset
+        system = self.study.system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
+        features = None if system.frontend.learned else self._features(dataset, system.frontend)
+        code = code_fingerprint("emolet.training.cell", _module(system.frontend))
+        shared = fingerprint(system.model_dump(mode="json"), self.study.device, code)
+        cells = []
+        for split in splits:
+            folder = f"seed{split.seed}-{fingerprint(shared, split.file.parent.name)}"
+            file = RESULTS / "cells" / dataset.name / split.protocol / name / folder / RECORD_FILE
+            cells.append(self._add(Cell, file, name, system, split, features))
+        return cells
+
+
+def _module(frontend: FrontendSettings) -> str:
+    return frontend.implementation.partition(":")[0]

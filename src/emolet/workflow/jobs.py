@@ -1,0 +1,156 @@
+"""What each rule does. A job imports only what it needs, since most need no torch."""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from emolet.analysis.cells import FINISHED, MODEL_FILE, read_record
+from emolet.atomic import atomic_path, write_json, write_text
+from emolet.config.study import Study
+from emolet.corpora import catalogue
+from emolet.errors import InputError
+from emolet.workflow.graph import FINAL, Cell, Dataset, Download, Features, Graph, Split
+
+
+def script(work: Callable[..., None]) -> Callable[[], None]:
+    """Make `work(graph, *files)` a program, whose arguments are the study's file and then `files`."""
+
+    @wraps(work)
+    def main() -> None:
+        study, *files = map(Path, sys.argv[1:])
+        try:
+            work(Graph(Study.parse(json.loads(study.read_text(encoding="utf-8")))), *files)
+        except (InputError, OSError) as error:
+            sys.exit(f"error: {error}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+    return main
+
+
+def _job(graph: Graph, file: Path) -> Any:
+    """The job has derived all fingerprints again, so its own is missing if anything has changed."""
+    if file not in graph.jobs:
+        raise InputError(f"the code or the data changed after {file.parent} was planned; run again")
+    return graph.jobs[file]
+
+
+@script
+def check_device(graph: Graph) -> None:
+    from emolet.training.device import select_device
+
+    select_device(graph.study.device)
+
+
+@script
+def download_corpus(graph: Graph, file: Path) -> None:
+    from emolet.corpora import download
+
+    job: Download = _job(graph, file)
+    download.download_corpus(job.corpus, file.parent)
+    write_text(file, "")
+
+
+@script
+def prepare_clips(graph: Graph, file: Path) -> None:
+    from emolet.corpora.clips import build_clips
+
+    job: Dataset = _job(graph, file)
+    build_clips(job.corpus, job.download.file.parent if job.download else None, file.parent)
+
+
+@script
+def split_clips(graph: Graph, file: Path) -> None:
+    import pandas as pd
+
+    from emolet.corpora.splits import make_final_split, make_split
+
+    job: Split = _job(graph, file)
+    manifest = pd.read_parquet(job.dataset.file.with_name("manifest.parquet"))
+    try:
+        split = (
+            make_final_split(manifest, job.seed)
+            if job.protocol == FINAL
+            else make_split(manifest, job.protocol, job.folds, job.seed)
+        )
+    except InputError as error:
+        raise InputError(f"dataset {job.dataset.name}: {error}") from None
+    with atomic_path(file) as partial:
+        split.to_parquet(partial, index=False)
+
+
+@script
+def cache_features(graph: Graph, file: Path) -> None:
+    from emolet.corpora.clips import Clips
+    from emolet.training.features import write_features
+
+    job: Features = _job(graph, file)
+    write_features(job.frontend, Clips(job.dataset.file.parent), file)
+
+
+@script
+def train_cell(graph: Graph, file: Path) -> None:
+    import pandas as pd
+
+    from emolet.corpora.clips import Clips
+    from emolet.training import cell
+    from emolet.training.device import select_device
+
+    job: Cell = _job(graph, file)
+    split, dataset = job.split, job.split.dataset
+    synthetic = catalogue.is_synthetic(dataset.corpus)
+    origin = {
+        "dataset": dataset.name,
+        "synthetic": synthetic,
+        "protocol": split.protocol,
+        "folds": split.folds,
+        "system": job.name,
+        "seed": split.seed,
+        "fingerprint": file.parent.name,
+    }
+    title = (
+        f"{dataset.name}{' (synthetic)' if synthetic else ''} {split.protocol} {job.name} seed {split.seed}"
+    )
+    cell.train_cell(
+        job.system,
+        split.seed,
+        Clips(dataset.file.parent),
+        pd.read_parquet(split.file),
+        job.features.file if job.features else None,
+        select_device(graph.study.device),
+        file.parent,
+        origin,
+        lambda message: print(f"{title}: {message}", flush=True),
+    )
+
+
+@script
+def collect_model(graph: Graph, file: Path) -> None:
+    folder = graph.finals[file.parent.name, file.stem].file.parent
+    record = read_record(folder)
+    if record["status"] != FINISHED:
+        raise InputError(
+            f"{file.stem} diverged in {folder}, so there is no model; lower training.learning_rate"
+        )
+    with atomic_path(file) as partial:
+        partial.write_bytes((folder / MODEL_FILE).read_bytes())
+    write_json(file.with_suffix(".json"), {"fingerprint": folder.name, **record})
+
+
+@script
+def write_tables(graph: Graph, file: Path) -> None:
+    from emolet.analysis import tables
+
+    write_text(
+        file.with_name("table3.txt"), tables.write_tables([cell.entry() for cell in graph.cells], file.parent)
+    )
+    write_json(
+        file,
+        {
+            "fingerprint": graph.tables_fingerprint,
+            "study": graph.study.model_dump(mode="json", exclude_unset=True),
+        },
+    )

@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import cache_features
+
+cache_features()

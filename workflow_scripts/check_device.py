@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import check_device
+
+check_device()

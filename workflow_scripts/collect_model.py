@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import collect_model
+
+collect_model()

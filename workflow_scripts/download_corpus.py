@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import download_corpus
+
+download_corpus()

@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import prepare_clips
+
+prepare_clips()

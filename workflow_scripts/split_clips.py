@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import split_clips
+
+split_clips()

@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import train_cell
+
+train_cell()

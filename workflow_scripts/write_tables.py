@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import write_tables
+
+write_tables()
