@@ -1,19 +1,21 @@
 """The clip store: a whole corpus, checked and prepared once, in a file that jobs map into memory."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from emolet.atomic import atomic_path, write_json
+from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.audio import Preprocessing, bandwidth, prepare
 from emolet.corpora.audio.telephone import TELEPHONE_RATE
-from emolet.corpora.listing import list_recordings, local_root
+from emolet.corpora.check import check_corpus
+from emolet.corpora.listing import local_root
 from emolet.corpora.recording import Recording
-from emolet.corpora.survey import is_sampled, natural_rate, read_recording, survey_corpus
+from emolet.corpora.survey import is_sampled, natural_rate, read_recording
 from emolet.errors import InputError
 
 FORMAT = 1
@@ -39,19 +41,21 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
     """Check the corpus, and write its store into `folder`. `clips.json` comes last and marks it complete."""
     (folder / "clips.json").unlink(missing_ok=True)
     # A corpus that is neither local nor downloaded is synthesised, beside its store.
-    listing = list_recordings(settings, local_root(settings) or downloaded or folder / "recordings")
-    survey = survey_corpus(listing)
-    if survey.errors:
-        raise InputError("\n".join(survey.errors))
+    report = check_corpus(settings, local_root(settings) or downloaded or folder / "recordings")
+    write_text(folder / "check.txt", f"{report}\n")
+    if report.errors:
+        raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
+    if report.warnings:
+        print(report.problems(), file=sys.stderr)
 
     preprocessing = Preprocessing(
         sample_rate=settings.sample_rate
-        or (TELEPHONE_RATE if settings.telephone else natural_rate(survey.clips)),
+        or (TELEPHONE_RATE if settings.telephone else natural_rate(report.clips)),
         trim_silence=bool(settings.trim_silence),
         telephone=settings.telephone,
     )
-    samples, width = _write_audio(listing.recordings, preprocessing, folder / "audio.f32")
-    manifest = survey.clips[_COLUMNS].assign(offset=np.cumsum(samples) - samples, samples=samples)
+    samples, width = _write_audio(report.recordings, preprocessing, folder / "audio.f32")
+    manifest = report.clips[_COLUMNS].assign(offset=np.cumsum(samples) - samples, samples=samples)
     with atomic_path(folder / "manifest.parquet") as partial:
         manifest.to_parquet(partial, index=False)
     description = {"format": FORMAT, "preprocessing": preprocessing.model_dump(), "bandwidth": width}

@@ -67,9 +67,13 @@ def list_by_name(
     if not files:
         raise InputError(f"{root} holds no audio file that is named like {example}")
     listing = Listing([describe(file) for file in files.values()])
-    if len(files) != expected:
+    note_count(listing, root, expected)
+    return listing
+
+
+def note_count(listing: Listing, root: Path, expected: int) -> None:
+    if len(listing.recordings) != expected:
         listing.warnings.append(
-            f"{root} holds {len(files):,} clips where the published corpus has {expected:,}, "
+            f"{root} holds {len(listing.recordings):,} clips where the published corpus has {expected:,}, "
             "so scores cannot be compared with published ones"
         )
-    return listing

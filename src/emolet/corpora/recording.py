@@ -5,6 +5,13 @@ from pathlib import Path
 
 from emolet.config.corpus import Channel
 
+# What people call the parts of a split.
+PARTS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev", "devel", "development"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
 
 @dataclass(slots=True)
 class Recording:
@@ -35,3 +42,4 @@ class Listing:
     recordings: list[Recording] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # how the corpus was understood

@@ -4,15 +4,18 @@ Splits move whole *units*: groups under the `speaker` protocol, and sets of twin
 depend only on the manifest's ids, labels and twins, and on the seed; never on the order of its rows.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from emolet.config.settings import unknown
-from emolet.corpora.ties import twins_that_differ
+from emolet.corpora.ties import parted_twins
 from emolet.errors import InputError
 
 PROTOCOLS = ("speaker", "random", "official")
 VALIDATION_SHARE = 0.1
+FEWEST_UNITS = 3
 
 # Separate streams of random numbers.
 _FOLDS, _VALIDATION = 0, 1
@@ -44,11 +47,6 @@ def make_final_split(manifest: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     return _with_validation(clips, test, _largest_units(clips, ~test), seed)
 
 
-def most_folds(units: int, wanted: int = 10) -> int | None:
-    """The most folds, up to `wanted`, that always leave a unit to train on and one to validate on."""
-    return min(units, wanted) if units >= 3 else None
-
-
 def _complete(manifest: pd.DataFrame) -> pd.DataFrame:
     """The manifest in a fixed order, with the columns that a hand-made one may lack."""
     defaults = {"group": manifest["speaker"], "twin": manifest["clip_id"], "part": "", "fold": -1}
@@ -59,9 +57,8 @@ def _complete(manifest: pd.DataFrame) -> pd.DataFrame:
 
 
 def _refuse_parted_twins(clips: pd.DataFrame, column: str, sides: str) -> None:
-    if parted := twins_that_differ(clips, column):
-        names = (" = ".join(same["clip_id"] + " (" + same[column] + ")") for same in parted)
-        raise InputError(f"the same recording is listed under {sides}: {'; '.join(names)}")
+    if parted := parted_twins(clips, column, "clip_id"):
+        raise InputError(f"the same recording is listed under {sides}: {'; '.join(parted)}")
 
 
 def _groups(clips: pd.DataFrame) -> pd.Series:
@@ -76,13 +73,13 @@ def _groups(clips: pd.DataFrame) -> pd.Series:
 
 def _check_folds(units: int, protocol: str, folds: int) -> None:
     kind = "separate speakers or groups" if protocol == "speaker" else "different recordings"
-    if most_folds(units) is None:
+    if units < FEWEST_UNITS:
         raise InputError(
-            f"the `{protocol}` protocol needs 3 {kind}, to train, validate and test on; "
+            f"the `{protocol}` protocol needs {FEWEST_UNITS} {kind}, to train, validate and test on; "
             f"this corpus has {units}"
         )
-    if not 2 <= folds <= units or units - -(-units // folds) < 2:
-        raise InputError(f"{folds} folds cannot be made of {units} {kind}; set `folds: {most_folds(units)}`")
+    if not 2 <= folds <= units or units - math.ceil(units / folds) < 2:
+        raise InputError(f"{folds} folds cannot be made of {units} {kind}; set `folds: {min(units, 10)}`")
 
 
 def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import defaultdict
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,30 +10,23 @@ from tqdm import tqdm
 from emolet.corpora.audio import bandwidth, read_audio
 from emolet.corpora.audio.preprocessing import SILENCE
 from emolet.corpora.labels import fold
-from emolet.corpora.recording import Listing, Recording
+from emolet.corpora.recording import Recording
 from emolet.corpora.ties import tie
 from emolet.errors import InputError
 
 MAX_CLIP_SECONDS = 60
 # A corpus's bandwidth is the median over about this many clips.
 BANDWIDTH_CLIPS = 200
+# Audio that was once at 8 kHz measures less than this, whatever its rate is now.
+NARROW_HZ = 4200
 
 _LISTED = ("clip_id", "speaker", "label", "file", "start", "end", "channel", "group", "part", "fold", "place")
 
 
-@dataclass
-class Survey:
-    """One row a listed clip, in the listing's order. A clip that could not be read has no `rate`."""
-
-    clips: pd.DataFrame
-    errors: list[str]
-    warnings: list[str]
-
-
-def survey_corpus(listing: Listing) -> Survey:
-    recordings = listing.recordings
-    errors = list(listing.errors)
-    measured = []
+def survey_clips(recordings: list[Recording]) -> tuple[pd.DataFrame, list[str]]:
+    """One row a recording, in order, and an error for each that cannot be used. Those have no `rate`."""
+    errors = []
+    measured: list[tuple[float, float, float, str]] = []
     for index, recording in enumerate(tqdm(recordings, "Checking", unit=" clips", delay=2, disable=None)):
         try:
             measured.append(_measure(recording, with_bandwidth=is_sampled(index, len(recordings))))
@@ -43,13 +35,19 @@ def survey_corpus(listing: Listing) -> Survey:
             measured.append((np.nan, np.nan, np.nan, ""))
 
     clips = pd.DataFrame({key: [getattr(recording, key) for recording in recordings] for key in _LISTED})
-    clips = clips.astype({"file": str, "start": float, "end": float})
+    clips = clips.astype(
+        {
+            "file": str,
+            "start": float,
+            "end": float,
+        }
+    )
     clips["channel"] = [
         "" if recording.channel is None else str(recording.channel) for recording in recordings
     ]
     clips = clips.join(pd.DataFrame(measured, columns=["rate", "seconds", "bandwidth", "digest"]))
     _add_ties(clips, recordings)
-    return Survey(clips, errors, list(listing.warnings))
+    return clips, errors
 
 
 def is_sampled(index: int, clips: int) -> bool:
@@ -101,6 +99,6 @@ def natural_rate(clips: pd.DataFrame) -> int:
 
     Of mixed rates the lowest decides: otherwise a model could tell the classes by their empty bands.
     """
-    if clips["bandwidth"].median() <= 4200:
+    if clips["bandwidth"].median() <= NARROW_HZ:
         return 8000
     return int(np.clip(clips["rate"].min(), 8000, 16_000))

@@ -27,8 +27,11 @@ def tie(names: Sequence[str], *keys: Iterable[Hashable]) -> list[str]:
     return [names[root(item)] for item in range(len(names))]
 
 
-def twins_that_differ(manifest: pd.DataFrame, column: str) -> list[pd.DataFrame]:
-    """The sets of twins that have more than one value in `column`."""
+def parted_twins(manifest: pd.DataFrame, column: str, name: str) -> list[str]:
+    """Describe each set of twins that has more than one value in `column`, by the clips' `name` column."""
     twins = manifest[manifest["twin"].duplicated(keep=False)]
-    mixed = twins[twins.groupby("twin")[column].transform("nunique") > 1]
-    return [same for _, same in mixed.groupby("twin")]
+    parted = twins[twins.groupby("twin")[column].transform("nunique") > 1]
+    return [
+        " and ".join(same[name] + f" with {column} '" + same[column] + "'")
+        for _, same in parted.groupby("twin")
+    ]

@@ -17,6 +17,9 @@ from emolet.errors import InputError
 END_TOLERANCE = 0.05
 # Channels are equal if they differ by less than this part of the peak, as dither and lossy codecs make them.
 CHANNEL_TOLERANCE = 0.01
+# An MP3 file need not declare its length, which is then estimated to within this part.
+MP3_LENGTH_TOLERANCE = 0.01
+_SKIP_BLOCK = 1 << 20
 
 
 class AudioInfo(NamedTuple):
@@ -56,9 +59,10 @@ def read_audio(
                 "label shorter spans, with the columns `start` and `end`"
             )
         if first:
-            sound.seek(first)
+            _skip(sound, first)
         frames = sound.read(last - first, dtype="float32", always_2d=True)
-    if len(frames) < last - first:
+        slack = MP3_LENGTH_TOLERANCE * sound.frames if sound.format == "MP3" else 0
+    if len(frames) < max(1, last - first - slack):
         raise InputError(f"{path} is cut off: its audio ends early")
     if not np.isfinite(frames).all():
         raise InputError(f"{path} holds samples that are not finite numbers")
@@ -67,13 +71,15 @@ def read_audio(
 
 @contextmanager
 def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
-    if not path.is_file():
-        raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"{path} does not exist")
-    if path.stat().st_size == 0:
-        raise InputError(f"{path} is empty")
     try:
+        if not path.is_file():
+            raise InputError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+        if path.stat().st_size == 0:
+            raise InputError(f"{path} is empty")
+        if path.suffix.lower() == ".raw":
+            raise InputError(f"{path} is raw audio, which does not tell its rate; convert it to WAV")
         with soundfile.SoundFile(os.fsencode(path)) as sound:
-            if _is_cut_off(sound):
+            if _is_cut_off(sound, path):
                 raise InputError(f"{path} is cut off: it holds less audio than its header declares")
             if sound.frames == 0:
                 raise InputError(f"{path} is empty: it has a header but no audio")
@@ -83,13 +89,30 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
             f"{path} is not audio that can be read, or is cut off ({error.error_string.rstrip('.')}); "
             "WAV, FLAC, MP3 and Ogg are among the formats that can"
         ) from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
 
 
-def _is_cut_off(sound: soundfile.SoundFile) -> bool:
+def _is_cut_off(sound: soundfile.SoundFile, path: Path) -> bool:
     """libsndfile reads what is left of a cut file without complaint, and tells of it only in its log."""
-    sizes = re.search(r"^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", sound.extra_info, re.M)
-    # Programs that write to a pipe cannot know the size, and declare about 2 or 4 GiB.
-    return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < 0x7FFF0000
+    if sound.format == "NIST":  # for which it logs nothing
+        with path.open("rb") as stream:
+            declared = re.search(rb"sample_count -i (\d+)", stream.read(1024))
+        return declared is not None and sound.frames < int(declared[1])
+    log = sound.extra_info
+    if "Junk after the last page" in log and "lacks an end-of-stream bit" in log:
+        return True
+    sizes = re.search(r"^ *(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)", log, re.M)
+    # Some programs count the chunk's own 8 bytes; those that write to a pipe declare about 2 or 4 GiB.
+    return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < 0x7FFF0000
+
+
+def _skip(sound: soundfile.SoundFile, frames: int) -> None:
+    if sound.seekable():
+        sound.seek(frames)
+    else:  # such as GSM, in which many calls are recorded
+        for done in range(0, frames, _SKIP_BLOCK):
+            sound.read(min(_SKIP_BLOCK, frames - done), dtype="int16")
 
 
 def _span(

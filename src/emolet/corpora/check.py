@@ -1,0 +1,86 @@
+"""The check of a corpus, which `emolet check` prints and the workflow makes before any training."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.findings import find_errors, find_warnings
+from emolet.corpora.listing import list_recordings
+from emolet.corpora.recording import Recording
+from emolet.corpora.survey import survey_clips
+from emolet.errors import InputError
+
+SHOWN_SPEAKERS = 100
+SHOWN_CLASSES = 50
+
+
+@dataclass
+class Report:
+    recordings: list[Recording]
+    clips: pd.DataFrame  # one row a recording
+    notes: list[str]
+    warnings: list[str]
+    errors: list[str]
+
+    def problems(self) -> str:
+        return "\n".join([*(f"warning: {w}" for w in self.warnings), *(f"error: {e}" for e in self.errors)])
+
+    def __str__(self) -> str:
+        verdict = f"Errors: {len(self.errors):,}. Warnings: {len(self.warnings):,}."
+        sections = [
+            "\n".join([*self.notes, *_overview(self.clips)]),
+            _counts(self.clips),
+            self.problems(),
+            verdict,
+        ]
+        return "\n\n".join(section for section in sections if section)
+
+
+def check_corpus(settings: CorpusSettings, root: Path) -> Report:
+    """Open every clip under `root`, and collect all problems."""
+    listing = list_recordings(settings, root)
+    if not listing.recordings:
+        raise InputError("\n".join([f"{settings.manifest or root} has no clip to use", *listing.errors]))
+    clips, unusable = survey_clips(listing.recordings)
+    errors = [*sorted([*listing.errors, *unusable], key=_row_number), *find_errors(clips)]
+    return Report(
+        listing.recordings, clips, listing.notes, [*listing.warnings, *find_warnings(clips)], errors
+    )
+
+
+def _row_number(message: str) -> int:
+    row = re.match(r"row (\d+)", message)
+    return int(row[1]) if row else 0
+
+
+def _overview(clips: pd.DataFrame) -> list[str]:
+    named = clips[clips["speaker"] != ""]
+    lines = [
+        f"Clips: {len(clips):,}. Classes: {clips['label'].nunique():,}. "
+        f"Speakers: {named['speaker'].nunique():,}. Separate groups: {named['group'].nunique():,}."
+    ]
+    seconds = clips["seconds"].dropna()
+    if len(seconds):
+        rates = clips["rate"].value_counts().sort_index()
+        lines += [
+            f"Durations: {seconds.min():.2f} to {seconds.max():.2f} s, median {seconds.median():.2f} s, "
+            f"{seconds.sum() / 60:,.1f} min in all",
+            f"Sample rates: {', '.join(f'{rate:,.0f} Hz ({count:,})' for rate, count in rates.items())}",
+        ]
+    return lines
+
+
+def _counts(clips: pd.DataFrame) -> str:
+    """Clips by speaker and class, or by class alone if that table would be too large to read."""
+    if 1 < clips["speaker"].nunique() <= SHOWN_SPEAKERS and clips["label"].nunique() <= SHOWN_CLASSES:
+        counts = pd.crosstab(clips["speaker"], clips["label"])
+        # Joined, not assigned, because a class or a speaker may be called "(all)" too.
+        counts = pd.concat([counts, counts.sum().to_frame("(all)").T])
+        counts = pd.concat([counts, counts.sum(axis=1).rename("(all)")], axis=1)
+        return counts.rename_axis(index=None, columns="speaker").to_string()
+    counts = clips.groupby("label").agg(clips=("label", "size"), speakers=("speaker", "nunique"))
+    counts = counts if (clips["speaker"] != "").any() else counts[["clips"]]
+    return counts.rename_axis(index=None, columns="label").to_string(max_rows=SHOWN_CLASSES)

@@ -1,0 +1,129 @@
+"""What is wrong or suspicious in a corpus as a whole. Each function yields messages about surveyed clips."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+
+import pandas as pd
+
+from emolet.corpora.labels import fold
+from emolet.corpora.splits import FEWEST_UNITS
+from emolet.corpora.ties import parted_twins
+
+MAX_CLASSES = 500
+SHORT_SECONDS = 0.1
+# On a scale from 0, where the speaker says nothing about the label, to 1, where it says all.
+CONFOUNDED = 0.5
+
+_SEEN_VOICES = (
+    "only the `random` protocol or a given split can be used. One voice may then be in both training and "
+    "test, so the score overstates the accuracy on new speakers"
+)
+
+
+def find_errors(clips: pd.DataFrame) -> Iterator[str]:
+    classes = clips["label"].nunique()
+    if classes == 1:
+        yield f"all clips have the label '{clips['label'].iloc[0]}'; a classifier needs two classes or more"
+    if classes > MAX_CLASSES:
+        yield f"there are {classes:,} labels, and the limit is {MAX_CLASSES}; is this the right column?"
+    for twins in parted_twins(clips, "speaker", "place"):
+        yield f"the same recording is listed under two speakers: {twins}; correct or remove one"
+
+
+def find_warnings(clips: pd.DataFrame) -> Iterator[str]:
+    for finding in (_labels, _speakers, _confounding, _twins, _given_split, _audio):
+        yield from finding(clips)
+
+
+def _some(names: Iterable[str], shown: int = 10) -> str:
+    names = list(names)
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+
+
+def _labels(clips: pd.DataFrame) -> Iterator[str]:
+    counts = clips["label"].value_counts().sort_index()
+    if len(counts) > MAX_CLASSES:
+        return
+    for label, count in counts.items():
+        commoner = {fold(other): other for other in counts.index[counts >= 2 * count - 1] if other != label}
+        near = get_close_matches(fold(label), commoner, n=1, cutoff=0.75)
+        if near or count < FEWEST_UNITS:
+            doubt = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
+            places = _some(clips.loc[clips["label"] == label, "place"])
+            yield f"the label '{label}' {doubt}: {places}; correct, merge or drop it"
+
+
+def _speakers(clips: pd.DataFrame) -> Iterator[str]:
+    speakers, groups = clips["speaker"].nunique(), clips["group"].nunique()
+    if (clips["speaker"] == "").all():
+        yield f"no speaker or group is named, so {_SEEN_VOICES}"
+    elif speakers < FEWEST_UNITS:
+        yield f"there are fewer than {FEWEST_UNITS} speakers, so {_SEEN_VOICES}"
+    elif groups < FEWEST_UNITS:
+        yield (
+            f"shared groups link the {speakers:,} speakers into fewer than {FEWEST_UNITS} sets, "
+            f"so {_SEEN_VOICES}. To split by speaker or by group alone, ignore the other column, "
+            "as with `--column group=` or `columns: {group: ''}`"
+        )
+
+    alike = defaultdict(list)
+    for speaker in sorted(clips["speaker"].unique()):
+        alike[re.sub(r"(?<!\d)0+(?=\d)", "", fold(speaker))].append(f"'{speaker}'")
+    for spellings in alike.values():
+        if len(spellings) > 1:
+            yield f"the speakers {' and '.join(spellings)} are kept as typed; if they are one, write one name"
+
+
+def _confounding(clips: pd.DataFrame) -> Iterator[str]:
+    """Compare how often two clips share a label, within a speaker and in the whole corpus."""
+
+    def pairs(*columns: str) -> int:
+        sizes = clips.groupby(list(columns)).size()
+        return int((sizes * (sizes - 1)).sum())
+
+    if clips["speaker"].nunique() < 2 or clips["label"].nunique() < 2 or not pairs("speaker"):
+        return
+    within = pairs("speaker", "label") / pairs("speaker")
+    overall = pairs("label") / (len(clips) * (len(clips) - 1))
+    voices = clips.groupby("label")["speaker"].agg(["nunique", "size"])
+    alone = voices.index[(voices["nunique"] == 1) & (voices["size"] >= FEWEST_UNITS)]
+    if (within - overall) / (1 - overall) > CONFOUNDED:
+        yield (
+            f"speaker and label are confounded: two clips of one speaker share their label {within:.0%} of "
+            f"the time, and any two clips {overall:.0%}. Under the `random` protocol a model can score by "
+            "recognising voices; trust only the `speaker` protocol"
+        )
+    elif len(alone):
+        yield f"speaker and label are confounded in classes that have one speaker only: {_some(alone)}"
+
+
+def _twins(clips: pd.DataFrame) -> Iterator[str]:
+    copies = clips[(clips["digest"] != "") & clips["digest"].duplicated(keep=False)]
+    for _, same in copies.groupby("digest", sort=False):
+        labels = f", labelled {' and '.join(same['label'].unique())}" if same["label"].nunique() > 1 else ""
+        yield f"duplicates, which stay on one side of every split: {_some(same['place'])}{labels}"
+
+
+def _given_split(clips: pd.DataFrame) -> Iterator[str]:
+    for twins in parted_twins(clips, "part", "place"):
+        yield f"the `official` protocol cannot be used, as the same audio is in two parts: {twins}"
+    parts = clips[clips["speaker"] != ""].groupby("speaker")["part"].nunique()
+    if (parts > 1).any():
+        yield (
+            f"the given split has speakers in more than one part ({_some(parts.index[parts > 1])}), "
+            "so the `official` protocol overstates the accuracy on new speakers"
+        )
+
+
+def _audio(clips: pd.DataFrame) -> Iterator[str]:
+    if len(short := clips.loc[clips["seconds"] < SHORT_SECONDS, "place"]):
+        yield f"clips under {SHORT_SECONDS} s can hold little emotion: {_some(short)}"
+    lowest = clips["rate"].min()
+    if lowest < min(16_000, clips["rate"].max()):
+        yield (
+            f"sample rates are mixed, and the lowest is {lowest:,.0f} Hz: "
+            f"{_some(clips.loc[clips['rate'] == lowest, 'place'])}. Unless `sample_rate` is set, all clips "
+            f"go down to {max(lowest, 8000):,.0f} Hz, so that a model cannot tell them by their bandwidth"
+        )

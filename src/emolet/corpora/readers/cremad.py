@@ -1,0 +1,30 @@
+"""CREMA-D (Cao et al., 2014): 7,442 clips, 91 actors, six emotions, labelled as the actors intended them.
+
+Files are `AudioWAV/<actor>_<sentence>_<emotion>_<level>.wav`. One has no sound and is left out.
+"""
+
+from pathlib import Path
+
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.files import list_by_name
+from emolet.corpora.recording import Listing, Recording
+from emolet.errors import InputError
+
+EMOTIONS = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}
+SOUNDLESS = "1076_MTI_SAD_XX"
+
+
+def read(settings: CorpusSettings, root: Path) -> Listing:
+    pattern = rf"(?!{SOUNDLESS})\d{{4}}_[A-Z]{{3}}_({'|'.join(EMOTIONS)})_[A-Z]+"
+    listing = list_by_name(
+        root, pattern, _describe, example="1001_DFA_ANG_XX.wav", expected=7441, folder="AudioWAV"
+    )
+    first = listing.recordings[0].file
+    if first.read_bytes().startswith(b"version https://git-lfs"):
+        raise InputError(f"{first} is a Git LFS pointer, not audio; install git-lfs and run `git lfs pull`")
+    return listing
+
+
+def _describe(file: Path) -> Recording:
+    actor, _, emotion, _ = file.stem.split("_")
+    return Recording(file, label=EMOTIONS[emotion], speaker=actor)
