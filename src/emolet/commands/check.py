@@ -1,0 +1,83 @@
+"""Count a corpus's clips by class and speaker, and list every problem in it."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from emolet.config.corpus import Columns, CorpusSettings
+from emolet.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        type=Path,
+        help="a table of labels (CSV, TSV or XLSX), or a folder with one subfolder a class",
+    )
+    parser.add_argument(
+        "--path", type=Path, help="the folder that the table's paths start from (default: its own)"
+    )
+    parser.add_argument("--reader", help="read the folder as a published corpus, such as emodb or iemocap")
+    parser.add_argument(
+        "--column",
+        type=_pair,
+        action="append",
+        metavar="ROLE=HEADER",
+        help=f"name the column for a role ({', '.join(Columns.model_fields)}); ROLE= ignores it",
+    )
+    parser.add_argument(
+        "--merge", type=_pair, action="append", metavar="OLD=NEW", help="rename or merge a label"
+    )
+    parser.add_argument(
+        "--drop", action="append", metavar="LABEL", help="leave out the clips with this label"
+    )
+    parser.add_argument("--channel", help="left, right, mix or a number from 0, for rows that name none")
+    parser.add_argument("--sheet", help="the workbook's sheet, if several hold tables")
+    parser.add_argument("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from emolet.corpora.check import check_corpus
+
+    report = check_corpus(*open_source(arguments))
+    show(str(report))
+    return 1 if report.errors else 0
+
+
+def open_source(arguments: argparse.Namespace) -> tuple[CorpusSettings, Path]:
+    """The corpus that the arguments describe, and its folder."""
+    from emolet.corpora.catalogue import resolve_corpus
+    from emolet.corpora.listing import local_root
+
+    source = arguments.source
+    if not source.exists():
+        raise InputError(f"{source} does not exist")
+    if source.is_dir() and arguments.path:
+        raise InputError(f"--path goes with a table of labels, and {source} is a folder")
+    given = {
+        "reader": arguments.reader or ("folders" if source.is_dir() else "table"),
+        "manifest": None if source.is_dir() else source,
+        "path": source if source.is_dir() else arguments.path,
+        "columns": arguments.column and dict(arguments.column),
+        "merge_labels": arguments.merge and dict(arguments.merge),
+        "drop_labels": arguments.drop,
+        "channel": arguments.channel,
+        "sheet": arguments.sheet,
+        "encoding": arguments.encoding,
+    }
+    settings = CorpusSettings.parse({key: value for key, value in given.items() if value is not None})
+    settings = resolve_corpus(source.stem, settings)
+    return settings, local_root(settings) or source
+
+
+def show(text: str) -> None:
+    """Print users' labels and paths, also to a terminal that lacks their letters."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"'{text}' has no '='")
+    return name, value
