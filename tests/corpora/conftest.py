@@ -1,0 +1,87 @@
+import argparse
+import os
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.catalogue import resolve_corpus
+from emolet.corpora.check import check_corpus
+from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.listing import local_root
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "EMOLET_TEST_DATA" not in os.environ:
+        pytest.skip("EMOLET_TEST_DATA does not name a folder of real corpora")
+    return Path(os.environ["EMOLET_TEST_DATA"])
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Write noise under a name in the test's folder. Each name has its own noise, unless `like` is given."""
+
+    def write(name, seconds=0.2, rate=16000, channels=1, like=None, **options):
+        rng = np.random.default_rng(zlib.crc32((like or name).encode()))
+        wave = rng.integers(-8000, 8000, (round(seconds * rate), channels), dtype=np.int16)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, wave, rate, **options)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Write a table of labels, and return the settings that read it."""
+
+    def write(text, **settings):
+        path = tmp_path / "labels.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return resolve_corpus("calls", CorpusSettings(manifest=path, **settings))
+
+    return write
+
+
+@pytest.fixture
+def corpus(record, table):
+    """Write (file, label, speaker) rows as a table, with the files that do not exist yet."""
+
+    def write(rows, header="file,label,speaker", **settings):
+        written = table("\n".join([header, *(",".join(row) for row in rows)]), **settings)
+        for name, *_ in rows:
+            if not (written.manifest.parent / name).exists():
+                record(name)
+        return written
+
+    return write
+
+
+@pytest.fixture
+def checked():
+    return lambda settings: check_corpus(settings, local_root(settings))
+
+
+@pytest.fixture
+def built(tmp_path_factory):
+    def build(settings):
+        folder = tmp_path_factory.mktemp("store")
+        build_clips(settings, None, folder)
+        return Clips(folder)
+
+    return build
+
+
+@pytest.fixture
+def command():
+    def run(module, *words):
+        parser = argparse.ArgumentParser()
+        module.add_arguments(parser)
+        return module.run(parser.parse_args([str(word) for word in words]))
+
+    return run
