@@ -1,7 +1,5 @@
 import argparse
-import os
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,13 +10,6 @@ from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.check import check_corpus
 from emolet.corpora.clips import Clips, build_clips
 from emolet.corpora.listing import local_root
-
-
-@pytest.fixture(scope="session")
-def real_data():
-    if "EMOLET_TEST_DATA" not in os.environ:
-        pytest.skip("EMOLET_TEST_DATA does not name a folder of real corpora")
-    return Path(os.environ["EMOLET_TEST_DATA"])
 
 
 @pytest.fixture

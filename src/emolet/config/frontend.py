@@ -28,17 +28,21 @@ class FrontendSettings(Settings):
         return self.model_dump(exclude={"kind", "hop_ms"}) | {"sample_rate": sample_rate, "hop": hop}
 
 
-class STFTSettings(FrontendSettings):
-    implementation = "emolet.frontends.spectrogram:STFT"
-
+class WindowSettings(FrontendSettings):
     window_ms: PositiveFloat | None = None
 
 
-class LogMelSettings(STFTSettings):
+class STFTSettings(WindowSettings):
+    implementation = "emolet.frontends.spectrogram:STFT"
+
+    spacing: Literal["log", "linear"] = "log"
+
+
+class LogMelSettings(WindowSettings):
     implementation = "emolet.frontends.spectrogram:LogMel"
 
 
-class LEAFSettings(STFTSettings):
+class LEAFSettings(WindowSettings):
     implementation = "emolet.frontends.leaf:LEAF"
 
     pcen: bool = True

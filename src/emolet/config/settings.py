@@ -26,7 +26,9 @@ class Settings(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, Mapping):
-            strangers = [unknown("key", key, cls.model_fields) for key in given if key not in cls.model_fields]
+            strangers = [
+                unknown("key", key, cls.model_fields) for key in given if key not in cls.model_fields
+            ]
             if strangers:
                 raise ValueError(" Also: ".join(strangers))
         return given

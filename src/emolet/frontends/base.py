@@ -1,7 +1,9 @@
 """What every front-end takes and returns."""
 
+from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -38,7 +40,7 @@ class Frontend(nn.Module):
                 f"a wave must be floats of shape [clips, samples], not {wave.dtype} of {list(wave.shape)}"
             )
         clips, samples = wave.shape
-        wave = wave.to(self.frequencies().dtype)
+        wave = wave.to(next(chain(self.parameters(), self.buffers()), wave).dtype)
         with torch.autocast(wave.device.type, enabled=False):
             if lengths is None:
                 values = self.transform(wave, None)
@@ -92,3 +94,8 @@ def frequency_range(sample_rate: int, f_min: float, f_max: float | None) -> tupl
     if not 0 < f_min < f_max:
         raise InputError(f"f_min must lie between 0 and f_max ({f_max:g} Hz), not at {f_min:g}")
     return f_min, f_max
+
+
+def mel_corners(f_min: float, f_max: float, bands: int) -> np.ndarray:
+    """In Hz, `bands + 2` of them: triangular filter i rises from corner i to i + 1, and falls to i + 2."""
+    return np.geomspace(700 + f_min, 700 + f_max, bands + 2) - 700

@@ -6,75 +6,41 @@ the sums and differences of the samples on both sides of a point. That halves th
 Further shapes: H taps of a half kernel, P points of a frame, R frames of all clips, without padding.
 """
 
+import math
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from emolet.frontends.base import Frontend, frame_count, within
+from emolet.frontends.base import frame_count, within
+from emolet.frontends.constants import constant
+from emolet.frontends.decimation import decimate, rows_needed
 from emolet.frontends.plan import Group, Plan
 
 # Floats in one working array: what a CPU keeps in its cache, and what keeps a GPU busy.
-_CPU_CHUNK = 1 << 19
+_CPU_CHUNK = 1 << 20
 _GPU_CHUNK = 1 << 26
-_WINDOWS_PER_CHUNK = 8
-_STEPS_PER_GPU_PLAN = 16
+_WINDOWS_PER_CHUNK = 4
 
 
 class Frames(NamedTuple):
-    """`windows[reach + hop + reach, R]`, the samples around each frame, and its `samples[R]` of the clip."""
+    """What a group needs of R frames: the `windows[rows, R]` around them, and `cells[P, R]`.
+
+    A point's cell is the number of the clip's samples that lie nearest to it, within its frame.
+    """
 
     windows: Tensor
-    samples: Tensor
-    reach: int
+    cells: Tensor
 
     def chunks(self, floats_per_frame: int) -> Iterator[tuple[slice, "Frames"]]:
         """Parts small enough for arrays of `floats_per_frame`, each with its place."""
-        for part in _slices(self.windows.shape[1], floats_per_frame, self.windows.device):
-            yield part, Frames(self.windows[:, part], self.samples[part], self.reach)
+        for part in slices(self.windows.shape[1], floats_per_frame, self.windows.device):
+            yield part, Frames(self.windows[:, part], self.cells[:, part])
 
 
 Evaluate = Callable[[Frames], Tensor]
-
-
-class FilterBank(Frontend):
-    """A front-end on the engine. Subclasses say what their bands need, and what a group computes."""
-
-    def __init__(self, sample_rate: int, bands: int, hop: int) -> None:
-        super().__init__(sample_rate, bands, hop)
-        self._plan: Plan | None = None
-        self._plan_age = 0
-
-    def make_plan(self) -> Plan:
-        raise NotImplementedError
-
-    def plan(self) -> Plan:
-        """The plan for the present parameters.
-
-        Reading them stalls a GPU, so training there keeps a plan for a few steps: they move slowly.
-        """
-        on_gpu = any(not parameter.is_cpu for parameter in self.parameters())
-        recent = self.training and on_gpu and 0 < self._plan_age < _STEPS_PER_GPU_PLAN
-        if self._plan is None or not (recent or torch.compiler.is_exporting()):
-            with torch.no_grad():
-                self._plan, self._plan_age = self.make_plan(), 0
-        self._plan_age += 1
-        return self._plan
-
-    def train(self, mode: bool = True) -> "FilterBank":
-        # Every epoch starts on a new plan, so that a resumed run repeats an unbroken one.
-        self._plan_age = 0
-        return super().train(mode)
-
-
-def by_group(plan: Plan, *per_band: Tensor) -> Iterator[tuple]:
-    """Each group, with its rows of every tensor in `per_band`."""
-    order = _band_order(plan, per_band[0].device)
-    sizes = [group.bands for group in plan.groups]
-    return zip(plan.groups, *(values[order].split(sizes) for values in per_band), strict=True)
 
 
 def evaluate_frames(
@@ -83,12 +49,15 @@ def evaluate_frames(
     """`[B, C, F, T]` from each group's `[C, bands, R]`. Frames past the end of a clip are zero, and free."""
     clips, samples = wave.shape
     frames = (samples + hop - 1) // hop
-    reach = max(group.taps for group in plan.groups) - 1
-    span = hop + 2 * reach
-    windows = functional.pad(wave, (reach, frames * hop - samples + reach)).unfold(1, span, hop)
+    extents = [_extent(group) for group in plan.groups]
+    before, after = max(0, *(-start for start, _ in extents)), max(hop, *(stop for _, stop in extents))
+    windows = functional.pad(wave, (before, frames * hop - samples + after - hop)).unfold(
+        1, before + after, hop
+    )
     if lengths is None:
         row = torch.arange(clips * frames, device=wave.device)
-        clip, frame = row // frames, row % frames
+        clip = row // frames
+        frame = row - clip * frames
         remaining = samples - frame * hop
     else:
         clip, frame = within(frame_count(lengths, hop), frames, lengths.device).nonzero().T
@@ -96,11 +65,18 @@ def evaluate_frames(
         clip, frame, remaining = rows.to(wave.device, non_blocking=True)
     in_clip = remaining.clamp(max=hop).to(wave.dtype)
 
-    unsort = _band_order(plan, wave.device).argsort()
+    unsort = _band_places(plan, wave.device)
     parts = []
-    for part in _slices(clip.shape[0], span // _WINDOWS_PER_CHUNK, wave.device):
-        block = Frames(windows[clip[part], frame[part]].T.contiguous(), in_clip[part], reach)
-        parts.append(torch.cat([evaluate(block) for evaluate in groups], 1).index_select(1, unsort))
+    for part in slices(clip.shape[0], (before + after) // _WINDOWS_PER_CHUNK, wave.device):
+        block, results = windows[clip[part], frame[part]].T.contiguous(), []
+        for group, (start, stop), evaluate in zip(plan.groups, extents, groups, strict=True):
+            cells = torch.minimum(_cell_edges(group, hop, wave.device), in_clip[part]).diff(dim=0)
+            results.append(
+                evaluate(
+                    Frames(decimate(block[before + start : before + stop], group.rows, group.step), cells)
+                )
+            )
+        parts.append(torch.cat(results, 1).index_select(1, unsort))
     del windows
     values = torch.cat(parts, -1) if len(parts) > 1 else parts[0]
     del parts
@@ -111,25 +87,31 @@ def evaluate_frames(
     return values.unflatten(-1, (clips, frames)).permute(2, 0, 1, 3).contiguous()
 
 
+@constant
+def tap_grid(
+    taps: int, step: int, reach: int, dtype: torch.dtype, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """The taps' times `[H]`, and how many samples of a kernel that ends at `reach` each stands for.
+
+    The centre tap has half of its samples, since folding counts it twice.
+    """
+    times = step * torch.arange(taps, dtype=dtype, device=device)
+    return times, (times + step / 2).clamp(max=reach + 0.5) - (times - step / 2).clamp(0.0, reach + 0.5)
+
+
 def half_kernels(real: Tensor, imaginary: Tensor, group: Group) -> Tensor:
-    """The engine's `[2, O * bands, H]` from both parts of the kernels at t >= 0, each `[O, bands, H]`."""
-    return torch.stack([real, imaginary]).flatten(1, 2) * _tap_weights(group, real.dtype, real.device)
+    """`[2, O * bands, H]` from both parts of the kernels on the tap grid, each `[O, bands, H]`."""
+    return torch.stack([real, imaginary]).flatten(1, 2) * _block_mask(group, real.device)
 
 
 def fold(frames: Frames, group: Group) -> tuple[Tensor, Tensor]:
     """x(t + k) + x(t - k) and x(t + k) - x(t - k) at every point t, each `[H, P * R]`."""
-    first = frames.reach + group.first
-    last = first + (group.points - 1) * group.stride
-
-    def taps_from(offset: int) -> Tensor:
-        rows = frames.windows[first + offset : last + offset + group.taps]
-        return rows.unfold(0, group.taps, group.stride).permute(2, 0, 1)
-
-    if torch.is_grad_enabled() or torch.compiler.is_exporting():
-        later, earlier = taps_from(0), taps_from(1 - group.taps).flip(0)
-        return (later + earlier).flatten(1), (later - earlier).flatten(1)
-    later = taps_from(0)
-    earlier = frames.windows.index_select(0, _earlier_rows(group, first, later.device)).view(later.shape)
+    later = (
+        frames.windows[group.taps - 1 :].unfold(0, group.taps, group.stride // group.step).permute(2, 0, 1)
+    )
+    earlier = frames.windows.index_select(0, _earlier_rows(group, later.device)).view(later.shape)
+    if frames.windows.requires_grad or torch.compiler.is_exporting():
+        return (earlier + later).flatten(1), (later - earlier).flatten(1)
     sums = torch.add(later, earlier, out=torch.empty_like(earlier))
     return sums.flatten(1), torch.sub(later, earlier, out=earlier).flatten(1)
 
@@ -154,47 +136,47 @@ def add_kernel_gradient(total: Tensor, gradient: Tensor, folded: tuple[Tensor, T
             kernel[rows, : block.taps].addmm_(response[rows], signal[: block.taps].T)
 
 
-def point_samples(frames: Frames, group: Group) -> Tensor:
-    """How many of the clip's samples lie nearest to each point, `[P, R]`."""
-    hop = frames.windows.shape[0] - 2 * frames.reach
-    return torch.minimum(_cell_edges(group, hop, frames.samples.device), frames.samples).diff(dim=0)
+def _extent(group: Group) -> tuple[int, int]:
+    """The samples that a group reads, counted from the start of a frame."""
+    lead, count = rows_needed(group.rows, group.step)
+    start = group.first - (group.taps - 1) * group.step - lead
+    return start, start + count
 
 
-def _slices(count: int, floats_each: int, device: torch.device) -> list[slice]:
+def slices(count: int, floats_each: int, device: torch.device, multiple: int = 16) -> list[slice]:
+    """Equal parts that fit one working array. By default each is a whole number of vector registers."""
     if torch.compiler.is_exporting():
         return [slice(None)]
-    most = max(16, (_CPU_CHUNK if device.type == "cpu" else _GPU_CHUNK) // max(floats_each, 1))
-    parts = -(-count // most)
-    size = -(-count // (16 * parts)) * 16  # Equal parts, each a whole number of vector registers.
+    most = max(multiple, (_CPU_CHUNK if device.type == "cpu" else _GPU_CHUNK) // max(floats_each, 1))
+    size = math.ceil(count / math.ceil(count / most) / multiple) * multiple
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def _constant(build: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """Keep a small tensor on its device. It must also serve autograd, and never be an export's stand-in."""
-    cached = lru_cache(maxsize=256)(torch.inference_mode(False)(build))
-    return lambda *key: (build if torch.compiler.is_exporting() else cached)(*key)
-
-
-@_constant
-def _band_order(plan: Plan, device: torch.device) -> Tensor:
+@constant
+def band_order(plan: Plan, device: torch.device) -> Tensor:
     return torch.tensor(plan.order).to(device, non_blocking=True)
 
 
-@_constant
-def _earlier_rows(group: Group, first: int, device: torch.device) -> Tensor:
-    points = first + group.stride * torch.arange(group.points, device=device)
-    return (points - torch.arange(group.taps, device=device)[:, None]).flatten()
+@constant
+def _band_places(plan: Plan, device: torch.device) -> Tensor:
+    return torch.tensor(sorted(range(len(plan.order)), key=plan.order.__getitem__)).to(
+        device, non_blocking=True
+    )
 
 
-@_constant
-def _tap_weights(group: Group, dtype: torch.dtype, device: torch.device) -> Tensor:
-    """Zero past each block's end, and a half at the centre tap, which folding counts twice."""
+@constant
+def _earlier_rows(group: Group, device: torch.device) -> Tensor:
+    points = group.stride // group.step * torch.arange(group.points, device=device)
+    return (points + torch.arange(group.taps - 1, -1, -1, device=device)[:, None]).flatten()
+
+
+@constant
+def _block_mask(group: Group, device: torch.device) -> Tensor:
     ends = torch.tensor([block.taps for block in group.blocks for _ in range(block.start, block.stop)])
-    tap = torch.arange(group.taps, device=device)
-    return within(ends, group.taps, device).to(dtype) / (1 + (tap == 0))
+    return within(ends, group.taps, device).float()
 
 
-@_constant
+@constant
 def _cell_edges(group: Group, hop: int, device: torch.device) -> Tensor:
     inner = [group.first + 0.5 + (point + 0.5) * group.stride for point in range(group.points - 1)]
     return torch.tensor([0.0, *inner, hop])[:, None].to(device, non_blocking=True)

@@ -1,129 +1,108 @@
-"""S and κ from a band's responses: equations 8 and 11 of the LFST paper, and their gradients."""
+"""S and κ from a band's responses: equations 8 and 11 of the LFST paper, and their gradients.
 
-from typing import Any, NamedTuple
+Responses are `[2, O, bands, Q]`, real and imaginary parts at Q points; weights are `[bands, O]`.
+"""
+
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from emolet.frontends.engine import Frames, add_kernel_gradient, fold, point_samples, respond
+from emolet.frontends.engine import Frames, add_kernel_gradient, fold, respond
 from emolet.frontends.plan import Group
 
 EPSILON = 1e-12
 
-# From this many taps on, responses are so few and so costly that keeping them beats computing them again.
-_TAPS_WORTH_KEEPING = 128
+
+def superlet_points(responses: Tensor, weights: Tensor, kappa: bool) -> tuple[Tensor, Tensor]:
+    """S, and κ if asked for, as `[C, bands, Q]`; and -log |W|. The responses may be overwritten."""
+    inverse_moduli = _squared_length(responses).rsqrt_()
+    inverse_logs = inverse_moduli.log()
+    magnitude = _sum_orders(inverse_logs, -weights).exp_()
+    if not kappa:
+        return magnitude[None], inverse_logs
+    phasors = responses * inverse_moduli if responses.requires_grad else responses.mul_(inverse_moduli)
+    length = _squared_length([_sum_orders(part, weights) for part in phasors]).sqrt_()
+    return torch.stack([magnitude, length.clamp(max=1)]), inverse_logs
 
 
 def superlet_frames(frames: Frames, group: Group, kernels: Tensor, weights: Tensor, kappa: bool) -> Tensor:
-    """Frame means `[C, bands, R]` of S, and of κ if asked for, under the order `weights[bands, O]`."""
+    """Frame means `[C, bands, R]` of S, and of κ if asked for."""
+    frames = Frames(frames.windows, frames.cells / frames.cells.sum(0))
     learning = torch.is_grad_enabled() and (kernels.requires_grad or weights.requires_grad)
     if learning and kappa and not frames.windows.requires_grad:
         return _LeanBackward.apply(kernels, weights, frames, group)
     with torch.set_grad_enabled(learning or frames.windows.requires_grad):
-        return _frame_means(frames, group, kernels, weights, kappa)
+        means = []
+        for _, chunk in _chunks(frames, kernels, group):
+            responses = respond(kernels, fold(chunk, group), group).unflatten(1, weights.T.shape)
+            means.append(_shares(superlet_points(responses, weights, kappa)[0], chunk).sum(2))
+        return torch.cat(means, -1)
 
 
-class _Points(NamedTuple):
-    """The quantities at Q = P * R points. The last two are None without κ."""
-
-    inverse_moduli: Tensor  # 1 / |W|, [O, bands, Q]
-    inverse_logs: Tensor  # -log |W|, [O, bands, Q]
-    magnitude: Tensor  # S, [bands, Q]
-    phasors: Any  # W / |W|, [2, O, bands, Q]
-    resultant: Any  # Their weighted sum, whose length is κ, [2, bands, Q]
-
-
-def _points(responses: Tensor, weights: Tensor, kappa: bool) -> _Points:
-    responses = responses.unflatten(1, weights.T.shape)
-    real, imaginary = responses
-    inverse_moduli = (
-        torch.addcmul(real.new_full((), EPSILON), real, real).addcmul_(imaginary, imaginary).rsqrt_()
-    )
-    inverse_logs = inverse_moduli.log()
-    magnitude = _sum_orders(inverse_logs, -weights).exp_()
-    if not kappa:
-        return _Points(inverse_moduli, inverse_logs, magnitude, None, None)
-    phasors = responses * inverse_moduli
-    resultant = torch.stack([_sum_orders(part, weights) for part in phasors])
-    return _Points(inverse_moduli, inverse_logs, magnitude, phasors, resultant)
+def _squared_length(parts: Any) -> Tensor:
+    x, y = parts
+    return torch.addcmul(x.new_full((), EPSILON), x, x).addcmul_(y, y)
 
 
 def _sum_orders(values: Tensor, weights: Tensor) -> Tensor:
     return torch.bmm(weights[:, None], values.transpose(0, 1))[:, 0]
 
 
-def _length(resultant: Tensor) -> Tensor:
-    x, y = resultant
-    return torch.addcmul(x.new_full((), EPSILON), x, x).addcmul_(y, y).sqrt_()
+def _shares(values: Tensor, frames: Frames) -> Tensor:
+    """What each point adds to its frame's mean, `[..., P, R]`."""
+    return values.unflatten(-1, (frames.cells.shape[0], -1)) * frames.cells
 
 
-def _floats_per_frame(kernels: Tensor, group: Group) -> int:
-    return group.points * max(2 * kernels.shape[1], group.taps)
-
-
-def _frame_means(
-    frames: Frames,
-    group: Group,
-    kernels: Tensor,
-    weights: Tensor,
-    kappa: bool,
-    kept: list[Tensor] | None = None,
-) -> Tensor:
-    means = []
-    for _, chunk in frames.chunks(_floats_per_frame(kernels, group)):
-        responses = respond(kernels, fold(chunk, group), group)
-        if kept is not None:
-            kept.append(responses)
-        points = _points(responses, weights, kappa)
-        channels = [points.magnitude, _length(points.resultant)] if kappa else [points.magnitude]
-        values = torch.stack(channels).unflatten(-1, (group.points, -1))
-        means.append((values * point_samples(chunk, group)).sum(2) / chunk.samples)
-    return torch.cat(means, -1)
+def _chunks(frames: Frames, kernels: Tensor, group: Group) -> Any:
+    return frames.chunks(group.points * max(2 * kernels.shape[1], group.taps))
 
 
 class _LeanBackward(torch.autograd.Function):
-    """Autograd would keep a dozen arrays the size of all responses. This goes over the chunks again."""
+    """Autograd would keep a dozen arrays the size of all responses. This computes the responses again.
+
+    With u = W / |W|, and a and v the gradients of log S and of the resultant Σ w u,
+    dW = w (v + u (a - u·v)) / |W| and dw = Σ (a log |W| + u·v). The forward pass keeps S and the frame
+    means of S log |W|, which are small and spare the backward pass all logarithms.
+    """
 
     @staticmethod
     def forward(context: Any, kernels: Tensor, weights: Tensor, frames: Frames, group: Group) -> Tensor:
-        kept: list[Tensor] = []
-        worth_keeping = group.taps >= _TAPS_WORTH_KEEPING and group.stride >= _TAPS_WORTH_KEEPING // 8
-        means = _frame_means(frames, group, kernels, weights, True, kept if worth_keeping else None)
-        context.save_for_backward(kernels, weights, frames.windows, frames.samples, *kept)
-        context.reach, context.group = frames.reach, group
-        return means
+        means, slopes, magnitudes = [], [], []
+        for _, chunk in _chunks(frames, kernels, group):
+            responses = respond(kernels, fold(chunk, group), group).unflatten(1, weights.T.shape)
+            values, inverse_logs = superlet_points(responses, weights, kappa=True)
+            shares = _shares(values, chunk)
+            means.append(shares.sum(2))
+            magnitudes.append(shares[0].clone())
+            slopes.append(inverse_logs.unflatten(-1, chunk.cells.shape).mul_(shares[0]).sum(2))
+        context.save_for_backward(kernels, weights, *frames, torch.cat(slopes, -1), *magnitudes)
+        context.group = group
+        return torch.cat(means, -1)
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        kernels, weights, windows, samples, *kept = context.saved_tensors
-        frames, group = Frames(windows, samples, context.reach), context.group
-        kernel_gradient, weight_gradient = torch.zeros_like(kernels), torch.zeros_like(weights)
+        kernels, weights, windows, cells, slopes, *magnitudes = context.saved_tensors
+        group, chunks = context.group, _chunks(Frames(windows, cells), kernels, context.group)
+        of_kernels, of_weights = torch.zeros_like(kernels), -(slopes * gradient[0]).sum(-1)
         with torch.autocast(kernels.device.type, enabled=False):
-            for number, (part, chunk) in enumerate(frames.chunks(_floats_per_frame(kernels, group))):
+            for (part, chunk), magnitude in zip(chunks, magnitudes, strict=True):
                 folded = fold(chunk, group)
-                points = _points(kept[number] if kept else respond(kernels, folded, group), weights, True)
-                shares = point_samples(chunk, group) / chunk.samples
-                of_magnitude, of_kappa = (gradient[:, :, None, part] * shares).flatten(2)
-                of_responses = _point_gradients(points, of_magnitude, of_kappa, weight_gradient)
-                add_kernel_gradient(kernel_gradient, of_responses.flatten(1, 2), folded, group)
-        return kernel_gradient * weights.T.reshape(-1, 1), weight_gradient, None, None
+                responses = respond(kernels, folded, group).unflatten(1, weights.T.shape)
+                inverse_moduli = _squared_length(responses).rsqrt_()
+                phasors = responses.mul_(inverse_moduli)
+                resultant = [_sum_orders(phasor, weights) for phasor in phasors]
+                of_log = (gradient[0, :, None, part] * magnitude).flatten(1)
+                of_kappa = (gradient[1, :, None, part] * chunk.cells).flatten(1)
+                of_kappa.mul_(_squared_length(resultant).rsqrt_())
+                of_x, of_y = (component.mul_(of_kappa) for component in resultant)
 
-
-def _point_gradients(points: _Points, of_magnitude: Tensor, of_kappa: Tensor, of_weights: Tensor) -> Tensor:
-    """The gradient of the responses, short of its factor w, in the phasors' place; adds to `of_weights`.
-
-    With u = W / |W|, and a and v the gradients of log S and of the resultant,
-    dW = w (v + u (a - u·v)) / |W| and dw = Σ (a log |W| + u·v).
-    """
-    of_log = of_magnitude * points.magnitude
-    of_resultant = points.resultant.mul_(of_kappa / _length(points.resultant))
-    along = (points.phasors[0] * of_resultant[0]).addcmul_(points.phasors[1], of_resultant[1])
-    of_weights += (
-        torch.addcmul(along, points.inverse_logs, of_log, value=-1, out=points.inverse_logs).sum(-1).T
-    )
-    torch.sub(of_log, along, out=along)
-    return torch.addcmul(of_resultant[:, None], points.phasors, along, out=points.phasors).mul_(
-        points.inverse_moduli
-    )
+                along = (phasors[0] * of_x).addcmul_(phasors[1], of_y)
+                of_weights += along.sum(-1)
+                torch.sub(of_log, along, out=along)
+                for phasor, of_component in zip(phasors, (of_x, of_y), strict=True):
+                    torch.addcmul(of_component, phasor, along, out=phasor).mul_(inverse_moduli)
+                add_kernel_gradient(of_kernels, phasors.flatten(1, 2), folded, group)
+        return of_kernels * weights.T.reshape(-1, 1), of_weights.T, None, None

@@ -9,17 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.errors import InputError
-from emolet.frontends.base import frequency_range
-from emolet.frontends.engine import (
-    Evaluate,
-    FilterBank,
-    Frames,
-    by_group,
-    evaluate_frames,
-    fold,
-    half_kernels,
-    respond,
-)
+from emolet.frontends.base import frequency_range, mel_corners
+from emolet.frontends.engine import Evaluate, Frames, fold, half_kernels, respond, tap_grid
+from emolet.frontends.filter_bank import FilterBank, by_group
 from emolet.frontends.pcen import PCEN
 from emolet.frontends.plan import Group, Plan, make_plan
 from emolet.frontends.wavelet import gaussian
@@ -55,8 +47,10 @@ class LEAF(FilterBank):
         )
         if self.reach < 2:
             raise InputError(f"window_ms must cover at least 5 samples, not {window_ms} ms")
+        # The frames on each side that a pooling window reaches into.
+        self.neighbours = math.ceil((self.reach + 1 - self.hop / 2) / self.hop)
         f_min, f_max = frequency_range(sample_rate, f_min, f_max)
-        corners = torch.tensor(np.geomspace(700 + f_min, 700 + f_max, bands + 2) - 700).float() / sample_rate
+        corners = torch.tensor(mel_corners(f_min, f_max, bands)).float() / sample_rate
         # The root of a triangular filter is above half of its peak over three quarters of its base.
         widths = _HALF_MAXIMUM / (math.pi * 0.75 * (corners[2:] - corners[:-2]))
         # Logarithms, so that one learning rate moves low and high bands alike.
@@ -96,35 +90,37 @@ class LEAF(FilterBank):
         strides = _STRIDE_PER_WIDTH / np.sqrt(1 / widths**2 + 0.5 / pooling**2)
         # A filter that is cut short lets more through than its width says.
         strides = np.minimum(strides, np.where(_REACH * widths > self.reach, self.reach / 10, np.inf))
-        return make_plan(strides, np.minimum(_REACH * widths, self.reach)[:, None] + 1, self.hop, evenly=True)
+        reaches = np.minimum(_REACH * widths, self.reach)[:, None]
+        return make_plan(self.hop, strides, np.ones(self.bands), reaches, evenly=True)
 
-    def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
-        plan = self.plan()
+    def make_groups(self, plan: Plan) -> list[Evaluate]:
         angular = 2 * math.pi * self.frequencies() / self.sample_rate
-        neighbours = math.ceil((self.reach + 1 - self.hop / 2) / self.hop)
         groups: list[Evaluate] = []
         for group, centres, widths, pooling in by_group(plan, angular, self.widths(), self.pooling_widths()):
-            times = torch.arange(group.taps, dtype=wave.dtype, device=wave.device)
-            envelope = (gaussian(times, widths) / (math.sqrt(2 * math.pi) * widths[:, None]))[None]
+            times, samples = tap_grid(group.taps, group.step, self.reach, widths.dtype, widths.device)
+            envelope = (gaussian(times, widths) * samples / (math.sqrt(2 * math.pi) * widths[:, None]))[None]
             phase = centres[:, None] * times
             kernels = half_kernels(envelope * phase.cos(), envelope * phase.sin(), group)
-            windows = self._pooling_windows(group, pooling, neighbours)
+            windows = self._pooling_windows(group, pooling)
             groups.append(partial(_energy_shares, group=group, kernels=kernels, windows=windows))
-        shares = functional.pad(
-            evaluate_frames(wave, lengths, self.hop, plan, groups), (neighbours, neighbours)
-        )
-        frames = shares.shape[-1] - 2 * neighbours
+        return groups
+
+    def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
+        shares = self.evaluate(wave, lengths)
+        frames, shares = shares.shape[-1], functional.pad(shares, (self.neighbours, self.neighbours))
         energy = torch.stack(
             [share.narrow(-1, lag, frames) for lag, share in enumerate(shares.unbind(1))]
         ).sum(0)
         energy = energy.clamp(min=_LEAST_ENERGY)
         return (self.pcen(energy) if self.pcen else energy)[:, None]
 
-    def _pooling_windows(self, group: Group, widths: Tensor, neighbours: int) -> Tensor:
+    def _pooling_windows(self, group: Group, widths: Tensor) -> Tensor:
         """`[bands, 2 * neighbours + 1, P]`: a frame's window at the points of the frames around it."""
-        points = torch.arange((2 * neighbours + 1) * group.points, dtype=widths.dtype, device=widths.device)
-        times = points * group.stride + (group.first - neighbours * self.hop - self.hop // 2)
-        samples = ((self.reach + 0.5 - times.abs()) + group.stride / 2).clamp(0, group.stride)
+        points = torch.arange(
+            (2 * self.neighbours + 1) * group.points, dtype=widths.dtype, device=widths.device
+        )
+        times = points * group.stride + (group.first - self.neighbours * self.hop - self.hop // 2)
+        samples = ((self.reach + 0.5 - times.abs()) + group.stride / 2).clamp(0.0, float(group.stride))
         return (gaussian(times, widths) * samples).unflatten(-1, (-1, group.points))
 
 
@@ -135,6 +131,6 @@ def _energy_shares(frames: Frames, group: Group, kernels: Tensor, windows: Tenso
     for _, chunk in frames.chunks(group.points * max(2 * group.bands, group.taps)):
         real, imaginary = respond(kernels, fold(chunk, group), group)
         energy = torch.addcmul(real.square(), imaginary, imaginary).unflatten(-1, (group.points, -1))
-        in_clip = (chunk.samples / group.stride - point).clamp(0, 1)
+        in_clip = (chunk.cells.sum(0) / group.stride - point).clamp(0.0, 1.0)
         shares.append(windows @ (energy * in_clip))
     return torch.cat(shares, -1).transpose(0, 1)

@@ -47,7 +47,8 @@ class LFST(SuperletBank):
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)
         if bands < 2 or orders < 1 or base_cycles < 1:
             raise InputError(
-                f"LFST needs bands >= 2, orders >= 1 and base_cycles >= 1, not {bands}, {orders} and {base_cycles}"
+                f"LFST needs bands >= 2, orders >= 1 and base_cycles >= 1, "
+                f"not {bands}, {orders} and {base_cycles}"
             )
         f_min, f_max = frequency_range(sample_rate, f_min, f_max)
         # f_max as a share of the Nyquist frequency and f_min as a share of f_max, so they cannot cross.

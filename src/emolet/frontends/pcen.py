@@ -50,17 +50,22 @@ def _decay(log_decay: Tensor, steps: Tensor) -> Tensor:
 def _decaying_sum(values: Tensor, log_decay: Tensor) -> Tensor:
     """y(t) = exp(log_decay) y(t - 1) + x(t): a matrix product within blocks, and the same sum across them."""
     frames = values.shape[-1]
-    if torch.compiler.is_exporting():
-        # A graph cannot recurse on a length that it does not know.
-        return _within_block(values[:, :, None], log_decay)[:, :, 0]
-    blocks = _within_block(
-        functional.pad(values, (0, -frames % _BLOCK)).unflatten(-1, (-1, _BLOCK)), log_decay
+    count = (frames + _BLOCK - 1) // _BLOCK
+    padded = functional.pad(values, (0, count * _BLOCK - frames))
+    blocks = _within_block(padded.unflatten(-1, (count, _BLOCK)), log_decay)
+    ends, block_decay = blocks[..., -1], log_decay * _BLOCK
+    # An exported graph cannot recurse on a length that it does not know.
+    if torch.compiler.is_exporting() or count <= _BLOCK:
+        ends = _within_block(ends[:, :, None], block_decay)[:, :, 0]
+    else:
+        ends = _decaying_sum(ends, block_decay)
+    carried = functional.pad(ends, (1, 0)).narrow(-1, 0, count)
+    steps = torch.arange(1, _BLOCK + 1, device=values.device)
+    return (
+        torch.addcmul(blocks, carried[..., None], _decay(log_decay, steps)[:, None])
+        .flatten(-2)
+        .narrow(-1, 0, frames)
     )
-    if frames > _BLOCK:
-        carried = functional.pad(_decaying_sum(blocks[..., :-1, -1], log_decay * _BLOCK), (1, 0))
-        steps = torch.arange(1, _BLOCK + 1, device=values.device)
-        blocks = torch.addcmul(blocks, carried[..., None], _decay(log_decay, steps)[:, None])
-    return blocks.flatten(-2)[..., :frames]
 
 
 def _within_block(blocks: Tensor, log_decay: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
-"""Where in a frame each band is evaluated, and over how many taps.
+"""Where in a frame each band is evaluated, and at which taps.
 
-A band with a long kernel changes slowly, so a few points a frame are enough; a band with a short
-kernel needs many points but few taps. Bands of like needs form a group, which is one matrix product.
+A band with a long kernel changes slowly, so a few points a frame are enough, and if it is low, every
+few taps of a low-passed signal. A high band needs many points but few taps. Bands of like needs form a
+group, which is one matrix product.
 """
 
 from dataclasses import dataclass
@@ -13,11 +14,12 @@ import numpy as np
 # Nanoseconds on a CPU core. Only their ratios matter, and they are constants so that every machine
 # makes the same plan, and so the same numbers.
 _MULTIPLICATION = 0.027
-_FOLDED_TAP = 0.5
+_FOLDED_TAP = 0.6
 _RESPONSE = 3.0
-_GROUP_PER_SAMPLE = 4.0
-_PRODUCT_PER_TAP = 0.12
-_PRODUCT = 12.0
+_DECIMATED_SAMPLE = 0.7
+_GROUP_PER_SAMPLE = 6.0
+_BLOCK_PER_TAP = 0.2
+_BLOCK = 8.0
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,27 @@ class Block:
 
 @dataclass(frozen=True)
 class Group:
-    """`bands` bands, evaluated at the samples `first + stride * range(points)` of every frame."""
+    """`bands` bands, evaluated at the samples `first + stride * range(points)` of every frame.
+
+    Taps lie `step` samples apart, and `step` divides `stride`.
+    """
 
     bands: int
     first: int
     stride: int
     points: int
+    step: int
     blocks: tuple[Block, ...]
 
     @property
     def taps(self) -> int:
         """Taps of the longest half kernel, the centre included."""
-        return max(block.taps for block in self.blocks)
+        return self.blocks[-1].taps
+
+    @property
+    def rows(self) -> int:
+        """Samples, `step` apart, that the points of one frame need."""
+        return (self.points - 1) * self.stride // self.step + 2 * self.taps - 1
 
 
 @dataclass(frozen=True)
@@ -53,49 +64,74 @@ class Plan:
     groups: tuple[Group, ...]
 
 
-def make_plan(strides: np.ndarray, taps: np.ndarray, hop: int, evenly: bool = False) -> Plan:
-    """The cheapest plan that gives each band at most `strides[F]` and at least `taps[F, O]`.
+def make_plan(
+    hop: int, strides: np.ndarray, steps: np.ndarray, reaches: np.ndarray, evenly: bool = False
+) -> Plan:
+    """The cheapest plan with at most `strides[F]` and `steps[F]`, and at least `reaches[F, O]`, in samples.
 
     With `evenly`, strides divide the hop, so that the points of all frames lie on one grid.
     """
-    strides = np.clip(strides, 1, hop).astype(np.int64)
+    strides = np.clip(strides, 1, hop)
     if evenly:
         divisors = np.flatnonzero(hop % np.arange(1, hop + 1) == 0) + 1
         strides = divisors[np.searchsorted(divisors, strides, side="right") - 1]
-    return _cheapest_plan(strides.tobytes(), np.ceil(taps).astype(np.int64).tobytes(), hop)
+    needs = np.column_stack([strides, np.clip(steps, 1, strides), np.ceil(reaches)]).astype(np.int64)
+    return _cheapest_plan(hop, needs.tobytes(), len(needs), 0.0 if evenly else 0.4)
 
 
 @lru_cache(maxsize=16)
-def _cheapest_plan(stride_bytes: bytes, tap_bytes: bytes, hop: int) -> Plan:
-    points = -(-hop // np.frombuffer(stride_bytes, np.int64))
-    taps = np.frombuffer(tap_bytes, np.int64).reshape(len(points), -1)
-    order = np.lexsort((-taps.max(1), points))
-    points, taps = points[order], taps[order]
+def _cheapest_plan(hop: int, need_bytes: bytes, bands: int, unevenness: float) -> Plan:
+    needs = np.frombuffer(need_bytes, np.int64).reshape(bands, -1)
+    order = np.lexsort((-needs[:, -1], -needs[:, 1], -needs[:, 0]))
+    strides, steps, reaches = needs[order, 0], needs[order, 1], needs[order, 2:]
 
-    # costs[start, stop - 1] is the time a frame of the group start:stop.
-    bands = len(order)
+    # Entry [start, stop - 1] is of the group start:stop.
     sizes = np.arange(1, bands + 1) - np.arange(bands)[:, None]
-    longest = np.maximum.accumulate(np.where(sizes[..., None] > 0, taps, 0), axis=1)
-    per_band = 2 * _MULTIPLICATION * longest.sum(-1) + _RESPONSE * taps.shape[1]
-    costs = points * (sizes * per_band + _FOLDED_TAP * longest.max(-1)) + _GROUP_PER_SAMPLE * hop
-    edges = _cheapest_cuts(costs)
-    groups = (_group(int(points[stop - 1]), taps[start:stop], hop) for start, stop in pairwise(edges))
+    stride, step = (
+        np.minimum.accumulate(np.where(sizes > 0, most, hop), axis=1) for most in (strides, steps)
+    )
+    reach = np.maximum.accumulate(np.where(sizes[..., None] > 0, reaches, 0), axis=1)
+    edges = _cheapest_cuts(_frame_cost(hop, sizes, np.ceil(hop / stride - unevenness), step, reach))
+    groups = [
+        _group(
+            hop,
+            stop - start,
+            int(stride[start, stop - 1]),
+            int(step[start, stop - 1]),
+            reach[start, stop - 1],
+            unevenness,
+        )
+        for start, stop in pairwise(edges)
+    ]
     return Plan(tuple(order.tolist()), tuple(groups))
 
 
-def _group(points: int, taps: np.ndarray, hop: int) -> Group:
-    stride = round(hop / points)
-    if (points - 1) * stride >= hop:
-        stride -= 1
-    if hop - points * stride > stride // 2:
-        # Too much of the frame would lie beyond the outer points.
-        points = round(hop / stride)
-    bands, orders = taps.shape
-    longest = np.maximum.accumulate(taps.max(0))
-    sizes = np.arange(1, orders + 1) - np.arange(orders)[:, None]
-    edges = _cheapest_cuts(longest * (2 * _MULTIPLICATION * bands * sizes + _PRODUCT_PER_TAP) + _PRODUCT)
-    blocks = (Block(start * bands, stop * bands, int(longest[stop - 1])) for start, stop in pairwise(edges))
-    return Group(bands, (hop - 1 - (points - 1) * stride) // 2, stride, points, tuple(blocks))
+def _frame_cost(
+    hop: int, bands: np.ndarray | int, points: np.ndarray, step: np.ndarray, reach: np.ndarray
+) -> np.ndarray:
+    longest = reach.max(-1)
+    per_band = 2 * _MULTIPLICATION * reach.sum(-1) / step + _RESPONSE * reach.shape[-1]
+    decimation = (step > 1) * _DECIMATED_SAMPLE * (hop + 2 * longest)
+    return points * (bands * per_band + _FOLDED_TAP * longest / step) + decimation + _GROUP_PER_SAMPLE * hop
+
+
+def _group(
+    hop: int, bands: int, most_stride: int, most_step: int, reach: np.ndarray, unevenness: float
+) -> Group:
+    # The cheapest of all steps and strides whose points spread evenly over the frame.
+    step, stride = np.meshgrid(np.arange(1, most_step + 1), np.arange(most_stride, 0, -1))
+    points = np.rint(hop / stride).astype(np.int64)
+    slack = np.abs(points * stride - hop)
+    even = (stride % step == 0) & (slack <= unevenness * stride)
+    best = np.where(even, _frame_cost(hop, bands, points + slack / stride, step, reach), np.inf).argmin()
+    step, points, stride = (int(values.flat[best]) for values in (step, points, stride))
+
+    # Low orders are shorter. Each run of orders is a product of its own, over the taps that it needs.
+    taps = np.maximum.accumulate(-(reach // -step) + 1)
+    sizes = np.arange(1, len(taps) + 1) - np.arange(len(taps))[:, None]
+    edges = _cheapest_cuts(taps * (2 * _MULTIPLICATION * bands * sizes + _BLOCK_PER_TAP) + _BLOCK)
+    blocks = (Block(start * bands, stop * bands, int(taps[stop - 1])) for start, stop in pairwise(edges))
+    return Group(bands, (hop - 1 - (points - 1) * stride) // 2, stride, points, step, tuple(blocks))
 
 
 def _cheapest_cuts(costs: np.ndarray) -> list[int]:

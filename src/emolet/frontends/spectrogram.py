@@ -1,27 +1,32 @@
-"""The short-time Fourier transform, pooled into bands of equal width or into mel bands."""
+"""The short-time Fourier transform, pooled into logarithmic, linear or mel bands."""
 
+import math
+from typing import Literal
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torchaudio.functional import melscale_fbanks, spectrogram
 
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frequency_range
+from emolet.frontends.base import Frontend, frequency_range, mel_corners
 
 # The power of the smallest magnitude, 1e-6, which is also the floor of S.
 _LEAST_POWER = 1e-12
-_BINS_PER_NARROWEST_BAND = 2
 
 
 class STFT(Frontend):
-    """The root mean square of a Hann window's spectrum over each of `bands` bands of equal width.
+    """The root mean square of a Hann window's spectrum over each of `bands` bands.
 
+    With the `spacing` `log` they have the wavelets' centres, so that only the resolution differs.
     The window is centred on its frame. By default it lasts 25 ms, or two hops if that is longer, so
     that every sample counts.
     """
 
     window: Tensor
     pooling: Tensor
+    centres: Tensor
 
     def __init__(
         self,
@@ -32,6 +37,7 @@ class STFT(Frontend):
         hop: int = 160,
         *,
         window_ms: float | None = None,
+        spacing: Literal["log", "linear", "mel"] = "log",
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         size = max(sample_rate // 40, 2 * hop) if window_ms is None else round(window_ms * sample_rate / 1000)
@@ -40,30 +46,30 @@ class STFT(Frontend):
                 f"window_ms must cover the hop of {1000 * hop / sample_rate:g} ms, not {window_ms}"
             )
         f_min, f_max = frequency_range(sample_rate, f_min, f_max)
-        bins = max(size, _BINS_PER_NARROWEST_BAND * sample_rate / self._narrowest_band(f_min, f_max))
-        self.transform_size = 1 << (int(bins) - 1).bit_length()
-        window, pooling = torch.hann_window(size), self._band_shapes(f_min, f_max)
-        self.lead = (size - hop) // 2
+        if spacing not in ("log", "linear", "mel") or bands < 2:
+            raise InputError(
+                f"spacing must be log, linear or mel, and bands at least 2, not {spacing!r} and {bands}"
+            )
+        # Zeros after the window make bins fine enough for the narrowest band.
+        least = 2 * size
+        if spacing == "mel":
+            least = max(size, math.ceil(sample_rate / np.diff(mel_corners(f_min, f_max, bands))[0]))
+        self.transform_size, self.lead = 1 << (least - 1).bit_length(), (size - hop) // 2
+        bins = torch.fft.rfftfreq(self.transform_size, 1 / sample_rate)
+        if spacing == "mel":
+            centres = mel_corners(f_min, f_max, bands)[1:-1]
+            pooling = melscale_fbanks(len(bins), f_min, f_max, bands, sample_rate).T.contiguous()
+        else:
+            centres = (np.geomspace if spacing == "log" else np.linspace)(f_min, f_max, bands)
+            edges = torch.tensor([f_min, *(centres[1:] + centres[:-1]) / 2, f_max], dtype=torch.float32)
+            pooling = ((edges[:, None] - bins) / bins[1]).clamp(-0.5, 0.5).diff(dim=0)
+        window = torch.hann_window(size)
         self.register_buffer("window", functional.pad(window / window.sum(), (0, self.transform_size - size)))
         self.register_buffer("pooling", pooling / pooling.sum(1, keepdim=True))
-
-    def _bin_frequencies(self) -> Tensor:
-        return torch.fft.rfftfreq(self.transform_size, 1 / self.sample_rate)
-
-    def _narrowest_band(self, f_min: float, f_max: float) -> float:
-        return (f_max - f_min) / self.bands
-
-    def _band_shapes(self, f_min: float, f_max: float) -> Tensor:
-        """`[F, bins]`: the share of each bin that lies in each band."""
-        edges = torch.linspace(f_min, f_max, self.bands + 1)[:, None]
-        return (
-            ((edges - self._bin_frequencies()) * self.transform_size / self.sample_rate)
-            .clamp(-0.5, 0.5)
-            .diff(dim=0)
-        )
+        self.register_buffer("centres", torch.tensor(centres, dtype=torch.float32))
 
     def frequencies(self) -> Tensor:
-        return self.pooling @ self._bin_frequencies().to(self.pooling)
+        return self.centres
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         size = self.transform_size
@@ -85,13 +91,17 @@ class LogMel(STFT):
 
     compressed = True
 
-    def _narrowest_band(self, f_min: float, f_max: float) -> float:
-        return 2 * (700 + f_min) * (((700 + f_max) / (700 + f_min)) ** (1 / (self.bands + 1)) - 1)
-
-    def _band_shapes(self, f_min: float, f_max: float) -> Tensor:
-        return melscale_fbanks(
-            self.transform_size // 2 + 1, f_min, f_max, self.bands, self.sample_rate
-        ).T.contiguous()
+    def __init__(
+        self,
+        sample_rate: int = 16000,
+        bands: int = 96,
+        f_min: float = 60.0,
+        f_max: float | None = None,
+        hop: int = 160,
+        *,
+        window_ms: float | None = None,
+    ) -> None:
+        super().__init__(sample_rate, bands, f_min, f_max, hop, window_ms=window_ms, spacing="mel")
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         return super().transform(wave, lengths).log()

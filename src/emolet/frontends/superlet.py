@@ -10,16 +10,17 @@ from torch import Tensor
 
 from emolet.errors import InputError
 from emolet.frontends.base import frequency_range
-from emolet.frontends.engine import Evaluate, FilterBank, by_group, evaluate_frames, half_kernels
+from emolet.frontends.decimation import PASSBAND
+from emolet.frontends.engine import Evaluate, half_kernels, tap_grid
+from emolet.frontends.every_sample import superlet_samples
+from emolet.frontends.filter_bank import FilterBank, by_group
 from emolet.frontends.geometric_mean import superlet_frames
 from emolet.frontends.plan import Plan, make_plan
 from emolet.frontends.wavelet import Norm, morlet_halves
 
-# Kernels are cut this many σ from their centre: for frames, and for the exact transform at hop 1.
-_FRAME_REACH = 3.3
-_EXACT_REACH = 5.5
-# What the worst band of a group may lose, relative to S, by evaluating only some of a frame's samples.
-_SAMPLING_ERROR = 0.018
+# For frames, a wavelet ends this many σ from its centre in time, and this many of its spectrum's above ω.
+_REACH = 3.3
+_SPECTRUM_REACH = 2.5
 
 
 class SuperletBank(FilterBank):
@@ -35,7 +36,7 @@ class SuperletBank(FilterBank):
             raise InputError(
                 f"k_sd must be positive and kernel_size at least 3, not {k_sd} and {kernel_size}"
             )
-        self.k_sd, self.norm, self.half_taps = k_sd, norm, kernel_size // 2 + 1
+        self.k_sd, self.norm, self.reach = k_sd, norm, kernel_size // 2
 
     def base_cycles(self) -> Tensor:
         """c₁ of each band."""
@@ -62,28 +63,39 @@ class SuperletBank(FilterBank):
 
     def make_plan(self) -> Plan:
         # Parameters of a diverged run must give a loss that is not finite, and no crash here.
-        _, widths, weights = (np.nan_to_num(part.cpu().numpy(), nan=1, posinf=1) for part in self._bands())
-        reach = _EXACT_REACH if self.hop == 1 else _FRAME_REACH
-        taps = np.where(weights > 0, np.minimum(reach * widths + 1.5, self.half_taps), 1)
-        # S changes over the weighted harmonic mean τ of its widths. Fitted on white noise, a stride s
-        # then costs a frame 0.03 (s / τ)^1.9 (s / hop)^0.5 of its value.
-        scale = 1 / (weights / np.minimum(widths, self.half_taps / 2.5)).sum(1)
-        strides = (_SAMPLING_ERROR / 0.03 * scale**1.9 * self.hop**0.5) ** (1 / 2.4)
-        # Periodic sounds do not average out as noise does, and a kernel that is cut short is rougher.
-        strides = np.minimum(strides, np.minimum(2.2 * scale, self.half_taps / 8))
-        return make_plan(np.minimum(strides, self.hop / 2), taps, self.hop)
+        angular, widths, weights = (
+            np.nan_to_num(part.cpu().numpy(), nan=1, posinf=1) for part in self._bands()
+        )
+        reaches = np.minimum(_REACH * widths, self.reach) * (weights > 0)
+        # S changes over the weighted harmonic mean of its widths. The power law is fitted so that noise
+        # and speech stay within 2%: errors average out where a frame has many points. Clicks do not.
+        scale = 1 / (weights / np.minimum(widths, self.reach / 2.5)).sum(1)
+        strides = np.minimum(0.57 * scale**0.7 * self.hop**0.3, 1.6 * scale)
+        # The shortest wavelet has the widest spectrum. Cutting a kernel short widens it further.
+        steps = np.minimum(2 * np.pi * PASSBAND / (angular + _SPECTRUM_REACH / widths[:, 0]), self.reach / 64)
+        return make_plan(self.hop, strides.clip(max=min(self.hop / 2, self.reach / 9)), steps, reaches)
 
-    def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
-        plan = self.plan()
+    def make_groups(self, plan: Plan) -> list[Evaluate]:
         groups: list[Evaluate] = []
         for group, angular, widths, weights in by_group(plan, *self._bands()):
-            kernels = half_kernels(*morlet_halves(angular, widths.T, group.taps, self.norm), group)
+            kernels = half_kernels(*self._wavelets(angular, widths, group.taps, group.step), group)
             groups.append(
                 partial(
                     superlet_frames, group=group, kernels=kernels, weights=weights, kappa=self.channels == 2
                 )
             )
-        return evaluate_frames(wave, lengths, self.hop, plan, groups)
+        return groups
+
+    def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
+        if self.hop > 1:
+            return self.evaluate(wave, lengths)
+        angular, widths, weights = self._bands()
+        kernels = torch.stack(self._wavelets(angular, widths, self.reach + 1, 1))
+        return superlet_samples(wave, kernels, weights, self.channels == 2)
+
+    def _wavelets(self, angular: Tensor, widths: Tensor, taps: int, step: int) -> tuple[Tensor, Tensor]:
+        times, samples = tap_grid(taps, step, self.reach, widths.dtype, widths.device)
+        return morlet_halves(angular, widths.T, times, samples, self.norm)
 
 
 def _orders(weights: Tensor) -> Tensor:
@@ -120,7 +132,8 @@ class Superlet(SuperletBank):
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)
         if not 1 <= min_order <= orders or base_cycles <= 0:
             raise InputError(
-                f"superlets need 1 <= min_order <= orders and base_cycles > 0, not {min_order}, {orders} and {base_cycles}"
+                f"superlets need 1 <= min_order <= orders and base_cycles > 0, "
+                f"not {min_order}, {orders} and {base_cycles}"
             )
         f_min, f_max = frequency_range(sample_rate, f_min, f_max)
         centres = np.geomspace(f_min, f_max, bands)

@@ -16,18 +16,19 @@ def gaussian(times: Tensor, widths: Tensor) -> Tensor:
     return (times.square() * (-0.5 / widths.square())[..., None]).clamp(min=_LEAST_EXPONENT).exp()
 
 
-def morlet_halves(angular: Tensor, widths: Tensor, taps: int, norm: Norm) -> tuple[Tensor, Tensor]:
-    """Real and imaginary parts `[O, F, taps]` at t >= 0 of g(t) (exp(jωt) - exp(-(ωσ)² / 2)), normalised.
+def morlet_halves(
+    angular: Tensor, widths: Tensor, times: Tensor, samples: Tensor, norm: Norm
+) -> tuple[Tensor, Tensor]:
+    """Real and imaginary parts `[O, F, H]` of g(t) (exp(jωt) - exp(-(ωσ)² / 2)), normalised.
 
-    `angular[F]` is ω in radians a sample, and `widths[O, F]` is σ in samples.
+    `angular[F]` is ω in radians a sample, and `widths[O, F]` is σ in samples. The value at each of the
+    `times[H]`, from 0 on, is multiplied by the number of `samples[H]` that it stands for.
     """
-    times = torch.arange(taps, dtype=widths.dtype, device=widths.device)
     phase = angular[:, None] * times
     envelope = gaussian(times, widths)
     offset = (-0.5 * (angular * widths).square()).clamp(min=_LEAST_EXPONENT).exp()
     real, imaginary = phase.cos() - offset[..., None], phase.sin()
     modulus = envelope * torch.addcmul(imaginary.square(), real, real).sqrt()
-    powers = modulus if norm == "l1" else modulus.square()
-    both_halves = 2 * powers.sum(-1, keepdim=True) - powers[..., :1]
-    envelope = envelope * (both_halves.reciprocal() if norm == "l1" else both_halves.rsqrt())
+    scale = 0.5 / (modulus @ samples) if norm == "l1" else (2 * modulus.square() @ samples).rsqrt()
+    envelope = envelope * (scale[..., None] * samples)
     return envelope * real, envelope * imaginary

@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+from hypothesis import settings
+
+from tests.small_corpus import write_corpus
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
+settings.load_profile("seeded")
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "EMOLET_TEST_DATA" not in os.environ:
+        pytest.skip("EMOLET_TEST_DATA does not name a folder of real corpora")
+    return Path(os.environ["EMOLET_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def speech(real_data):
+    """Two seconds from each of five EMO-DB clips, at 16 kHz."""
+    files = sorted((real_data / "emodb/wav").glob("*.wav"))[3::107]
+    return np.concatenate([soundfile.read(file, 32000, dtype="float32")[0] for file in files])
+
+
+@pytest.fixture(scope="session")
+def small_corpus(tmp_path_factory):
+    """The table of a corpus that tests share, and must not change."""
+    return write_corpus(tmp_path_factory.mktemp("corpus"))

@@ -1,0 +1,59 @@
+"""A corpus and a system small enough to train in a second."""
+
+import numpy as np
+import soundfile
+import torch
+
+from emolet.config.corpus import CorpusSettings
+from emolet.config.study import Study
+from emolet.corpora.catalogue import resolve_corpus
+from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.splits import make_split
+from emolet.training.cell import train_cell
+from emolet.training.features import write_features
+
+RATE = 8000
+PITCHES = {"low": 110, "middle": 190, "high": 330}
+TINY = {
+    "frontend": {"bands": 12, "orders": 3},
+    "model": {"channels": 8, "width": 16},
+    "training": {"epochs": 4, "batch_size": 8, "crop_seconds": 0.3, "learning_rate": 0.01},
+}
+
+
+def buzz(pitch, seconds, random, rate=RATE):
+    time = np.arange(round(seconds * rate)) / rate
+    phase = pitch * random.uniform(0.93, 1.07) * (time + 0.002 * np.sin(20 * time))
+    return (0.5 * (phase % 1 - 0.5) + 0.01 * random.standard_normal(len(time))).astype(np.float32)
+
+
+def write_corpus(folder, speakers=5, takes=4):
+    random, rows = np.random.default_rng(0), ["file,label,speaker"]
+    folder.mkdir(parents=True, exist_ok=True)
+    for speaker, label, take in np.ndindex(speakers, len(PITCHES), takes):
+        name, pitch = list(PITCHES.items())[label]
+        file = f"{speaker}-{label}-{take}.wav"
+        soundfile.write(folder / file, buzz(pitch, random.uniform(0.25, 0.6), random), RATE)
+        rows.append(f"{file},{name},s{speaker}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder / "labels.csv"
+
+
+def clips_of(table, folder, **settings):
+    build_clips(resolve_corpus("small", CorpusSettings(manifest=table, **settings)), None, folder)
+    return Clips(folder)
+
+
+def tiny_system(kind, recipe="default", **changes):
+    parts = {part: TINY[part] | changes.get(part, {}) for part in TINY}
+    return Study.parse(parts | {"recipe": recipe}).system(kind)
+
+
+def train(system, clips, folder, split=None, report=lambda message: None, device="cpu"):
+    features = None
+    if not system.frontend.learned:
+        features = folder / "features.parquet"
+        write_features(system.frontend, clips, features)
+    split = make_split(clips.manifest, "speaker", 3, 0) if split is None else split
+    train_cell(system, 0, clips, split, features, torch.device(device), folder, {}, report)
+    return folder
