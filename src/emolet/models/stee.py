@@ -2,83 +2,71 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from emolet.config.model import STEESettings
-from emolet.frontends.base import Maps, frame_count, within
+from emolet.frontends.base import Maps
 from emolet.models.film import FiLMGate
+from emolet.models.layers import Activation, AlongBands, AlongTime, Pointwise
+from emolet.models.packing import Packing
 from emolet.models.sequence import AttentiveStatistics, WindowedAttention
 
 
-class Activation(nn.BatchNorm2d):
-    """Batch norm over the frames that are no padding, GELU and dropout."""
-
-    def __init__(self, channels: int, dropout: float) -> None:
-        super().__init__(channels)
-        self.dropout = dropout
-
-    def forward(self, maps: Tensor, mask: Tensor) -> Tensor:
-        mean, variance = self.running_mean, self.running_var
-        if self.training:
-            count = mask.sum() * maps.shape[2]
-            mean = (maps * mask).sum((0, 2, 3)) / count
-            variance = ((maps - mean[:, None, None]).square() * mask).sum((0, 2, 3)) / count
-            with torch.no_grad():
-                self.running_mean.lerp_(mean, self.momentum)
-                self.running_var.lerp_(variance * count / (count - 1), self.momentum)
-        scale = self.weight * (variance + self.eps).rsqrt()
-        normalised = maps * scale[:, None, None] + (self.bias - mean * scale)[:, None, None]
-        return functional.dropout(functional.gelu(normalised), self.dropout, self.training) * mask
-
-
-def depthwise(channels: int, bands: int, frames: int) -> nn.Conv2d:
-    return nn.Conv2d(channels, channels, (bands, frames), padding="same", groups=channels, bias=False)
-
-
 class Stem(nn.Module):
+    """Step 1. The band embedding tells later layers, which are the same for all bands, where they are."""
+
     def __init__(self, settings: STEESettings, bands: int) -> None:
         super().__init__()
-        self.along_time = depthwise(2, 1, settings.time_kernel)
-        self.mix = nn.Conv2d(2, settings.channels, 1, bias=False)
+        self.along_time = AlongTime(2, settings.time_kernel)
+        self.mix = Pointwise(2, settings.channels)
         self.bands = (
             nn.Parameter(0.1 * torch.randn(bands, settings.channels)) if settings.band_embedding else None
         )
         self.activation = Activation(settings.channels, settings.dropout)
 
-    def forward(self, maps: Tensor, mask: Tensor) -> Tensor:
-        maps = self.mix(self.along_time(maps * mask))
-        return self.activation(maps if self.bands is None else maps + self.bands.T[..., None], mask)
+    def forward(self, maps: Tensor, packing: Packing) -> Tensor:
+        maps = self.mix(packing.of_spaced.take(self.along_time(packing.of_spaced.put(maps))))
+        return self.activation(maps if self.bands is None else maps + self.bands)
 
 
 class SpectralBlock(nn.Module):
+    """Step 2."""
+
     def __init__(self, settings: STEESettings) -> None:
         super().__init__()
-        self.along_bands = depthwise(settings.channels, settings.frequency_kernel, 1)
-        self.mix = nn.Conv2d(settings.channels, settings.channels, 1, bias=False)
+        self.along_bands = AlongBands(settings.channels, settings.frequency_kernel)
+        self.mix = Pointwise(settings.channels, settings.channels)
         self.activation = Activation(settings.channels, settings.dropout)
-        self.mix_again = nn.Conv2d(settings.channels, settings.channels, 1, bias=False)
+        self.mix_again = Pointwise(settings.channels, settings.channels)
 
-    def forward(self, maps: Tensor, mask: Tensor) -> Tensor:
-        return maps + self.mix_again(self.activation(self.mix(self.along_bands(maps)), mask))
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps + self.mix_again(self.activation(self.mix(self.along_bands(maps))))
 
 
 class HybridBlock(nn.Module):
+    """Step 3."""
+
     def __init__(self, settings: STEESettings) -> None:
         super().__init__()
-        self.along_bands = depthwise(settings.channels, settings.frequency_kernel, 1)
-        self.along_time = depthwise(settings.channels, 1, settings.time_kernel)
-        self.mix = nn.Conv2d(settings.channels, settings.channels, 1, bias=False)
+        self.along_bands = AlongBands(settings.channels, settings.frequency_kernel)
+        self.along_time = AlongTime(settings.channels, settings.time_kernel)
+        self.mix = Pointwise(settings.channels, settings.channels)
         self.activation = Activation(settings.channels, settings.dropout)
 
-    def forward(self, maps: Tensor, mask: Tensor) -> Tensor:
-        return self.activation(maps + self.mix(self.along_bands(maps) + self.along_time(maps)), mask)
+    def forward(self, maps: Tensor, packing: Packing, steps_only: bool = False) -> Tensor:
+        """With `steps_only`, the frames that striding would drop next are never computed."""
+        along_time = self.along_time(packing.of_spaced.put(maps))
+        along_time = (packing.steps_of_spaced if steps_only else packing.of_spaced).take(along_time)
+        maps = packing.steps_of_packed.take(maps) if steps_only else maps
+        return self.activation(maps + self.mix(self.along_bands(maps) + along_time))
 
 
 class STEE(nn.Module):
+    """Logits `[B, classes]` from conditioned maps `[B, 2, F, T]` and the bands' effective `order[F]`."""
+
     def __init__(self, settings: STEESettings, bands: int, classes: int) -> None:
         super().__init__()
         channels, width = settings.channels, settings.attention_width
-        self.stride = settings.time_stride
+        self.gap, self.stride = settings.time_kernel // 2, settings.time_stride
         self.stem = Stem(settings, bands)
         self.spectral = nn.ModuleList(SpectralBlock(settings) for _ in range(settings.spectral_blocks))
         self.hybrid = nn.ModuleList(HybridBlock(settings) for _ in range(settings.hybrid_blocks))
@@ -99,17 +87,30 @@ class STEE(nn.Module):
         )
 
     def forward(self, inputs: Maps, order: Tensor) -> Tensor:
-        valid = within(inputs.lengths, inputs.values.shape[-1], inputs.values.device)
-        mask = valid[:, None, None].to(inputs.values.dtype)
-        maps = self.stem(inputs.values, mask)
-        for block in (*self.spectral, self.hybrid[0]):
-            maps = block(maps, mask)
-        maps = maps * self.excite(maps.mean(2).sum(-1) / mask.sum(-1)[:, 0])[..., None, None]
-        for block in self.hybrid[1:]:
-            maps = block(maps, mask)
+        values = inputs.values
+        packing = Packing(inputs.lengths, values.shape[-1], self.gap, self.stride, values)
+        maps = self.stem(
+            packing.of_padded.take(values.permute(0, 3, 2, 1).flatten(0, 1).contiguous()), packing
+        )
+        for block in self.spectral:
+            maps = block(maps)
+        maps = self._hybrid_steps(maps, packing)
         if self.film is not None:
-            maps = maps * self.film(inputs.values, valid, order)[..., None, None]
-        steps = maps[..., :: self.stride].permute(0, 3, 2, 1)
-        steps = steps.mean(2) if self.project is None else self.project(steps.flatten(2))
-        valid = within(frame_count(inputs.lengths, self.stride), steps.shape[1], steps.device)
-        return self.head(self.pooling(self.attention(steps, valid), valid))
+            gate = self.film(values, packing.valid_frames, order)
+            maps = maps * (packing.steps_of_packed.take(packing.membership) @ gate)[:, None]
+        steps = maps.mean(1) if self.project is None else self.project(maps.flatten(1))
+        steps = packing.of_padded_steps.put(steps).unflatten(0, (values.shape[0], -1))
+        return self.head(self.pooling(self.attention(steps, packing.valid_steps), packing.valid_steps))
+
+    def _hybrid_steps(self, maps: Tensor, packing: Packing) -> Tensor:
+        """The hybrid blocks, with squeeze-excitation after the first, at every `stride`-th frame."""
+        first, *others = self.hybrid
+        maps = first(maps, packing)
+        gate = self.excite((packing.membership / packing.membership.sum(0)).T @ maps.sum(1) / maps.shape[1])
+        gate = (packing.membership @ gate)[:, None]
+        if not others:
+            return packing.steps_of_packed.take(maps) * packing.steps_of_packed.take(gate)
+        maps = maps * gate
+        for block in others:
+            maps = block(maps, packing, steps_only=block is others[-1])
+        return maps

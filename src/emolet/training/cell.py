@@ -43,7 +43,7 @@ def train_cell(
     origin: dict[str, Any],
     report: Callable[[str], None],
 ) -> None:
-    """Fill `folder`, resuming from its checkpoint. `origin` says which cell this is; its record comes last."""
+    """Fill `folder`, resuming from its checkpoint. `origin` says which cell this is."""
     manifest = clips.manifest
     part = manifest["clip_id"].map(split.set_index("clip_id")["part"])
     # The classes are those of the training part: not even a label's name comes from the test part.

@@ -9,6 +9,8 @@ from emolet.errors import InputError
 
 def select_device(name: str) -> torch.device:
     """`auto`, `cpu` or `cuda`. Asking for CUDA where there is none is an error, never a slow run."""
+    if name not in ("auto", "cpu", "cuda"):
+        raise InputError(f"device must be auto, cpu or cuda, not {name!r}")
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():

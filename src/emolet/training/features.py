@@ -13,7 +13,7 @@ from emolet.atomic import atomic_path
 from emolet.config.frontend import FrontendSettings
 from emolet.corpora.clips import Clips
 from emolet.frontends.build import build_frontend
-from emolet.training.examples import Examples, whole_batches
+from emolet.training.examples import Examples
 
 _CLIPS_PER_ROW_GROUP = 64
 _MOST_BYTES_IN_MEMORY = 1 << 30
@@ -22,7 +22,6 @@ _MOST_BYTES_IN_MEMORY = 1 << 30
 def write_features(settings: FrontendSettings, clips: Clips, path: Path) -> None:
     """One row a clip, in the manifest's order: `clip_id`, `frames`, and `values` as flat `[T, C, F]`."""
     frontend = build_frontend(settings, clips.sample_rate).eval()
-    waves = Examples.of(clips.audio, clips.manifest["samples"].to_numpy(), frontend.hop, torch.device("cpu"))
     schema = pa.schema(
         {"clip_id": pa.string(), "frames": pa.int64(), "values": pa.large_list(pa.float32())},
         metadata={"frame_shape": json.dumps([frontend.channels, frontend.bands])},
@@ -31,18 +30,19 @@ def write_features(settings: FrontendSettings, clips: Clips, path: Path) -> None
         atomic_path(path) as partial,
         pq.ParquetWriter(partial, schema, use_dictionary=False, compression="none") as writer,
     ):
-        for first in range(0, len(waves), _CLIPS_PER_ROW_GROUP):
-            rows = np.arange(first, min(first + _CLIPS_PER_ROW_GROUP, len(waves)))
-            group, values = waves.select(rows), {}
-            for batch in whole_batches(group.frames):
-                with torch.inference_mode():
-                    maps = group.maps(batch, frontend).values.movedim(-1, 1)
-                for row, frames, clip in zip(batch.rows, batch.frames, maps, strict=True):
-                    values[row] = clip[:frames].flatten().numpy()
+        for first in range(0, len(clips.manifest), _CLIPS_PER_ROW_GROUP):
+            rows = clips.manifest[first : first + _CLIPS_PER_ROW_GROUP]
+            # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
+            waves = (
+                torch.tensor(clips.audio[None, start : start + size])
+                for start, size in rows[["offset", "samples"]].to_numpy()
+            )
+            with torch.inference_mode():
+                maps = [frontend(wave).values[0].movedim(-1, 0) for wave in waves]
             columns = [
-                clips.manifest["clip_id"].iloc[rows].tolist(),
-                group.frames,
-                [values[row] for row in sorted(values)],
+                rows["clip_id"].tolist(),
+                [len(clip) for clip in maps],
+                [clip.flatten().numpy() for clip in maps],
             ]
             writer.write_table(pa.table(columns, schema=schema))
 

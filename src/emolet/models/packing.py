@@ -1,0 +1,100 @@
+"""The frames of a batch's clips end to end, without padding.
+
+Batch norm and pooling then see real frames alone, with no mask, and no time goes into padding.
+"""
+
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+
+from emolet.frontends.base import frame_count, within
+
+
+class Selection(Protocol):
+    """Some rows of a tensor."""
+
+    def take(self, whole: Tensor) -> Tensor: ...
+
+    def put(self, selected: Tensor) -> Tensor:
+        """The rows in their places, among zeros."""
+
+
+class Packing:
+    """Rows that move between four layouts, each with frames on the first axis.
+
+    In the padded layout every clip has T frames, and in the packed one only its own. In the spaced one
+    a gap of zeros follows each clip, so that a convolution stays within it. The steps are every
+    `stride`-th frame of each clip.
+    """
+
+    def __init__(self, lengths: Tensor, frames: int, gap: int, stride: int, like: Tensor) -> None:
+        device = like.device
+        if torch.compiler.is_exporting():
+            self._describe_one_clip(frames, stride, device)
+            return
+        # Built on the CPU, where the lengths are, so that a GPU never waits for a size.
+        padded = within(lengths, frames, lengths.device)
+        clip, frame = padded.nonzero().T
+        is_step = frame % stride == 0
+        spaced = within(lengths, frames + gap, lengths.device)[
+            within(lengths + gap, frames + gap, lengths.device)
+        ]
+        padded_steps = within(frame_count(lengths, stride), (frames + stride - 1) // stride, lengths.device)
+        self.of_padded: Selection = _Rows(padded.flatten(), device)
+        self.of_spaced: Selection = _Rows(spaced, device)
+        self.steps_of_packed: Selection = _Rows(is_step, device)
+        self.steps_of_spaced: Selection = _Rows(spaced.masked_scatter(spaced, is_step), device)
+        self.of_padded_steps: Selection = _Rows(padded_steps.flatten(), device)
+        self.valid_frames, self.valid_steps = (
+            mask.to(device, non_blocking=True) for mask in (padded, padded_steps)
+        )
+        # [frames, B], 1 where the frame is the clip's. A product with it sums in a fixed order on a GPU too.
+        self.membership = (clip[:, None] == torch.arange(len(lengths))).to(like, non_blocking=True)
+
+    def _describe_one_clip(self, frames: int, stride: int, device: torch.device) -> None:
+        """An exported model takes one whole clip, of a length that its graph does not know."""
+        self.of_padded = self.of_spaced = self.of_padded_steps = _Every(1)
+        self.steps_of_packed = self.steps_of_spaced = _Every(stride)
+        self.membership = torch.ones(frames, 1, device=device)
+        self.valid_frames = self.membership.T.bool()
+        self.valid_steps = self.valid_frames[:, ::stride]
+
+
+class _Every:
+    def __init__(self, stride: int) -> None:
+        self.stride = stride
+
+    def take(self, whole: Tensor) -> Tensor:
+        return whole[:: self.stride]
+
+    def put(self, selected: Tensor) -> Tensor:
+        assert self.stride == 1
+        return selected
+
+
+class _Rows:
+    def __init__(self, chosen: Tensor, device: torch.device) -> None:
+        indices = chosen.nonzero()[:, 0], (~chosen).nonzero()[:, 0], (chosen.cumsum(0) - 1).clamp(min=0)
+        self.rows, self.holes, self.sources = (index.to(device, non_blocking=True) for index in indices)
+
+    def take(self, whole: Tensor) -> Tensor:
+        return _Move.apply(whole, self, True) if len(self.holes) else whole
+
+    def put(self, selected: Tensor) -> Tensor:
+        return _Move.apply(selected, self, False) if len(self.holes) else selected
+
+
+class _Move(torch.autograd.Function):
+    """No row repeats, so taking and putting are each other's gradient, and both are plain copies."""
+
+    @staticmethod
+    def forward(context: Any, source: Tensor, rows: _Rows, taking: bool) -> Tensor:
+        context.rows, context.taking = rows, taking
+        if taking:
+            return source.index_select(0, rows.rows)
+        return source.index_select(0, rows.sources).index_fill_(0, rows.holes, 0)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return _Move.apply(gradient.contiguous(), context.rows, not context.taking), None, None

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import emolet
+from emolet.config.frontend import FRONTENDS
+from emolet.frontends.build import build_frontend
+from emolet.models.classifier import Classifier
+from emolet.training.device import select_device
+from emolet.training.examples import Examples, training_batches
+from emolet.training.loop import Part, Trainer
+from tests.small_corpus import clips_of, tiny_system, train
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@pytest.mark.parametrize("kind", FRONTENDS)
+def test_frontends_give_the_cpus_values_and_gradients(kind):
+    frontend, wave, results = build_frontend(tiny_system(kind).frontend, 8000), torch.randn(3, 9000), []
+    for device in (torch.device("cpu"), select_device("cuda")):
+        values = frontend.to(device)(wave.to(device), torch.tensor([9000, 1, 4321])).values
+        gradients = (
+            torch.autograd.grad(values.mean(), list(frontend.parameters())) if values.requires_grad else []
+        )
+        results.append([tensor.cpu() for tensor in (values, *gradients)])
+    torch.testing.assert_close(*results, atol=1e-3, rtol=1e-2)
+
+
+@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
+def test_an_ordinary_step_never_waits_for_the_device(kind):
+    device, system, random = select_device("cuda"), tiny_system(kind), np.random.default_rng(0)
+    model, sizes = Classifier(system, 8000, 2).to(device), random.integers(1000, 5000, 32)
+    part = Part(
+        Examples.of(np.float32(random.normal(size=sizes.sum())), sizes, model.frontend.hop, device),
+        torch.arange(32) % 2,
+    )
+    trainer = Trainer(model, system.training, part, part, 0)
+    first, *others = training_batches(part.examples.frames, 8, 15, random)
+    assert part.examples.data.is_cuda
+    trainer.step(first, 0, random)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        losses = [trainer.step(batch, number, random) for number, batch in enumerate(others, 1)]
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert torch.stack(losses).isfinite().all()
+
+
+@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
+def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, small_corpus, tmp_path):
+    clips, device = clips_of(small_corpus, tmp_path / "clips"), select_device("cuda")
+    one, other = (
+        pd.read_parquet(
+            train(tiny_system(kind), clips, tmp_path / name, device=device) / "predictions.parquet"
+        )
+        for name in ("one", "other")
+    )
+    assert one.equals(other)
+    on_cpu = emolet.load(tmp_path / "one/model.safetensors").predict_file(
+        small_corpus.parent / f"{one['clip_id'][0]}.wav"
+    )
+    assert on_cpu["p_low"][0] == pytest.approx(one["p_low"][0], abs=1e-3)

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from sklearn.utils.class_weight import compute_class_weight
+
+from emolet import InputError, Maps
+from emolet.config.training import TrainingSettings
+from emolet.training.augmentation import augment
+from emolet.training.calibration import fit_temperature
+from emolet.training.device import select_device
+from emolet.training.examples import training_batches, whole_batches
+from emolet.training.loop import cosine_schedule
+from emolet.training.loss import class_weights, focal_loss
+
+lengths = st.lists(st.integers(1, 4000), min_size=1, max_size=200).map(np.array)
+
+
+@pytest.mark.parametrize("gamma", [0, 0.5, 2])
+def test_the_focal_loss_is_its_formula_with_scikit_learns_weights(gamma):
+    logits, targets = torch.randn(9, 3), torch.tensor([0, 0, 0, 0, 0, 1, 1, 1, 2])
+    right = softmax(logits.numpy(), 1)[range(9), targets]
+    alpha = compute_class_weight("balanced", classes=np.arange(3), y=targets.numpy())[targets]
+    expected = np.mean(-alpha * (1 - right) ** gamma * np.log(right))
+    assert focal_loss(logits, targets, class_weights(targets, 3), gamma).item() == pytest.approx(
+        expected, rel=1e-5
+    )
+
+
+def test_a_certain_answer_has_a_finite_gradient():
+    logits = torch.tensor([[200.0, -200.0]], requires_grad=True)
+    focal_loss(logits, torch.tensor([0]), torch.ones(2), 0.5).backward()
+    assert logits.grad.isfinite().all()
+
+
+def test_the_schedule_is_torchs_cosine_after_its_warmup():
+    optimiser = torch.optim.SGD([torch.zeros(1)], lr=1)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, 50)
+    for step in range(50):
+        assert cosine_schedule(step, 50, 0.1) == pytest.approx(
+            min(1, (step + 1) / 5) * schedule.get_last_lr()[0]
+        )
+        optimiser.step()
+        schedule.step()
+
+
+@given(lengths, st.integers(1, 20), st.sampled_from([None, 80]))
+def test_an_epoch_holds_each_clip_once_and_crops_stay_inside(frames, size, crop):
+    batches = training_batches(frames, size, crop, np.random.default_rng(0))
+    assert sorted(np.concatenate([batch.rows for batch in batches])) == list(range(len(frames)))
+    for batch in batches:
+        assert 0 < len(batch.rows) <= size
+        assert (batch.frames == np.minimum(frames[batch.rows], crop or 4000)).all()
+        assert (batch.starts + batch.frames <= frames[batch.rows]).all()
+
+
+@given(lengths)
+def test_evaluation_holds_each_clip_once(frames):
+    assert sorted(np.concatenate([batch.rows for batch in whole_batches(frames)])) == list(range(len(frames)))
+
+
+def test_whole_clips_are_bucketed_by_length():
+    frames = np.random.default_rng(0).integers(20, 500, 640)
+    batches = training_batches(frames, 16, None, np.random.default_rng(0))
+    assert sum(batch.frames.max() * len(batch.rows) for batch in batches) < 1.2 * frames.sum()
+
+
+def test_augmentation_ignores_padding_and_can_be_switched_off():
+    values, frames = torch.randn(2, 2, 20, 30), torch.tensor([30, 11])
+    padded = values.clone()
+    padded[1, ..., 11:] = 99
+    one, other = (
+        augment(Maps(given, frames), TrainingSettings(), torch.ones(()), np.random.default_rng(0)).values[
+            1, ..., :11
+        ]
+        for given in (values, padded)
+    )
+    assert torch.equal(one, other) and not torch.allclose(one, values[1, ..., :11])
+    off = TrainingSettings(band_shift=0, equalisation=0, masks=0)
+    assert augment(Maps(values, frames), off, torch.ones(()), np.random.default_rng(0)).values is values
+
+
+def test_calibration_finds_the_temperature_that_made_the_labels():
+    logits = 4 * torch.randn(5000, 5)
+    assert fit_temperature(logits, (logits / 2.5).softmax(1).multinomial(1)[:, 0]) == pytest.approx(
+        2.5, rel=0.07
+    )
+
+
+def test_a_few_right_answers_do_not_make_a_model_certain():
+    logits = 3 * torch.eye(3).repeat(4, 1)
+    assert (logits / fit_temperature(logits, logits.argmax(1))).softmax(1).max() < 0.95
+
+
+def test_cuda_is_never_replaced_by_the_cpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert select_device("auto").type == "cpu"
+    with pytest.raises(InputError, match="no CUDA"):
+        select_device("cuda")
