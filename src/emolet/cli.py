@@ -1,15 +1,16 @@
 """The `emolet` command. Commands import heavy libraries only when they run."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 
 from emolet import __version__
-from emolet.commands import run
+from emolet.commands import check, export, init, predict, run, transform
 from emolet.errors import InputError
 
-COMMANDS = (run,)
+COMMANDS = (init, check, run, predict, export, transform)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,8 +28,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         subparser.set_defaults(command=command)
     # All that follows `run` is for Snakemake, options too.
     if arguments[:1] == ["run"] and arguments[1:] not in (["-h"], ["--help"]):
-        return run.run(argparse.Namespace(snakemake=arguments[1:]))
-    parsed = parser.parse_args(arguments)
+        parsed = argparse.Namespace(command=run, snakemake=arguments[1:])
+    else:
+        parsed = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Users' labels and paths may hold letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return parsed.command.run(parsed)
     except BrokenPipeError:

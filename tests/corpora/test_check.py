@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from emolet.cli import main
 from emolet.commands import check
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
@@ -131,8 +132,8 @@ def test_a_given_split_that_shares_speakers_is_reported(corpus, checked):
     assert "speakers in more than one part (a)" in warning
 
 
-def test_the_report_prints_on_an_ascii_terminal(corpus, command, monkeypatch):
+def test_the_report_prints_on_an_ascii_terminal(corpus, monkeypatch):
     terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
     monkeypatch.setattr(sys, "stdout", terminal)
-    assert command(check, corpus([("1.wav", "müde", "a"), ("2.wav", "wach", "b")]).manifest) == 0
+    assert main(["check", str(corpus([("1.wav", "müde", "a"), ("2.wav", "wach", "b")]).manifest)]) == 0
     assert rb"m\xfcde" in terminal.buffer.getvalue()

@@ -8,12 +8,10 @@ import pandas as pd
 from emolet.analysis.cells import CellEntry
 from emolet.analysis.contests import Contest, read_contests
 from emolet.analysis.markup import as_latex, as_markdown, as_text
+from emolet.analysis.spreadsheet import without_formula
 from emolet.analysis.summaries import cell_rows, difference_rows, mcnemar_rows, score_rows
 from emolet.analysis.table3 import wide_tables
 from emolet.atomic import atomic_path, write_text
-
-# A spreadsheet runs text that starts with one of these as a formula.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
@@ -53,4 +51,4 @@ def _stacked(contests: list[Contest], rows_of: Callable[[Contest], pd.DataFrame]
 def _without_formulas(column: pd.Series) -> pd.Series:
     if not isinstance(column.dtype, pd.StringDtype):
         return column
-    return column.mask(column.str.startswith(FORMULA_STARTS, na=False), "'" + column)
+    return column.map(without_formula, na_action="ignore")

@@ -1,9 +1,9 @@
 """Count a corpus's clips by class and speaker, and list every problem in it."""
 
 import argparse
-import sys
 from pathlib import Path
 
+from emolet.commands.options import pair
 from emolet.config.corpus import Columns, CorpusSettings
 from emolet.errors import InputError
 
@@ -20,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reader", help="read the folder as a published corpus, such as emodb or iemocap")
     parser.add_argument(
         "--column",
-        type=_pair,
+        type=pair,
         action="append",
         metavar="ROLE=HEADER",
         help=f"name the column for a role ({', '.join(Columns.model_fields)}); ROLE= ignores it",
     )
     parser.add_argument(
-        "--merge", type=_pair, action="append", metavar="OLD=NEW", help="rename or merge a label"
+        "--merge", type=pair, action="append", metavar="OLD=NEW", help="rename or merge a label"
     )
     parser.add_argument(
         "--drop", action="append", metavar="LABEL", help="leave out the clips with this label"
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     from emolet.corpora.check import check_corpus
 
     report = check_corpus(*open_source(arguments))
-    show(str(report))
+    print(report)
     return 1 if report.errors else 0
 
 
@@ -68,16 +68,3 @@ def open_source(arguments: argparse.Namespace) -> tuple[CorpusSettings, Path]:
     settings = CorpusSettings.parse({key: value for key, value in given.items() if value is not None})
     settings = resolve_corpus(source.stem, settings)
     return settings, local_root(settings) or source
-
-
-def show(text: str) -> None:
-    """Print users' labels and paths, also to a terminal that lacks their letters."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def _pair(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"'{text}' has no '='")
-    return name, value

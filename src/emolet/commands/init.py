@@ -69,14 +69,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{output} exists already and is left as it is; choose another name with --output")
     settings, root = check.open_source(arguments)
     report = check_corpus(settings, root)
-    check.show(str(report))
+    print(report)
     if report.errors:
         raise InputError(f"{output} was not written; correct the errors above first")
 
     name = _dataset_name(arguments.name or arguments.source.resolve().stem)
     command = shlex.join(["emolet", "run", "--cores", "2", "--configfile", str(output)])
     _write_new(output, _study(name, settings, report.clips, command))
-    check.show(f"\nWrote {output}, for the dataset '{name}'. Run it with:\n  {command}")
+    print(f"\nWrote {output}, for the dataset '{name}'. Run it with:\n  {command}")
     return 0
 
 

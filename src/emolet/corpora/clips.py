@@ -32,7 +32,7 @@ class Clips:
             raise InputError(f"{folder} has clips in format {description['format']}, not {FORMAT}; delete it")
         self.preprocessing = Preprocessing.model_validate(description["preprocessing"])
         self.sample_rate = self.preprocessing.sample_rate
-        self.bandwidth: float = description["bandwidth"]  # Hz, the median over prepared clips
+        self.bandwidth: float = description["bandwidth"]  # Hz, the median over the original recordings
         self.manifest = pd.read_parquet(folder / "manifest.parquet")
         self.audio = np.memmap(folder / "audio.f32", dtype=_SAMPLE, mode="r")
 
@@ -71,9 +71,10 @@ def _write_audio(
         for index, recording in enumerate(
             tqdm(recordings, "Preparing", unit=" clips", delay=2, disable=None)
         ):
-            wave = prepare(*read_recording(recording), preprocessing)
+            original, rate = read_recording(recording)
+            wave = prepare(original, rate, preprocessing)
             store.write(wave.astype(_SAMPLE).tobytes())
             samples.append(len(wave))
             if is_sampled(index, len(recordings)):
-                widths.append(bandwidth(wave, preprocessing.sample_rate))
+                widths.append(bandwidth(original, rate))
     return np.array(samples, dtype=np.int64), float(np.median(widths))

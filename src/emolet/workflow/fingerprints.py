@@ -19,7 +19,7 @@ def fingerprint(*parts: Any) -> str:
 
 @cache
 def code_fingerprint(*modules: str) -> str:
-    """A digest of these modules and all of emolet that they import, without comments, docstrings or layout."""
+    """A digest of these modules and all of emolet that they import, without comments or layout."""
     digests: dict[str, str] = {}
     waiting = list(modules)
     while waiting:

@@ -66,7 +66,7 @@ def read_audio(
         raise InputError(f"{path} is cut off: its audio ends early")
     if not np.isfinite(frames).all():
         raise InputError(f"{path} holds samples that are not finite numbers")
-    return _one_channel(frames, channel, path), rate
+    return one_channel(frames, channel, path), rate
 
 
 @contextmanager
@@ -129,7 +129,8 @@ def _span(
     return first, min(last, sound.frames)
 
 
-def _one_channel(frames: np.ndarray, channel: Channel | None, path: Path | str) -> np.ndarray:
+def one_channel(frames: np.ndarray, channel: Channel | None, path: Path | str) -> np.ndarray:
+    """The chosen channel of `frames[samples, channels]`. Errors call the audio `path`."""
     channels = frames.shape[1]
     if channel == "mix":
         return frames.mean(axis=1)

@@ -1,0 +1,31 @@
+"""Write a model as ONNX, front-end included, for audio of any length."""
+
+import argparse
+from pathlib import Path
+
+from emolet.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a model file")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="default: the model's name with .onnx, in this folder"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from emolet.inference.model_file import read_model
+    from emolet.inference.onnx_export import export_onnx
+
+    output = arguments.output or Path(f"{arguments.model.stem}.onnx")
+    if output.suffix.lower() != ".onnx":
+        raise InputError(f"the output's name must end in .onnx, and {output} does not")
+    classifier, card = read_model(arguments.model)
+    error = export_onnx(classifier, card, output)
+    preprocessing = card.preprocessing
+    print(f"Wrote {output}. In onnxruntime its probabilities are within {error:.0e} of the model's.")
+    print(f"Input: wave, float32 [1, samples], mono at {preprocessing.sample_rate} Hz")
+    if preprocessing.trim_silence or preprocessing.telephone:
+        print("  The graph neither trims silence nor simulates a telephone, as this model's training did.")
+    print(f"Output: probabilities [1, {len(card.labels)}], of {', '.join(card.labels)}")
+    return 0

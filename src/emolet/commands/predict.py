@@ -1,0 +1,73 @@
+"""Predict the emotion of recordings, as CSV on standard output."""
+
+import argparse
+import csv
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from emolet.analysis.spreadsheet import without_formula
+from emolet.commands.options import add_channel
+from emolet.errors import InputError
+from emolet.inference.windows import DEFAULT_WINDOW_SECONDS, LONGEST_WHOLE_SECONDS, check_windows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a model file")
+    parser.add_argument("audio", nargs="+", help="audio files, or folders to search for them")
+    add_channel(parser)
+    parser.add_argument(
+        "--window",
+        type=float,
+        metavar="SECONDS",
+        help=f"give a row for each window of this length (default: one row for a file of up to "
+        f"{LONGEST_WHOLE_SECONDS:g} s, and windows of {DEFAULT_WINDOW_SECONDS:g} s for a longer one)",
+    )
+    parser.add_argument(
+        "--step", type=float, metavar="SECONDS", help="between windows (default: their length)"
+    )
+    parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    check_windows(arguments.window, arguments.step)
+    from emolet.inference.predictor import BandwidthWarning, load
+
+    predictor = load(arguments.model, arguments.device)
+    if predictor.card.provenance.get("synthetic"):
+        print(
+            "warning: this model was trained on synthetic speech, and knows no real emotion", file=sys.stderr
+        )
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["file", *predictor.columns])
+    failures = 0
+    for name in _files(arguments.audio):
+        try:
+            if Path(name).is_dir():
+                raise InputError(f"{name} holds no audio files")
+            with warnings.catch_warnings(record=True, action="always", category=BandwidthWarning) as raised:
+                predictions = predictor.file_windows(
+                    Path(name), arguments.channel, arguments.window, arguments.step
+                )
+        except InputError as error:
+            failures += 1
+            print(f"error: {error}", file=sys.stderr)
+            continue
+        for warning in raised:
+            print(f"warning: {warning.message}", file=sys.stderr)
+        for start, end, label, probabilities in predictions:
+            shares = [f"{share:.6f}" if label else "" for share in probabilities]
+            writer.writerow(
+                [without_formula(name), f"{start:.3f}", f"{end:.3f}", without_formula(label or ""), *shares]
+            )
+        sys.stdout.flush()
+    return 1 if failures else 0
+
+
+def _files(names: list[str]) -> Iterator[str]:
+    """Files as they were typed, and those within each folder; a folder without any stands for itself."""
+    from emolet.corpora.files import audio_files
+
+    for name in names:
+        yield from (map(str, audio_files(Path(name)) or [name]) if Path(name).is_dir() else [name])

@@ -1,0 +1,1 @@
+"""Pictures of arrays and tables. They know nothing of torch."""

@@ -1,0 +1,167 @@
+"""The workflow, run as users run it."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+import yaml
+
+from tests.small_corpus import TINY
+
+ROOT = Path(__file__).parents[2]
+TABLE = "results/tables/table3.csv"
+MODEL = "results/models/mine/lfst.safetensors"
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "emolet", "run", *arguments, "--cores", "2", "--configfile", "study.yaml"]
+
+
+def environment(*paths):
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths or [ROOT / "src"]))}
+
+
+def run(folder, *arguments, status=0, paths=()):
+    done = subprocess.run(
+        command(*arguments),
+        cwd=folder,
+        env=environment(*paths),
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    assert done.returncode == status and "Traceback" not in done.stdout, done.stdout
+    return done.stdout
+
+
+def write_study(folder, **changes):
+    study = TINY | {
+        "corpora": {"mine": {"manifest": "my corpus/labels.csv"}},
+        "systems": ["stft", "lfst"],
+        "folds": 2,
+        "device": "cpu",
+    }
+    (folder / "study.yaml").write_text(yaml.safe_dump(study | changes))
+
+
+@pytest.fixture(scope="module")
+def first_run(small_corpus, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("it's a $tudy")
+    shutil.copytree(small_corpus.parent, folder / "my corpus")
+    write_study(folder)
+    return folder, run(folder)
+
+
+@pytest.fixture
+def folder(first_run, tmp_path):
+    """A finished study, moved to another folder."""
+    return shutil.copytree(first_run[0], tmp_path / "moved")
+
+
+def test_a_run_writes_the_tables_and_models_and_prints_table_3(first_run):
+    folder, output = first_run
+    tables = folder / "results/tables"
+    table, cells = pd.read_csv(folder / TABLE), pd.read_csv(tables / "cells.csv")
+    assert list(table["system"]) == ["stft", "lfst"] and list(table["clips"]) == [60, 60]
+    assert len(cells) == 4 and all((folder / model).is_file() for model in [*cells["model"], MODEL])
+    tested = pd.read_parquet(tables / "splits.parquet").query("part == 'test'")
+    assert len(tested.merge(pd.read_parquet(tables / "predictions.parquet"))) == 120
+    assert "majority" in set(pd.read_csv(tables / "mcnemar.csv")["other"])
+    assert "epoch 4/4" in output and output.rindex("Table 3.") > output.rindex("steps (100%) done")
+
+
+def test_finished_cells_never_run_again(folder):
+    assert "Nothing to be done" in run(folder)
+    shutil.rmtree(folder / ".snakemake")
+    for file in [
+        *folder.glob("results/clips/**/*"),
+        *folder.glob("results/features/**/*"),
+        *folder.glob("my corpus/*"),
+    ]:
+        os.utime(file)
+    assert "train_cell" not in run(folder, "--dry-run")
+    shutil.rmtree(folder / "results/features")
+    write_study(folder, seeds=3)
+    assert run(folder, "--dry-run").count("rule train_cell:") == 2
+
+
+@pytest.mark.parametrize("with_metadata", [True, False])
+def test_the_tables_follow_the_active_study_there_and_back(folder, with_metadata):
+    for systems in (["lfst"], ["stft", "lfst"]):
+        if not with_metadata:
+            shutil.rmtree(folder / ".snakemake")
+        write_study(folder, systems=systems)
+        assert "train_cell" not in run(folder, TABLE)
+        assert list(pd.read_csv(folder / TABLE)["system"]) == systems
+    assert "Nothing to be done" in run(folder, TABLE)
+
+
+def test_so_does_a_final_model(folder):
+    first = (folder / MODEL).read_bytes()
+    write_study(folder, training={"epochs": 1})
+    run(folder, MODEL)
+    assert (folder / MODEL).read_bytes() != first
+    write_study(folder)
+    assert "train_cell" not in run(folder, MODEL)
+    assert (folder / MODEL).read_bytes() == first
+
+
+def test_a_killed_run_resumes_but_a_changed_one_starts_afresh(folder):
+    settings = {"systems": ["stft"], "seeds": 1, "training": {"epochs": 80, "patience": 80}}
+    write_study(folder, **settings)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        command(TABLE), cwd=folder, env=environment(), start_new_session=True, **quiet
+    ) as process:
+        while not list(folder.glob("results/cells/**/checkpoint.pt")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+    run(folder, "--unlock")
+    write_study(folder, **settings | {"training": {"epochs": 2}})
+    assert "resuming" not in run(folder, TABLE)
+    write_study(folder, **settings)
+    assert "resuming after epoch" in run(folder, TABLE)
+
+
+def test_a_dry_run_imports_no_torch(folder, tmp_path):
+    (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
+    write_study(folder, seeds=3)
+    assert "train_cell" in run(folder, "--dry-run", paths=[tmp_path, ROOT / "src"])
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_a_missing_gpu_is_refused_before_any_job(folder):
+    write_study(folder, device="cuda")
+    output = run(folder, status=1)
+    assert "no CUDA device" in output and "rule train_cell" not in output
+
+
+def test_mistakes_are_named_before_any_training(folder):
+    write_study(folder, sytems=["lfst"])
+    assert "did you mean 'systems'" in run(folder, status=1)
+    write_study(folder)
+    (folder / "my corpus/0-0-0.wav").write_text("no audio")
+    (folder / "my corpus/4-2-3.wav").unlink()
+    output = run(folder, status=1)
+    assert "0-0-0.wav" in output and "4-2-3.wav" in output and "epoch" not in output
+    (folder / "study.yaml").unlink()
+    assert "study.yaml" in run(folder, status=1)
+
+
+def test_the_wheel_carries_the_workflow(folder, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "installed", "zip")
+    write_study(folder, systems=["lfst"], seeds=3)
+    output = run(folder, TABLE, "--printshellcmds", paths=[tmp_path / "installed"])
+    assert "installed/emolet/pipeline/workflow_scripts/train_cell.py" in output
+    assert output.count("rule train_cell:") == 1 and list(pd.read_csv(folder / TABLE)["seeds"]) == [3]
