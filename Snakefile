@@ -25,10 +25,10 @@ wildcard_constraints:
 
 
 rule all:
+    default_target: True
     input:
         "results/tables/table3.csv",
         wiring.final_models(),
-    default_target: True
 
 
 rule models:

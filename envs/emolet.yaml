@@ -4,3 +4,5 @@ channels:
 dependencies:
   - python=3.12
   - pip
+  - pip:
+      - -r requirements.txt

@@ -8,9 +8,9 @@ rule download_corpus:
         DOWNLOAD,
     log:
         "results/logs/downloads/{corpus}/{fingerprint}.log",
+    localrule: True
     conda:
         "../envs/emolet.yaml"
-    localrule: True
     params:
         run=wiring.script("download_corpus"),
     shell:
@@ -39,9 +39,9 @@ rule split_clips:
         SPLIT,
     log:
         "results/logs/splits/{dataset}/{protocol}/{fingerprint}.log",
+    localrule: True
     conda:
         "../envs/emolet.yaml"
-    localrule: True
     params:
         run=wiring.script("split_clips"),
     shell:

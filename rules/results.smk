@@ -8,9 +8,9 @@ rule write_tables:
         study="results/tables/study.json",
     log:
         "results/logs/tables.log",
+    localrule: True
     conda:
         "../envs/emolet.yaml"
-    localrule: True
     params:
         run=wiring.script("write_tables"),
     shell:
@@ -25,9 +25,9 @@ rule collect_model:
         record="results/models/{dataset}/{system}.json",
     log:
         "results/logs/models/{dataset}/{system}.log",
+    localrule: True
     conda:
         "../envs/emolet.yaml"
-    localrule: True
     params:
         run=wiring.script("collect_model"),
     shell:

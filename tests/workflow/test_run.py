@@ -86,7 +86,7 @@ def test_finished_cells_never_run_again(folder):
         *folder.glob("my corpus/*"),
     ]:
         os.utime(file)
-    assert "train_cell" not in run(folder, "--dry-run")
+    assert "rule train_cell:" not in run(folder, "--dry-run")
     shutil.rmtree(folder / "results/features")
     write_study(folder, seeds=3)
     assert run(folder, "--dry-run").count("rule train_cell:") == 2
@@ -98,7 +98,7 @@ def test_the_tables_follow_the_active_study_there_and_back(folder, with_metadata
         if not with_metadata:
             shutil.rmtree(folder / ".snakemake")
         write_study(folder, systems=systems)
-        assert "train_cell" not in run(folder, TABLE)
+        assert "rule train_cell:" not in run(folder, TABLE)
         assert list(pd.read_csv(folder / TABLE)["system"]) == systems
     assert "Nothing to be done" in run(folder, TABLE)
 
@@ -109,7 +109,7 @@ def test_so_does_a_final_model(folder):
     run(folder, MODEL)
     assert (folder / MODEL).read_bytes() != first
     write_study(folder)
-    assert "train_cell" not in run(folder, MODEL)
+    assert "rule train_cell:" not in run(folder, MODEL)
     assert (folder / MODEL).read_bytes() == first
 
 
@@ -134,7 +134,7 @@ def test_a_killed_run_resumes_but_a_changed_one_starts_afresh(folder):
 def test_a_dry_run_imports_no_torch(folder, tmp_path):
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
     write_study(folder, seeds=3)
-    assert "train_cell" in run(folder, "--dry-run", paths=[tmp_path, ROOT / "src"])
+    assert "rule train_cell:" in run(folder, "--dry-run", paths=[tmp_path, ROOT / "src"])
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")

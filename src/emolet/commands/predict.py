@@ -70,4 +70,5 @@ def _files(names: list[str]) -> Iterator[str]:
     from emolet.corpora.files import audio_files
 
     for name in names:
-        yield from (map(str, audio_files(Path(name)) or [name]) if Path(name).is_dir() else [name])
+        within = audio_files(Path(name)) if Path(name).is_dir() else []
+        yield from [str(file) for file in within] or [name]

@@ -11,8 +11,10 @@ from emolet.errors import InputError
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is unknown, and which known name is nearest."""
-    choices = sorted(known)
-    nearest = get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    choices, typed = sorted(known), str(name).lower()
+    nearest = get_close_matches(typed, choices, cutoff=0.5)
+    # Of several near names, one that has the same letters in another order is the likeliest.
+    nearest.sort(key=lambda choice: sorted(choice) != sorted(typed))
     advice = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(choices)}"
     return f"unknown {kind} '{name}'; {advice}"
 

@@ -22,6 +22,7 @@ def draw_maps(
     """One panel a channel of `values[C, F, T]`, over the span `seconds`. Bands are equally high."""
     starts = np.unique(np.linspace(0, values.shape[-1], _MOST_COLUMNS, endpoint=False).astype(int))
     values = np.add.reduceat(values, starts, axis=-1) / np.diff([*starts, values.shape[-1]])
+    panels: list[tuple[np.ndarray, str, tuple[float | None, float | None], str]]
     if compressed:
         panels = [(values[0], "compressed level", (None, None), "magma")]
     else:

@@ -119,12 +119,12 @@ def _group(
     hop: int, bands: int, most_stride: int, most_step: int, reach: np.ndarray, unevenness: float
 ) -> Group:
     # The cheapest of all steps and strides whose points spread evenly over the frame.
-    step, stride = np.meshgrid(np.arange(1, most_step + 1), np.arange(most_stride, 0, -1))
-    points = np.rint(hop / stride).astype(np.int64)
-    slack = np.abs(points * stride - hop)
-    even = (stride % step == 0) & (slack <= unevenness * stride)
-    best = np.where(even, _frame_cost(hop, bands, points + slack / stride, step, reach), np.inf).argmin()
-    step, points, stride = (int(values.flat[best]) for values in (step, points, stride))
+    steps, strides = np.meshgrid(np.arange(1, most_step + 1), np.arange(most_stride, 0, -1))
+    counts = np.rint(hop / strides).astype(np.int64)
+    slack = np.abs(counts - hop / strides)
+    costs = _frame_cost(hop, bands, counts + slack, steps, reach)
+    best = np.where((strides % steps == 0) & (slack <= unevenness), costs, np.inf).argmin()
+    step, points, stride = (int(values.flat[best]) for values in (steps, counts, strides))
 
     # Low orders are shorter. Each run of orders is a product of its own, over the taps that it needs.
     taps = np.maximum.accumulate(-(reach // -step) + 1)

@@ -110,7 +110,8 @@ class Predictor:
         step: float | None,
         name: str,
     ) -> list[Prediction]:
-        predictions, bandwidths = [], []
+        predictions: list[Prediction] = []
+        bandwidths: list[float] = []
         for first, last in spans(samples, rate, window, step):
             wave, label, probabilities = (
                 read(first, last),
