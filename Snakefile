@@ -48,3 +48,7 @@ onstart:
 
 onsuccess:
     wiring.print_table()
+
+
+onerror:
+    wiring.print_table()

@@ -3,3 +3,5 @@
 rerun-triggers: mtime
 # A killed job is run again, and a cell resumes from its checkpoint.
 rerun-incomplete: true
+# A job that fails does not stop those that do not need it.
+keep-going: true

@@ -103,6 +103,8 @@ def test_the_final_split_holds_out_groups_or_else_clips():
     assert split.groupby("part")["speaker"].nunique().to_dict() == {"train": 9, "validation": 1}
     split = make_final_split(clips.assign(speaker=""))
     assert split["part"].value_counts().to_dict() == {"train": 360, "validation": 40}
+    split = make_final_split(manifest(speakers=2))
+    assert split["part"].value_counts().to_dict() == {"train": 72, "validation": 8}
 
 
 def test_the_official_split_is_kept_and_gains_validation_from_training():

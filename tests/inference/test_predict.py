@@ -76,6 +76,7 @@ def test_arrays_of_any_usual_form_agree_with_the_file(model, tmp_path):
         ([], RATE, "must be numbers"),
         (np.full(99, np.nan), RATE, "not finite"),
         (np.zeros(99), RATE, "silent"),
+        (np.int16([1, -1] * 99), RATE, "silent"),
         (sound(110), 8, "rate"),
         (np.ones((99, 99)), RATE, "one at a time"),
     ],

@@ -80,7 +80,8 @@ class HybridBlock(nn.Module):
 class PlainSTEE(nn.Module):
     def __init__(self, settings: STEESettings, bands: int, classes: int) -> None:
         super().__init__()
-        channels, width = settings.channels, settings.attention_width
+        channels = settings.channels
+        width = settings.width if settings.frequency_pooling == "project" else channels
         self.stride = settings.time_stride
         self.stem = Stem(settings, bands)
         self.spectral = nn.ModuleList(SpectralBlock(settings) for _ in range(settings.spectral_blocks))

@@ -7,7 +7,7 @@ import emolet
 from emolet.config.frontend import FRONTENDS
 from emolet.frontends.build import build_frontend
 from emolet.models.classifier import Classifier
-from emolet.training.device import select_device
+from emolet.training.device import make_reproducible, select_device
 from emolet.training.examples import Examples, training_batches
 from emolet.training.loop import Part, Trainer
 from tests.small_corpus import clips_of, tiny_system, train
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 @pytest.mark.parametrize("kind", FRONTENDS)
 def test_frontends_give_the_cpus_values_and_gradients(kind):
     frontend, wave, results = build_frontend(tiny_system(kind).frontend, 8000), torch.randn(3, 9000), []
-    for device in (torch.device("cpu"), select_device("cuda")):
+    for device in (torch.device("cpu"), make_reproducible(select_device("cuda"))):
         values = frontend.to(device)(wave.to(device), torch.tensor([9000, 1, 4321])).values
         gradients = (
             torch.autograd.grad(values.mean(), list(frontend.parameters())) if values.requires_grad else []
@@ -29,7 +29,11 @@ def test_frontends_give_the_cpus_values_and_gradients(kind):
 
 @pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
 def test_an_ordinary_step_never_waits_for_the_device(kind):
-    device, system, random = select_device("cuda"), tiny_system(kind), np.random.default_rng(0)
+    device, system, random = (
+        make_reproducible(select_device("cuda")),
+        tiny_system(kind),
+        np.random.default_rng(0),
+    )
     model, sizes = Classifier(system, 8000, 2).to(device), random.integers(1000, 5000, 32)
     part = Part(
         Examples.of(np.float32(random.normal(size=sizes.sum())), sizes, model.frontend.hop, device),
@@ -49,7 +53,7 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
 
 @pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
 def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, small_corpus, tmp_path):
-    clips, device = clips_of(small_corpus, tmp_path / "clips"), select_device("cuda")
+    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
     one, other = (
         pd.read_parquet(
             train(tiny_system(kind), clips, tmp_path / name, device=device) / "predictions.parquet"

@@ -46,8 +46,14 @@ def test_a_mistake_is_named_with_its_key(config, message):
 
 
 def test_strings_from_the_command_line_are_coerced():
-    (cell,) = cells(systems="lfst", seeds="1", training={"learning_rate": "1e-3"}, model={"film": "false"})
+    (cell,) = cells(
+        systems="lfst",
+        seeds="1",
+        training={"learning_rate": "1e-3", "crop_seconds": "null"},
+        model={"film": "false"},
+    )
     assert cell.system.training.learning_rate == 0.001 and cell.system.model.film is False
+    assert cell.system.training.crop_seconds is None
 
 
 def test_the_demos_settings_reach_no_other_corpus():

@@ -90,6 +90,10 @@ def test_finished_cells_never_run_again(folder):
     shutil.rmtree(folder / "results/features")
     write_study(folder, seeds=3)
     assert run(folder, "--dry-run").count("rule train_cell:") == 2
+    shutil.rmtree(folder / "results/clips")
+    write_study(folder, seeds=1)
+    assert "rule train_cell:" not in run(folder)
+    assert list(pd.read_csv(folder / TABLE)["seeds"]) == [1, 1]
 
 
 @pytest.mark.parametrize("with_metadata", [True, False])

@@ -23,15 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise InputError(f"there is no config file {name}; targets go before --configfile")
     # A wheel carries the workflow inside the package; a checkout has it at its root.
     root = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        *arguments.snakemake,
-        "--snakefile",
-        str(root / "Snakefile"),
-    ]
-    os.execv(sys.executable, command)
+    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(root / "Snakefile")]
+    os.execv(sys.executable, [*snakemake, *arguments.snakemake])
 
 
 def _config_files(arguments: list[str]) -> list[str]:

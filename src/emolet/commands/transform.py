@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from emolet.atomic import atomic_path
 from emolet.commands.options import add_channel, pair
 from emolet.config.frontend import FRONTENDS
-from emolet.config.recipes import SIZES
+from emolet.config.study import Study
 from emolet.errors import InputError
 
 if TYPE_CHECKING:
@@ -101,8 +101,8 @@ def _frontend(arguments: argparse.Namespace, rate: int) -> tuple["Frontend", "Pr
     from emolet.inference.model_file import read_model
 
     if arguments.model is None:
-        given = SIZES["paper"]["frontend"] | dict(arguments.set) | {"kind": arguments.frontend}
-        return build_frontend(FRONTENDS[arguments.frontend].parse(given, "frontend"), rate), None
+        papers = Study(recipe="paper", size="paper").system(arguments.frontend).frontend
+        return build_frontend(papers.parse(papers.model_dump() | dict(arguments.set), "frontend"), rate), None
     if arguments.set:
         raise InputError("--set goes with --frontend; a model's front-end has its own settings")
     classifier, card = read_model(arguments.model)

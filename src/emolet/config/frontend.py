@@ -1,6 +1,6 @@
 """The settings of each front-end. A new front-end is one class here, listed in `FRONTENDS`."""
 
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -22,10 +22,6 @@ class FrontendSettings(Settings):
     def learned(self) -> bool:
         """Whether training changes the front-end. If not, its maps are computed once and cached."""
         return False
-
-    def arguments(self, sample_rate: int) -> dict[str, Any]:
-        hop = max(1, round(self.hop_ms * sample_rate / 1000))
-        return self.model_dump(exclude={"kind", "hop_ms"}) | {"sample_rate": sample_rate, "hop": hop}
 
 
 class WindowSettings(FrontendSettings):
@@ -68,7 +64,7 @@ class SuperletSettings(WaveletSettings):
     implementation = "emolet.frontends.superlet:Superlet"
 
     orders: PositiveInt = 8
-    base_cycles: PositiveFloat = 1.5
+    base_cycles: PositiveFloat = 3.0
     schedule: Literal["integer", "adaptive", "fractional"] = "integer"
     min_order: float = Field(1.0, ge=1)
     kappa: bool = True
@@ -78,7 +74,7 @@ class LFSTSettings(WaveletSettings):
     implementation = "emolet.frontends.lfst:LFST"
 
     orders: PositiveInt = 8
-    base_cycles: float = Field(1.5, ge=1)
+    base_cycles: float = Field(3.0, ge=1)
     frozen: tuple[Literal["endpoints", "grid", "cycles", "orders"], ...] = ()
 
     @property

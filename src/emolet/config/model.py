@@ -26,16 +26,11 @@ class STEESettings(Settings):
     attention_window: PositiveInt = 128
     dropout: float = Field(0.1, ge=0, le=0.9)
 
-    @property
-    def attention_width(self) -> int:
-        return self.width if self.frequency_pooling == "project" else self.channels
-
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         if self.time_kernel % 2 == 0 or self.frequency_kernel % 2 == 0:
             raise ValueError("time_kernel and frequency_kernel must be odd")
-        if self.attention_width % self.heads:
-            raise ValueError(
-                f"heads ({self.heads}) must divide the attention's width ({self.attention_width})"
-            )
+        attended = "width" if self.frequency_pooling == "project" else "channels"
+        if getattr(self, attended) % self.heads:
+            raise ValueError(f"heads ({self.heads}) must divide {attended} ({getattr(self, attended)})")
         return self

@@ -7,6 +7,7 @@ Overrides = dict[str, dict[str, Any]]
 RECIPES: dict[str, Overrides] = {
     "default": {},
     "paper": {
+        "frontend": {"base_cycles": 1.5},
         "model": {
             "compression": "none",
             "standardise": False,

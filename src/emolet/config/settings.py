@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, Self
+from types import NoneType
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -33,7 +34,19 @@ class Settings(BaseModel):
             ]
             if strangers:
                 raise ValueError(" Also: ".join(strangers))
+            return {key: None if cls._means_nothing(key, value) else value for key, value in given.items()}
         return given
+
+    @classmethod
+    def _means_nothing(cls, key: str, value: Any) -> bool:
+        """`--config` delivers a nested null as text too. Where text is allowed, it stays text."""
+        kinds = get_args(cls.model_fields[key].annotation)
+        return (
+            isinstance(value, str)
+            and value in ("null", "None", "~")
+            and NoneType in kinds
+            and str not in kinds
+        )
 
     @classmethod
     def parse(cls, given: Any, where: str = "") -> Self:

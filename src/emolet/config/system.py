@@ -52,16 +52,15 @@ def compose(kind: str, study: Choices, definitions: Sequence[Choices], default_s
     chosen = [study, *definitions]
     recipe = next((layer.recipe for layer in reversed(chosen) if layer.recipe), "default")
     size = next((layer.size for layer in reversed(chosen) if layer.size), default_size)
-    # A key for all front-ends reaches those that have it: `orders` means nothing to the STFT.
-    shared = {key: value for key, value in study.frontend.items() if key in FRONTENDS[kind].model_fields}
-    layers = [
-        RECIPES[recipe],
-        SIZES[size],
-        study.model_dump() | {"frontend": shared},
-        *(definition.model_dump() for definition in definitions),
-        {"frontend": {"kind": kind}},
-    ]
+    shared = [RECIPES[recipe], SIZES[size], study.model_dump()]
+    own = [definition.model_dump() for definition in definitions] + [{"frontend": {"kind": kind}}]
+    layers = [layer | {"frontend": _keys_of(kind, layer.get("frontend", {}))} for layer in shared] + own
     return {
         part: {key: value for layer in layers for key, value in layer.get(part, {}).items()}
         for part in _PARTS
     }
+
+
+def _keys_of(kind: str, frontend: dict[str, Any]) -> dict[str, Any]:
+    """Of keys for all front-ends, those that this one has: `orders` means nothing to the STFT."""
+    return {key: value for key, value in frontend.items() if key in FRONTENDS[kind].model_fields}

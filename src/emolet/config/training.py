@@ -24,6 +24,6 @@ class TrainingSettings(Settings):
 
     crop_seconds: PositiveFloat | None = 1.6
     band_shift: float = Field(0.04, ge=0, le=0.5)
-    equalisation: NonNegativeFloat = 0.3
+    equalisation: NonNegativeFloat = 0.1
     masks: NonNegativeInt = 1
     mask_share: float = Field(0.15, ge=0, le=1)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -39,12 +40,12 @@ class Report:
         return "\n\n".join(section for section in sections if section)
 
 
-def check_corpus(settings: CorpusSettings, root: Path) -> Report:
-    """Open every clip under `root`, and collect all problems."""
+def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = None) -> Report:
+    """Open every clip under `root`, and collect all problems. `spool` gets the decoded waves."""
     listing = list_recordings(settings, root)
     if not listing.recordings:
         raise InputError("\n".join([f"{settings.manifest or root} has no clip to use", *listing.errors]))
-    clips, unusable = survey_clips(listing.recordings)
+    clips, unusable = survey_clips(listing.recordings, spool)
     errors = [*sorted([*listing.errors, *unusable], key=_row_number), *find_errors(clips)]
     return Report(
         listing.recordings, clips, listing.notes, [*listing.warnings, *find_warnings(clips)], errors

@@ -3,6 +3,8 @@
 import json
 import sys
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -10,12 +12,11 @@ from tqdm import tqdm
 
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import Preprocessing, bandwidth, prepare
+from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.audio.telephone import TELEPHONE_RATE
 from emolet.corpora.check import check_corpus
 from emolet.corpora.listing import local_root
-from emolet.corpora.recording import Recording
-from emolet.corpora.survey import is_sampled, natural_rate, read_recording
+from emolet.corpora.survey import natural_rate
 from emolet.errors import InputError
 
 FORMAT = 1
@@ -40,41 +41,46 @@ class Clips:
 def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path) -> None:
     """Check the corpus, and write its store into `folder`. `clips.json` comes last and marks it complete."""
     (folder / "clips.json").unlink(missing_ok=True)
-    # A corpus that is neither local nor downloaded is synthesised, beside its store.
-    report = check_corpus(settings, local_root(settings) or downloaded or folder / "recordings")
-    write_text(folder / "check.txt", f"{report}\n")
-    if report.errors:
-        raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
-    if report.warnings:
-        print(report.problems(), file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
+    # The rate to prepare at is known only after the last clip, so the decoded ones wait on disk.
+    with TemporaryFile(dir=folder) as spool:
+        # A corpus that is neither local nor downloaded is synthesised, beside its store.
+        report = check_corpus(settings, local_root(settings) or downloaded or folder / "recordings", spool)
+        write_text(folder / "check.txt", f"{report}\n")
+        if report.errors:
+            raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
+        if report.warnings:
+            print(report.problems(), file=sys.stderr)
 
-    preprocessing = Preprocessing(
-        sample_rate=settings.sample_rate
-        or (TELEPHONE_RATE if settings.telephone else natural_rate(report.clips)),
-        trim_silence=bool(settings.trim_silence),
-        telephone=settings.telephone,
-    )
-    samples, width = _write_audio(report.recordings, preprocessing, folder / "audio.f32")
+        preprocessing = Preprocessing(
+            sample_rate=settings.sample_rate
+            or (TELEPHONE_RATE if settings.telephone else natural_rate(report.clips)),
+            trim_silence=bool(settings.trim_silence),
+            telephone=settings.telephone,
+        )
+        spool.seek(0)
+        samples = _write_audio(report.clips, spool, preprocessing, folder / "audio.f32")
     manifest = report.clips[_COLUMNS].assign(offset=np.cumsum(samples) - samples, samples=samples)
     with atomic_path(folder / "manifest.parquet") as partial:
         manifest.to_parquet(partial, index=False)
-    description = {"format": FORMAT, "preprocessing": preprocessing.model_dump(), "bandwidth": width}
-    write_json(folder / "clips.json", description)
+    width = float(report.clips["bandwidth"].median())
+    write_json(
+        folder / "clips.json",
+        {"format": FORMAT, "preprocessing": preprocessing.model_dump(), "bandwidth": width},
+    )
 
 
 def _write_audio(
-    recordings: list[Recording], preprocessing: Preprocessing, path: Path
-) -> tuple[np.ndarray, float]:
-    """Write the clips end to end, one in memory at a time. Return their lengths and median bandwidth."""
-    samples, widths = [], []
+    clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessing, path: Path
+) -> np.ndarray:
+    """Write the clips end to end, one in memory at a time, and return their lengths."""
+    samples = []
     with atomic_path(path) as partial, partial.open("wb") as store:
-        for index, recording in enumerate(
-            tqdm(recordings, "Preparing", unit=" clips", delay=2, disable=None)
+        for rate, seconds in tqdm(
+            clips[["rate", "seconds"]].to_numpy(), "Preparing", unit=" clips", delay=2, disable=None
         ):
-            original, rate = read_recording(recording)
-            wave = prepare(original, rate, preprocessing)
+            original = np.frombuffer(spool.read(4 * round(rate * seconds)), np.float32)
+            wave = prepare(original, int(rate), preprocessing)
             store.write(wave.astype(_SAMPLE).tobytes())
             samples.append(len(wave))
-            if is_sampled(index, len(recordings)):
-                widths.append(bandwidth(original, rate))
-    return np.array(samples, dtype=np.int64), float(np.median(widths))
+    return np.array(samples, dtype=np.int64)

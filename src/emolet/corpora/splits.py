@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 
 from emolet.config.settings import unknown
+from emolet.config.study import PROTOCOLS
 from emolet.corpora.ties import parted_twins
 from emolet.errors import InputError
 
-PROTOCOLS = ("speaker", "random", "official")
 VALIDATION_SHARE = 0.1
 FEWEST_UNITS = 3
+# With fewer groups, holding one out would cost a final model a third of its training or more.
+FEWEST_GROUPS_TO_SPARE_ONE = 4
 
 # Separate streams of random numbers.
 _FOLDS, _VALIDATION = 0, 1
@@ -41,10 +43,11 @@ def make_split(manifest: pd.DataFrame, protocol: str, folds: int, seed: int) -> 
 
 
 def make_final_split(manifest: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """The split for a model to hand over: no test part, and validation by group if there are groups."""
+    """The split for a model to hand over: no test part, and validation by group if one can be spared."""
     clips = _complete(manifest)
     test = pd.Series(False, index=clips.index)
-    return _with_validation(clips, test, _largest_units(clips, ~test), seed)
+    units = clips["group" if clips["group"].nunique() >= FEWEST_GROUPS_TO_SPARE_ONE else "twin"]
+    return _with_validation(clips, test, units, seed)
 
 
 def _complete(manifest: pd.DataFrame) -> pd.DataFrame:
@@ -89,11 +92,8 @@ def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:
     if (clips["part"] == "validation").any():
         return clips[["clip_id", "speaker", "part"]]
     test = clips["part"] == "test"
-    return _with_validation(clips, test, _largest_units(clips, ~test), seed)
-
-
-def _largest_units(clips: pd.DataFrame, available: pd.Series) -> pd.Series:
-    return clips["group" if clips.loc[available, "group"].nunique() > 1 else "twin"]
+    units = clips["group" if clips.loc[~test, "group"].nunique() > 1 else "twin"]
+    return _with_validation(clips, test, units, seed)
 
 
 def _class_counts(clips: pd.DataFrame, units: pd.Series) -> pd.DataFrame:

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import defaultdict
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from emolet.corpora.audio import bandwidth, read_audio
-from emolet.corpora.audio.preprocessing import SILENCE
+from emolet.corpora.audio.preprocessing import is_silent
 from emolet.corpora.labels import fold
 from emolet.corpora.recording import Recording
 from emolet.corpora.ties import tie
@@ -23,25 +24,26 @@ NARROW_HZ = 4200
 _LISTED = ("clip_id", "speaker", "label", "file", "start", "end", "channel", "group", "part", "fold", "place")
 
 
-def survey_clips(recordings: list[Recording]) -> tuple[pd.DataFrame, list[str]]:
-    """One row a recording, in order, and an error for each that cannot be used. Those have no `rate`."""
+def survey_clips(
+    recordings: list[Recording], spool: BinaryIO | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """One row a recording, in order, and an error for each that cannot be used. Those have no `rate`.
+
+    `spool` gets the decoded float32 waves, end to end, so that nobody need decode them again.
+    """
     errors = []
     measured: list[tuple[float, float, float, str]] = []
     for index, recording in enumerate(tqdm(recordings, "Checking", unit=" clips", delay=2, disable=None)):
         try:
-            measured.append(_measure(recording, with_bandwidth=is_sampled(index, len(recordings))))
+            measured.append(
+                _measure(recording, index % max(1, len(recordings) // BANDWIDTH_CLIPS) == 0, spool)
+            )
         except InputError as error:
             errors.append(str(error) if recording.row is None else f"row {recording.row}: {error}")
             measured.append((np.nan, np.nan, np.nan, ""))
 
     clips = pd.DataFrame({key: [getattr(recording, key) for recording in recordings] for key in _LISTED})
-    clips = clips.astype(
-        {
-            "file": str,
-            "start": float,
-            "end": float,
-        }
-    )
+    clips = clips.astype({"file": str, "start": float, "end": float})
     clips["channel"] = [
         "" if recording.channel is None else str(recording.channel) for recording in recordings
     ]
@@ -50,19 +52,16 @@ def survey_clips(recordings: list[Recording]) -> tuple[pd.DataFrame, list[str]]:
     return clips, errors
 
 
-def is_sampled(index: int, clips: int) -> bool:
-    """Whether a clip is among those, spread evenly, whose bandwidth is measured."""
-    return index % max(1, clips // BANDWIDTH_CLIPS) == 0
-
-
-def read_recording(recording: Recording) -> tuple[np.ndarray, int]:
-    return read_audio(recording.file, recording.channel, recording.start, recording.end, MAX_CLIP_SECONDS)
-
-
-def _measure(recording: Recording, with_bandwidth: bool) -> tuple[float, float, float, str]:
-    wave, rate = read_recording(recording)
-    if np.ptp(wave) < SILENCE:
+def _measure(
+    recording: Recording, with_bandwidth: bool, spool: BinaryIO | None
+) -> tuple[float, float, float, str]:
+    wave, rate = read_audio(
+        recording.file, recording.channel, recording.start, recording.end, MAX_CLIP_SECONDS
+    )
+    if is_silent(wave):
         raise InputError(f"{recording.file} is silent")
+    if spool:
+        spool.write(wave.tobytes())
     # Of the samples, not the file, so that twins are found across tags and lossless formats.
     digest = hashlib.sha256(wave.tobytes()).hexdigest()
     return rate, len(wave) / rate, bandwidth(wave, rate) if with_bandwidth else np.nan, digest

@@ -32,7 +32,7 @@ class FilterBank(Frontend):
     def evaluate(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         """What the groups compute, as `[B, C, F, T]`. An export holds the last call's kernels."""
         if not torch.compiler.is_exporting():
-            self._follow_parameters()
+            self._follow_parameters(in_step=self.training and torch.is_grad_enabled())
         if torch.is_grad_enabled() and any(parameter.requires_grad for parameter in self.parameters()):
             self._fixed_groups = []
             return evaluate_frames(wave, lengths, self.hop, self._plan, self.make_groups(self._plan))
@@ -42,11 +42,11 @@ class FilterBank(Frontend):
         return evaluate_frames(wave, lengths, self.hop, self._plan, self._fixed_groups)
 
     @torch.no_grad()
-    def _follow_parameters(self) -> None:
+    def _follow_parameters(self, in_step: bool) -> None:
         state = torch.cat([tensor.flatten() for tensor in (*self.parameters(), *self.buffers())])
         alike = (state.dtype, state.device) == (self._planned_for.dtype, self._planned_for.device)
         # Reading parameters stalls a GPU, so training there keeps a plan for a few steps: they move slowly.
-        if alike and self.training and not state.is_cpu and 0 < self._plan_uses < _STEPS_PER_GPU_PLAN:
+        if alike and in_step and not state.is_cpu and 0 < self._plan_uses < _STEPS_PER_GPU_PLAN:
             self._plan_uses, self._fixed_groups = self._plan_uses + 1, []
             return
         if not (alike and torch.equal(state, self._planned_for)):
@@ -57,6 +57,10 @@ class FilterBank(Frontend):
         # Every epoch starts on a current plan, so that a resumed run repeats an unbroken one.
         self._plan_uses = 0
         return super().train(mode)
+
+    def _load_from_state_dict(self, *arguments: Any, **options: Any) -> None:
+        self._plan_uses = 0
+        super()._load_from_state_dict(*arguments, **options)
 
 
 def by_group(plan: Plan, *per_band: Tensor) -> Iterator[tuple[Any, ...]]:

@@ -70,7 +70,7 @@ class SuperletBank(FilterBank):
         # S changes over the weighted harmonic mean of its widths. The power law is fitted so that noise
         # and speech stay within 2%: errors average out where a frame has many points. Clicks do not.
         scale = 1 / (weights / np.minimum(widths, self.reach / 2.5)).sum(1)
-        strides = np.minimum(0.57 * scale**0.7 * self.hop**0.3, 1.5 * scale)
+        strides = np.minimum(0.57 * scale**0.7 * self.hop**0.3, 1.6 * scale)
         # The shortest wavelet has the widest spectrum. Cutting a kernel short widens it further.
         steps = np.minimum(2 * np.pi * PASSBAND / (angular + _SPECTRUM_REACH / widths[:, 0]), self.reach / 64)
         return make_plan(self.hop, strides.clip(max=min(self.hop / 3, self.reach / 9)), steps, reaches)

@@ -12,7 +12,7 @@ import torch
 from emolet.config.corpus import Channel, parse_channel
 from emolet.corpora.audio import bandwidth, prepare, probe_audio, read_audio
 from emolet.corpora.audio.decoding import one_channel
-from emolet.corpora.audio.preprocessing import SILENCE
+from emolet.corpora.audio.preprocessing import is_silent
 from emolet.corpora.audio.telephone import PASSBAND
 from emolet.errors import InputError
 from emolet.inference.model_file import ModelCard, read_model
@@ -119,7 +119,7 @@ class Predictor:
                 np.full(len(self.labels), np.nan, np.float32),
             )
             # Normalising would turn silence into loud dither, and that into a confident emotion.
-            if len(wave) and np.ptp(wave) >= 2 * SILENCE:
+            if not is_silent(wave):
                 probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
                 label = self.labels[probabilities.argmax()]
                 if len(bandwidths) < _WINDOWS_FOR_BANDWIDTH:
@@ -132,7 +132,8 @@ class Predictor:
 
     @torch.inference_mode()
     def _probabilities(self, prepared: np.ndarray) -> np.ndarray:
-        logits = self.classifier(torch.from_numpy(prepared)[None].to(self.device))[0]
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+            logits = self.classifier(torch.from_numpy(prepared)[None].to(self.device))[0]
         return (logits / self.card.temperature).softmax(0).cpu().numpy()
 
     def _compare_bandwidth(self, found: float, name: str) -> None:
@@ -181,6 +182,9 @@ def _mono(wave: Any, channel: Channel | str | None) -> np.ndarray:
     if not np.isfinite(samples).all():
         raise InputError("the wave holds samples that are not finite numbers")
     frames = samples.reshape(len(samples), -1).astype(np.float32, copy=False)
+    if samples.dtype.kind != "f":
+        # The level matters only for telling silence, which in integers is a few steps.
+        frames = frames / np.float32(2**15)
     return one_channel(
         frames.T if frames.shape[0] < frames.shape[1] else frames, _channel(channel), "the wave"
     )

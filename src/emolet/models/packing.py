@@ -50,7 +50,8 @@ class Packing:
             mask.to(device, non_blocking=True) for mask in (padded, padded_steps)
         )
         # [frames, B], 1 where the frame is the clip's. A product with it sums in a fixed order on a GPU too.
-        self.membership = (clip[:, None] == torch.arange(len(lengths))).to(like, non_blocking=True)
+        clips = torch.arange(len(lengths), device=device)
+        self.membership = (clip.to(device, non_blocking=True)[:, None] == clips).to(like.dtype)
 
     def _describe_one_clip(self, frames: int, stride: int, device: torch.device) -> None:
         """An exported model takes one whole clip, of a length that its graph does not know."""

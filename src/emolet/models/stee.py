@@ -65,7 +65,8 @@ class STEE(nn.Module):
 
     def __init__(self, settings: STEESettings, bands: int, classes: int) -> None:
         super().__init__()
-        channels, width = settings.channels, settings.attention_width
+        channels = settings.channels
+        width = settings.width if settings.frequency_pooling == "project" else channels
         self.gap, self.stride = settings.time_kernel // 2, settings.time_stride
         self.stem = Stem(settings, bands)
         self.spectral = nn.ModuleList(SpectralBlock(settings) for _ in range(settings.spectral_blocks))

@@ -21,10 +21,10 @@ def augment(maps: Maps, settings: TrainingSettings, spread: Tensor, random: np.r
     if settings.band_shift:
         # A matrix of linear interpolation, so that a shift need not be a whole number of bands.
         shifts = random.uniform(-1, 1, (clips, 1)) * settings.band_shift * bands
-        sources = np.clip(np.arange(bands) + shifts, 0, bands - 1)
-        mixing = np.maximum(0, 1 - np.abs(sources[..., None] - np.arange(bands))).astype(np.float32)
+        band = torch.arange(bands, device=values.device)
+        sources = (band + on_device(shifts.astype(np.float32))).clamp(0, bands - 1)
         with torch.autocast(values.device.type, enabled=False):
-            values = on_device(mixing)[:, None] @ values
+            values = (1 - (sources[..., None] - band).abs()).clamp(min=0)[:, None] @ values
     if settings.equalisation:
         cosines = np.cos(np.arange(_EQUALISER_TERMS)[:, None] * np.linspace(0, np.pi, bands))
         gains = np.zeros((clips, 2, bands, 1), np.float32)

@@ -19,6 +19,7 @@ class TrainingState:
     averaged: nn.Module
     optimiser: torch.optim.Optimizer
     scaler: torch.amp.GradScaler
+    arithmetic: str  # The device and the dtype.
     history: list[dict[str, float]] = field(default_factory=list)
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
@@ -31,10 +32,14 @@ class TrainingState:
         with atomic_path(path) as partial:
             torch.save(content, partial)
 
-    def restore(self, path: Path) -> None:
+    def restore(self, path: Path) -> bool:
+        """False, with nothing changed, if the checkpoint was computed in another arithmetic."""
         content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        if content["arithmetic"] != self.arithmetic:
+            return False
         for name, stored in content.items():
             if hasattr(getattr(self, name), "load_state_dict"):
                 getattr(self, name).load_state_dict(stored)
             else:
                 setattr(self, name, stored)
+        return True

@@ -15,12 +15,19 @@ def select_device(name: str) -> torch.device:
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise InputError("device is cuda, but PyTorch finds no CUDA device here; set device to cpu or auto")
+    return torch.device("cuda")
+
+
+def make_reproducible(device: torch.device) -> torch.device:
+    """Set up the whole process for exact repeats. A CPU needs nothing for that."""
+    if device.type != "cuda":
+        return device
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     torch.use_deterministic_algorithms(True)
     torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     # cuDNN would otherwise round float32 to 10 bits, in evaluation too.
     torch.backends.cudnn.allow_tf32 = False
-    return torch.device("cuda")
+    return device
 
 
 def training_dtype(device: torch.device, mixed_precision: bool) -> torch.dtype:

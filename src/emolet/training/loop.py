@@ -61,6 +61,7 @@ class Trainer:
             self.averaged,
             self._optimiser(),
             torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16),
+            f"{self.device.type} {self.dtype}",
         )
         self._averages, self._latest = (
             [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
@@ -71,8 +72,12 @@ class Trainer:
         """Train to the end, from `checkpoint` if it exists. False means that the run diverged."""
         state, settings = self.state, self.settings
         if checkpoint.exists():
-            state.restore(checkpoint)
-            report(f"resuming after epoch {len(state.history)}")
+            restored = state.restore(checkpoint)
+            report(
+                f"resuming after epoch {len(state.history)}"
+                if restored
+                else "starting afresh on another kind of device"
+            )
         while len(state.history) < min(settings.epochs, state.best_epoch + settings.patience):
             epoch, started = len(state.history) + 1, time.perf_counter()
             row = {"epoch": epoch, "train_loss": self._train_epoch(epoch), **self._validate()}

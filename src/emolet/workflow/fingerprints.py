@@ -9,7 +9,14 @@ from typing import Any
 
 _SOURCE = Path(__file__).parents[2]
 # These decide no result: settings count by their values, and the rest only reports or stores.
-_NEUTRAL = ("emolet.config", "emolet.errors", "emolet.atomic", "emolet.training.provenance")
+_NEUTRAL = (
+    "emolet.config",
+    "emolet.errors",
+    "emolet.atomic",
+    "emolet.training.provenance",
+    "emolet.corpora.findings",
+    "emolet.analysis.cells",
+)
 
 
 def fingerprint(*parts: Any) -> str:

@@ -79,13 +79,16 @@ class Cell:
 class Graph:
     """`cells` are the study's, `finals[dataset, system]` its final models, and `jobs` all by their file."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, only: str | None = None) -> None:
+        """`only` names the one dataset to look at, since looking means listing all its files."""
         self.study = study
         self.jobs: dict[Path, Any] = {}
         self.finals: dict[tuple[str, str], Cell] = {}
         self._datasets: dict[str, Dataset] = {}
         cells: dict[Path, Cell] = {}
         for name, protocol, system, seeds in study.entries():
+            if only not in (None, name):
+                continue
             dataset = self._dataset(name)
             folds = 1 if protocol == "official" else dataset.folds
             splits = [self._split(dataset, protocol, folds, seed) for seed in range(seeds or folds)]
@@ -141,7 +144,7 @@ class Graph:
         system = self.study.system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
         features = None if system.frontend.learned else self._features(dataset, system.frontend)
         code = code_fingerprint("emolet.training.cell", _module(system.frontend))
-        shared = fingerprint(system.model_dump(mode="json"), self.study.device, code)
+        shared = fingerprint(system.model_dump(mode="json"), self.study.device, bool(features), code)
         cells = []
         for split in splits:
             folder = f"seed{split.seed}-{fingerprint(shared, split.file.parent.name)}"

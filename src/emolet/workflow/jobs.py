@@ -14,6 +14,8 @@ from emolet.corpora import catalogue
 from emolet.errors import InputError
 from emolet.workflow.graph import FINAL, Cell, Dataset, Download, Features, Graph, Split
 
+_STAGES_OF_ONE_DATASET = ("clips", "splits", "features", "cells", "models")
+
 
 def script(work: Callable[..., None]) -> Callable[[], None]:
     """Make `work(graph, *files)` a program, whose arguments are the study's file and then `files`."""
@@ -21,8 +23,9 @@ def script(work: Callable[..., None]) -> Callable[[], None]:
     @wraps(work)
     def main() -> None:
         study, *files = map(Path, sys.argv[1:])
+        dataset = next((file.parts[2] for file in files if file.parts[1] in _STAGES_OF_ONE_DATASET), None)
         try:
-            work(Graph(Study.parse(json.loads(study.read_text(encoding="utf-8")))), *files)
+            work(Graph(Study.parse(json.loads(study.read_text(encoding="utf-8"))), dataset), *files)
         except (InputError, OSError) as error:
             sys.exit(f"error: {error}")
         except KeyboardInterrupt:
@@ -97,7 +100,7 @@ def train_cell(graph: Graph, file: Path) -> None:
 
     from emolet.corpora.clips import Clips
     from emolet.training import cell
-    from emolet.training.device import select_device
+    from emolet.training.device import make_reproducible, select_device
 
     job: Cell = _job(graph, file)
     split, dataset = job.split, job.split.dataset
@@ -120,7 +123,7 @@ def train_cell(graph: Graph, file: Path) -> None:
         Clips(dataset.file.parent),
         pd.read_parquet(split.file),
         job.features.file if job.features else None,
-        select_device(graph.study.device),
+        make_reproducible(select_device(graph.study.device)),
         file.parent,
         origin,
         lambda message: print(f"{title}: {message}", flush=True),

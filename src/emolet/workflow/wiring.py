@@ -68,7 +68,12 @@ class Wiring:
                 if isinstance(job, Cell)
                 else [getattr(job, "dataset", None) or getattr(job, "download", None)]
             )
-            return [ancient(str(need.file)) for need in needs if need]
+            # Snakemake would redo a finished result if a cache that it once read had to be rebuilt.
+            return [
+                ancient(str(need.file))
+                for need in needs
+                if need and (need.file.exists() or not file.exists())
+            ]
 
         return inputs
 

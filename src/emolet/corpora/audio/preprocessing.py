@@ -35,6 +35,10 @@ def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.nda
     return wave / max(np.abs(wave).max(), np.float32(SILENCE))
 
 
+def is_silent(wave: np.ndarray) -> bool:
+    return not len(wave) or bool(np.ptp(wave) < SILENCE)
+
+
 def _resample(wave: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
     if rate == new_rate:
         return wave
