@@ -1,6 +1,7 @@
 """The workflow, run as users run it."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -37,7 +38,7 @@ def run(folder, *arguments, status=0, paths=()):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    assert done.returncode == status and "Traceback" not in done.stdout, done.stdout
+    assert done.returncode == status and not re.search(r'Traceback|File ".*", line', done.stdout), done.stdout
     return done.stdout
 
 

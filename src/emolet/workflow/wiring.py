@@ -32,7 +32,8 @@ class Wiring:
             self.study = Study.parse(config)
             self.graph = Graph(self.study)
         except InputError as error:
-            raise WorkflowError(str(error)) from None
+            # Snakemake would add a stack trace to any exception raised here.
+            sys.exit(f"error: {error}")
         self.root = root
         self.python = "python" if own_environments else sys.executable
         content = self.study.model_dump(mode="json", exclude_unset=True)
@@ -105,7 +106,7 @@ class Wiring:
                 self.script("check_device"), shell=True, capture_output=True, text=True, check=False
             )
             if check.returncode:
-                raise WorkflowError(check.stderr.strip().removeprefix("error: "))
+                sys.exit(check.stderr.strip())
 
     def print_table(self) -> None:
         if _recorded(TABLES / "study.json") == self.graph.tables_fingerprint:
