@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field, field_validator
 
 from emolet.config.settings import Settings
+from emolet.errors import InputError
 
 Channel: TypeAlias = int | Literal["mix"]
 
@@ -19,7 +20,7 @@ def parse_channel(given: object) -> Channel:
     if number := re.fullmatch(r"(\d{1,4})([.,]0+)?", text):
         return int(number[1])
     if text not in _NAMED_CHANNELS:
-        raise ValueError(f"'{given}' is not a channel; write left, right, mix or a number from 0")
+        raise InputError(f"'{given}' is not a channel; write left, right, mix or a number from 0")
     return _NAMED_CHANNELS[text]
 
 

@@ -1,13 +1,15 @@
 """What every front-end takes and returns."""
 
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from emolet.errors import InputError
+
+Count = TypeVar("Count", int, Tensor)
 
 
 class Maps(NamedTuple):
@@ -73,7 +75,7 @@ class Frontend(nn.Module):
         return {"frequency": self.frequencies()}
 
 
-def frame_count(samples: Tensor, hop: int) -> Tensor:
+def frame_count(samples: Count, hop: int) -> Count:
     return (samples + hop - 1) // hop
 
 

@@ -48,7 +48,7 @@ def evaluate_frames(
 ) -> Tensor:
     """`[B, C, F, T]` from each group's `[C, bands, R]`. Frames past the end of a clip are zero, and free."""
     clips, samples = wave.shape
-    frames = (samples + hop - 1) // hop
+    frames = frame_count(samples, hop)
     extents = [_extent(group) for group in plan.groups]
     before, after = max(0, *(-start for start, _ in extents)), max(hop, *(stop for _, stop in extents))
     windows = functional.pad(wave, (before, frames * hop - samples + after - hop)).unfold(

@@ -1,6 +1,7 @@
 """Superlets at every sample, exactly. With no sample to skip, overlap-save convolution is the fastest way."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -29,7 +30,7 @@ def superlet_samples(wave: Tensor, kernels: Tensor, weights: Tensor, kappa: bool
 
     run: Callable[..., Tensor] = evaluate
     if torch.is_grad_enabled() and (kernels.requires_grad or weights.requires_grad or wave.requires_grad):
-        run = lambda *inputs: checkpoint(evaluate, *inputs, use_reentrant=False)  # noqa: E731
+        run = partial(checkpoint, evaluate, use_reentrant=False)
     bands = []
     per_block = 2 * weights.shape[1] * size
     for band in slices(len(weights), per_block * len(blocks), wave.device, multiple=1):

@@ -92,10 +92,8 @@ class Predictor:
         def read(first: int, last: int) -> np.ndarray:
             nonlocal piece, piece_first, piece_last
             if last > piece_last:
-                piece_first, piece_last = (
-                    first,
-                    min(info.frames, max(last, first + _VALUES_PER_READ // info.channels)),
-                )
+                piece_first = first
+                piece_last = min(info.frames, max(last, first + _VALUES_PER_READ // info.channels))
                 piece, _ = read_audio(path, channel, piece_first / info.rate, piece_last / info.rate)
             return piece[first - piece_first : last - piece_first]
 
@@ -113,11 +111,8 @@ class Predictor:
         predictions: list[Prediction] = []
         bandwidths: list[float] = []
         for first, last in spans(samples, rate, window, step):
-            wave, label, probabilities = (
-                read(first, last),
-                None,
-                np.full(len(self.labels), np.nan, np.float32),
-            )
+            wave = read(first, last)
+            label, probabilities = None, np.full(len(self.labels), np.nan, np.float32)
             # Normalising would turn silence into loud dither, and that into a confident emotion.
             if not is_silent(wave):
                 probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
@@ -165,10 +160,7 @@ def load(path: str | Path, device: str = "cpu") -> Predictor:
 
 
 def _channel(given: Channel | str | None) -> Channel | None:
-    try:
-        return None if given is None else parse_channel(given)
-    except ValueError as error:
-        raise InputError(str(error)) from None
+    return None if given is None else parse_channel(given)
 
 
 def _mono(wave: Any, channel: Channel | str | None) -> np.ndarray:

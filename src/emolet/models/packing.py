@@ -40,7 +40,7 @@ class Packing:
         spaced = within(lengths, frames + gap, lengths.device)[
             within(lengths + gap, frames + gap, lengths.device)
         ]
-        padded_steps = within(frame_count(lengths, stride), (frames + stride - 1) // stride, lengths.device)
+        padded_steps = within(frame_count(lengths, stride), frame_count(frames, stride), lengths.device)
         self.of_padded: Selection = _Rows(padded.flatten(), device)
         self.of_spaced: Selection = _Rows(spaced, device)
         self.steps_of_packed: Selection = _Rows(is_step, device)

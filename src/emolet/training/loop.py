@@ -38,13 +38,8 @@ class Trainer:
     def __init__(
         self, model: Classifier, settings: TrainingSettings, train: Part, validation: Part, seed: int
     ) -> None:
-        self.model, self.settings, self.train, self.validation, self.seed = (
-            model,
-            settings,
-            train,
-            validation,
-            seed,
-        )
+        self.model, self.settings, self.seed = model, settings, seed
+        self.train, self.validation = train, validation
         self.device = train.examples.device
         self.dtype = training_dtype(self.device, settings.mixed_precision)
         balancing = class_weights(train.targets, int(train.targets.max()) + 1)
@@ -55,17 +50,17 @@ class Trainer:
         self.steps = settings.epochs * self.steps_per_epoch
 
         self._fit_conditioning()
-        self.averaged = copy.deepcopy(model).eval()
+        averaged = copy.deepcopy(model).eval()
         self.state = TrainingState(
             model,
-            self.averaged,
+            averaged,
             self._optimiser(),
             torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16),
             f"{self.device.type} {self.dtype}",
         )
         self._averages, self._latest = (
             [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
-            for module in (self.averaged, model)
+            for module in (averaged, model)
         )
 
     def run(self, checkpoint: Path, report: Callable[[str], None]) -> bool:
@@ -89,7 +84,7 @@ class Trainer:
             if not math.isfinite(row["train_loss"] + row["loss"]):
                 return False
             if not state.best_epoch or self._rank(row) < self._rank(state.history[state.best_epoch - 1]):
-                state.best_epoch, state.best_weights = epoch, copy.deepcopy(self.averaged.state_dict())
+                state.best_epoch, state.best_weights = epoch, copy.deepcopy(state.averaged.state_dict())
             state.save(checkpoint)
         self.model.load_state_dict(state.best_weights)
         return True
@@ -130,7 +125,8 @@ class Trainer:
         )
 
     def _validate(self) -> dict[str, float]:
-        logits, targets = predict_logits(self.averaged, self.validation.examples), self.validation.targets
+        logits = predict_logits(self.state.averaged, self.validation.examples)
+        targets = self.validation.targets
         loss = focal_loss(logits, targets, self.weights.cpu(), self.settings.focal_gamma)
         return {"loss": loss.item(), **scores(targets.numpy(), logits.argmax(1).numpy())}
 

@@ -35,6 +35,10 @@ class Dataset:
     folds: int
     download: Download | None
 
+    @property
+    def manifest(self) -> Path:
+        return self.file.with_name("manifest.parquet")
+
 
 @dataclass(frozen=True)
 class Split:
@@ -70,7 +74,7 @@ class Cell:
             folds=split.folds,
             folder=self.file.parent,
             split=split.file,
-            manifest=dataset.file.with_name("manifest.parquet"),
+            manifest=dataset.manifest,
             synthetic=catalogue.is_synthetic(dataset.corpus),
             simulated=catalogue.is_simulated(dataset.corpus),
         )

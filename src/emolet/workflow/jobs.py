@@ -72,7 +72,7 @@ def split_clips(graph: Graph, file: Path) -> None:
     from emolet.corpora.splits import make_final_split, make_split
 
     job: Split = _job(graph, file)
-    manifest = pd.read_parquet(job.dataset.file.with_name("manifest.parquet"))
+    manifest = pd.read_parquet(job.dataset.manifest)
     try:
         split = (
             make_final_split(manifest, job.seed)
