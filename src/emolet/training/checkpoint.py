@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from emolet.atomic import atomic_path
+from emolet.models.classifier import Classifier
 
 
 @dataclass
 class TrainingState:
-    model: nn.Module
-    averaged: nn.Module
+    model: Classifier
+    averaged: Classifier
     optimiser: torch.optim.Optimizer
     scaler: torch.amp.GradScaler
     arithmetic: str  # The device and the dtype.
