@@ -28,7 +28,8 @@ rule all:
     default_target: True
     input:
         "results/tables/table3.csv",
-        wiring.final_models(),
+        wiring.measures(),
+        wiring.final_models() if wiring.study.final_models else [],
 
 
 rule models:

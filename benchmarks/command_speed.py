@@ -15,7 +15,7 @@ from benchmarks.timing import batch, best_seconds, report
 from emolet.config.study import Study
 from emolet.corpora.audio import Preprocessing
 from emolet.inference.model_file import ModelCard, write_model
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import build_classifier
 
 # A child's peak memory starts from its parent's, so the command reports its own.
 _PROGRAM = """
@@ -47,7 +47,7 @@ def write_untrained_model(path: Path) -> None:
         validation={},
         provenance={},
     )
-    write_model(path, Classifier(system, 16000, 7), card)
+    write_model(path, build_classifier(system, 16000, 7), card)
 
 
 def main(corpus: Path, device: str) -> None:

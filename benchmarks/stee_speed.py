@@ -8,7 +8,7 @@ from torch import nn
 from benchmarks.timing import batch, best_seconds, compare
 from emolet.config.study import Study
 from emolet.frontends.base import Maps
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import build_classifier
 from emolet.training.loss import focal_loss
 from tests.references.stee import PlainSTEE
 
@@ -38,7 +38,7 @@ def step_seconds(encoder: nn.Module, maps: Maps, order: torch.Tensor) -> float:
 def main(corpus: Path, device: str) -> None:
     for size, recipe, clips, seconds, shortest in CASES:
         system = Study.parse({"size": size, "recipe": recipe}).system("superlet")
-        model, wave = Classifier(system, 16000, 7).to(device), batch(corpus, clips, seconds).to(device)
+        model, wave = build_classifier(system, 16000, 7).to(device), batch(corpus, clips, seconds).to(device)
         with torch.no_grad():
             maps = model.frontend(wave, (torch.linspace(shortest, 1, clips) * wave.shape[1]).long())
             model.conditioning.fit([maps])

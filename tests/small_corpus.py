@@ -44,16 +44,16 @@ def clips_of(table, folder, **settings):
     return Clips(folder)
 
 
-def tiny_system(kind, recipe="default", **changes):
-    parts = {part: TINY[part] | changes.get(part, {}) for part in TINY}
-    return Study.parse(parts | {"recipe": recipe}).system(kind)
+def tiny_system(name, recipe="default", **changes):
+    parts = {part: TINY.get(part, {}) | changes.get(part, {}) for part in {*TINY, *changes}}
+    return Study.parse(parts | {"recipe": recipe}).system(name)
 
 
-def train(system, clips, folder, split=None, report=lambda message: None, device="cpu"):
+def train(system, clips, folder, split=None, report=lambda message: None, device="cpu", generated=None):
     features = None
-    if not system.frontend.learned:
+    if system.cached:
         features = folder / "features.parquet"
-        write_features(system.frontend, clips, features)
+        write_features(system.cached, clips, features)
     split = make_split(clips.manifest, "speaker", 3, 0) if split is None else split
-    train_cell(system, 0, clips, split, features, torch.device(device), folder, {}, report)
+    train_cell(system, 0, clips, split, features, generated, torch.device(device), folder, {}, report)
     return folder

@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save_file
 
 import emolet
 from emolet.cli import main
-from emolet.config.frontend import FRONTENDS
+from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.inference import predictor
 from emolet.inference.windows import spans
 from tests.small_corpus import RATE, buzz

@@ -7,7 +7,7 @@ from matplotlib.image import imread
 
 from emolet import LFST
 from emolet.cli import main
-from emolet.config.frontend import FRONTENDS
+from emolet.config.builtin.filter_banks import FRONTENDS
 
 
 @pytest.fixture(autouse=True)

@@ -1,12 +1,11 @@
 import pytest
 import torch
 
-from emolet.config.frontend import FRONTENDS
-from emolet.config.model import STEESettings
-from emolet.config.recipes import RECIPES
+from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin.stee import RECIPES, STEESettings
 from emolet.config.study import Study
 from emolet.frontends.base import Maps
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import build_classifier
 from emolet.models.layers import Activation
 from emolet.models.sequence import WindowedAttention
 from emolet.models.stee import STEE
@@ -58,7 +57,7 @@ def test_padding_changes_nothing_in_training_either():
 @pytest.mark.parametrize("kind", FRONTENDS)
 @torch.no_grad()
 def test_a_short_clip_scores_the_same_beside_a_long_one(kind, recipe):
-    model, waves = Classifier(tiny_system(kind, recipe), 8000, 3).eval(), 0.1 * torch.randn(2, 80000)
+    model, waves = build_classifier(tiny_system(kind, recipe), 8000, 3).eval(), 0.1 * torch.randn(2, 80000)
     model.conditioning.fit([model.frontend(waves)])
     together = model(waves, torch.tensor([8003, 80000])).softmax(1)
     torch.testing.assert_close(together[:1], model(waves[:1, :8003]).softmax(1), atol=1e-4, rtol=0)
@@ -67,7 +66,7 @@ def test_a_short_clip_scores_the_same_beside_a_long_one(kind, recipe):
 @pytest.mark.parametrize("kind", FRONTENDS)
 @pytest.mark.parametrize("samples", [1, 4000])
 def test_silence_trains_with_finite_gradients_in_mixed_precision(kind, samples):
-    model, wave = Classifier(tiny_system(kind), 8000, 3), torch.zeros(2, samples)
+    model, wave = build_classifier(tiny_system(kind), 8000, 3), torch.zeros(2, samples)
     model.conditioning.fit([model.frontend(wave)])
     with torch.autocast("cpu", torch.bfloat16):
         logits = model(wave)
@@ -76,7 +75,7 @@ def test_silence_trains_with_finite_gradients_in_mixed_precision(kind, samples):
 
 
 def test_the_papers_recipe_and_size_are_those_of_its_section_4_2():
-    model = Classifier(Study(recipe="paper", size="paper").system("lfst"), 16000, 7)
+    model = build_classifier(Study(recipe="paper", size="paper").system("lfst"), 16000, 7)
     encoder = model.encoder
     assert model.frontend.order_weights().shape == (96, 8)
     assert (len(encoder.spectral), len(encoder.hybrid), encoder.stride) == (3, 1, 8)

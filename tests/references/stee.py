@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emolet.config.model import STEESettings
+from emolet.config.builtin.stee import STEESettings
 from emolet.frontends.base import Maps, frame_count, within
 from emolet.models.film import FiLMGate
 from emolet.models.sequence import AttentiveStatistics, WindowedAttention

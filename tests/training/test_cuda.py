@@ -4,11 +4,11 @@ import pytest
 import torch
 
 import emolet
-from emolet.config.frontend import FRONTENDS
+from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.frontends.build import build_frontend
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import build_classifier
 from emolet.training.device import make_reproducible, select_device
-from emolet.training.examples import Examples, training_batches
+from emolet.training.examples import Examples, Store, training_batches
 from emolet.training.loop import Part, Trainer
 from tests.small_corpus import clips_of, tiny_system, train
 
@@ -34,14 +34,16 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
         tiny_system(kind),
         np.random.default_rng(0),
     )
-    model, sizes = Classifier(system, 8000, 2).to(device), random.integers(1000, 5000, 32)
+    model, sizes = build_classifier(system, 8000, 2).to(device), random.integers(1000, 5000, 32)
     part = Part(
-        Examples.of(np.float32(random.normal(size=sizes.sum())), sizes, model.frontend.hop, device),
+        Examples(
+            device, Store.of(np.float32(random.normal(size=sizes.sum())), sizes, device, model.frontend.hop)
+        ),
         torch.arange(32) % 2,
     )
     trainer = Trainer(model, system.training, part, part, 0)
     first, *others = training_batches(part.examples.frames, 8, 15, random)
-    assert part.examples.data.is_cuda
+    assert part.examples.waves.data.is_cuda
     trainer.step(first, 0, random)
     torch.cuda.set_sync_debug_mode("error")
     try:

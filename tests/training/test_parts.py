@@ -72,14 +72,14 @@ def test_augmentation_ignores_padding_and_can_be_switched_off():
     padded = values.clone()
     padded[1, ..., 11:] = 99
     one, other = (
-        augment(Maps(given, frames), TrainingSettings(), torch.ones(()), np.random.default_rng(0)).values[
+        augment(Maps(given, frames), torch.ones(()), TrainingSettings(), np.random.default_rng(0)).values[
             1, ..., :11
         ]
         for given in (values, padded)
     )
     assert torch.equal(one, other) and not torch.allclose(one, values[1, ..., :11])
     off = TrainingSettings(band_shift=0, equalisation=0, masks=0)
-    assert augment(Maps(values, frames), off, torch.ones(()), np.random.default_rng(0)).values is values
+    assert augment(Maps(values, frames), torch.ones(()), off, np.random.default_rng(0)).values is values
 
 
 def test_calibration_finds_the_temperature_that_made_the_labels():

@@ -5,8 +5,10 @@ import pytest
 import yaml
 
 from emolet import InputError
-from emolet.config.frontend import FRONTENDS
-from emolet.config.model import STEESettings
+from emolet.config import builtin
+from emolet.config.cluster import ClusterSettings
+from emolet.config.gan import GANSettings
+from emolet.config.measures import MEASURES
 from emolet.config.study import Study
 from emolet.config.training import TrainingSettings
 from emolet.workflow.graph import Graph
@@ -101,10 +103,9 @@ def test_shipped_studies_are_valid_and_survive_the_trip_to_a_job(file):
 
 
 def test_the_manual_names_every_setting():
-    manual = (ROOT / "docs/configuration.md").read_text()
-    keys = {
-        key
-        for kind in (Study, STEESettings, TrainingSettings, *FRONTENDS.values())
-        for key in kind.model_fields
-    }
-    assert {key for key in keys - {"kind"} if f"`{key}`" not in manual} == set()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    tables = (builtin.FRONTENDS, builtin.MODELS, MEASURES)
+    classes = [Study, TrainingSettings, GANSettings, ClusterSettings]
+    classes += [settings for table in tables for settings in table.values()]
+    names = {key for settings in classes for key in settings.model_fields}.union(*tables, builtin.SYSTEMS)
+    assert {name for name in names if f"`{name}`" not in manual} == set()

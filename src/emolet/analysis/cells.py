@@ -1,7 +1,7 @@
 """What a cell leaves in its folder. The Snakefile imports this, so it needs only the standard library."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,8 @@ class CellEntry:
     manifest: Path
     synthetic: bool = False
     simulated: bool = False
+    # Parquet files that belong to the cell: each of its measures by name, and `gan`, the GAN's statistics.
+    attachments: dict[str, Path] = field(default_factory=dict, compare=False)
 
 
 def read_record(folder: Path) -> dict[str, Any]:

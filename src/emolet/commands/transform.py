@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from emolet.atomic import atomic_path
 from emolet.commands.options import add_channel, pair
-from emolet.config.frontend import FRONTENDS
+from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.config.study import Study
 from emolet.errors import InputError
 

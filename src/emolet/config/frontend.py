@@ -1,92 +1,47 @@
-"""The settings of each front-end. A new front-end is one class here, listed in `FRONTENDS`."""
+"""What the settings of all front-ends share."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat
 
 from emolet.config.settings import Settings
 
+# Maps have a frame every hop. An array has one shape for all clips, and is never cropped.
+Shape = Literal["maps", "array"]
+
 
 class FrontendSettings(Settings):
-    """What all front-ends share. Apart from `kind` and `hop_ms`, keys are arguments of `implementation`."""
+    """`implementation` names a `Frontend` as `module:class`."""
 
     implementation: ClassVar[str]
+    gives: ClassVar[Shape] = "maps"
 
     kind: str
-    bands: int = Field(48, ge=2, le=1024)
-    hop_ms: PositiveFloat = 20.0
-    f_min: PositiveFloat = 60.0
-    f_max: PositiveFloat | None = None
 
     @property
     def learned(self) -> bool:
-        """Whether training changes the front-end. If not, its maps are computed once and cached."""
+        """Whether training changes the front-end. If not, its values are computed once and cached."""
         return False
 
+    def arguments(self, sample_rate: int) -> dict[str, Any]:
+        """The keyword arguments of `implementation`."""
+        return {"sample_rate": sample_rate, **self.model_dump(exclude={"kind"})}
 
-class WindowSettings(FrontendSettings):
-    window_ms: PositiveFloat | None = None
-
-
-class STFTSettings(WindowSettings):
-    implementation = "emolet.frontends.spectrogram:STFT"
-
-    spacing: Literal["log", "linear"] = "log"
+    def outside_identity(self) -> Any:
+        """For fingerprints: JSON that follows any code or weights that lie outside emolet."""
+        return None
 
 
-class LogMelSettings(WindowSettings):
-    implementation = "emolet.frontends.spectrogram:LogMel"
+class FramedSettings(FrontendSettings):
+    bands: int = Field(48, ge=2, le=1024)
+    hop_ms: PositiveFloat = 20.0
+
+    def arguments(self, sample_rate: int) -> dict[str, Any]:
+        arguments = super().arguments(sample_rate)
+        hop = max(1, round(arguments.pop("hop_ms") * sample_rate / 1000))
+        return arguments | {"hop": hop}
 
 
-class LEAFSettings(WindowSettings):
-    implementation = "emolet.frontends.leaf:LEAF"
-
-    pcen: bool = True
-
-    @property
-    def learned(self) -> bool:
-        return True
-
-
-class WaveletSettings(FrontendSettings):
-    k_sd: PositiveFloat = 5.0
-    norm: Literal["l1", "l2"] = "l1"
-    kernel_size: int = Field(1025, ge=3)
-
-
-class MorletSettings(WaveletSettings):
-    implementation = "emolet.frontends.superlet:Morlet"
-
-    cycles: PositiveFloat = 3.0
-
-
-class SuperletSettings(WaveletSettings):
-    implementation = "emolet.frontends.superlet:Superlet"
-
-    orders: PositiveInt = 8
-    base_cycles: PositiveFloat = 3.0
-    schedule: Literal["integer", "adaptive", "fractional"] = "integer"
-    min_order: float = Field(1.0, ge=1)
-    kappa: bool = True
-
-
-class LFSTSettings(WaveletSettings):
-    implementation = "emolet.frontends.lfst:LFST"
-
-    orders: PositiveInt = 8
-    base_cycles: float = Field(3.0, ge=1)
-    frozen: tuple[Literal["endpoints", "grid", "cycles", "orders"], ...] = ()
-
-    @property
-    def learned(self) -> bool:
-        return len(set(self.frozen)) < 4
-
-
-FRONTENDS: dict[str, type[FrontendSettings]] = {
-    "stft": STFTSettings,
-    "logmel": LogMelSettings,
-    "morlet": MorletSettings,
-    "superlet": SuperletSettings,
-    "leaf": LEAFSettings,
-    "lfst": LFSTSettings,
-}
+class BandSettings(FramedSettings):
+    f_min: PositiveFloat = 60.0
+    f_max: PositiveFloat | None = None

@@ -1,36 +1,30 @@
-"""The settings of the STEE encoder. Their defaults are the recipe `default` at the size `cpu`."""
+"""What the settings of all models share."""
 
-from typing import Literal, Self
+from typing import Any, ClassVar
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
-
+from emolet.config.frontend import FrontendSettings, Shape
 from emolet.config.settings import Settings
 
+# Keys under `frontend`, `model`, `training` and `gan`.
+Overrides = dict[str, dict[str, Any]]
 
-class STEESettings(Settings):
-    kappa: bool = True
-    laht: bool = True
-    compression: Literal["log", "none"] = "log"
-    standardise: bool = True
-    band_embedding: bool = True
-    channels: PositiveInt = 24
-    time_kernel: PositiveInt = 9
-    frequency_kernel: PositiveInt = 5
-    spectral_blocks: NonNegativeInt = 1
-    hybrid_blocks: PositiveInt = 2
-    film: bool = True
-    time_stride: PositiveInt = 2
-    frequency_pooling: Literal["project", "mean"] = "project"
-    width: PositiveInt = 96
-    heads: PositiveInt = 4
-    attention_window: PositiveInt = 128
-    dropout: float = Field(0.1, ge=0, le=0.9)
 
-    @model_validator(mode="after")
-    def _check_shapes(self) -> Self:
-        if self.time_kernel % 2 == 0 or self.frequency_kernel % 2 == 0:
-            raise ValueError("time_kernel and frequency_kernel must be odd")
-        attended = "width" if self.frequency_pooling == "project" else "channels"
-        if getattr(self, attended) % self.heads:
-            raise ValueError(f"heads ({self.heads}) must divide {attended} ({getattr(self, attended)})")
-        return self
+class ModelSettings(Settings):
+    """`implementation` names a `Classifier` as `module:class`.
+
+    `recipes` and `sizes` hold what each changes in the default settings of a system with this model.
+    """
+
+    implementation: ClassVar[str]
+    takes: ClassVar[Shape] = "maps"
+    recipes: ClassVar[dict[str, Overrides]] = {}
+    sizes: ClassVar[dict[str, Overrides]] = {}
+
+    kind: str
+
+    def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
+        """The fixed front-end whose values training reads from a cache."""
+        return None if frontend.learned else frontend
+
+    def reads_waves(self, frontend: FrontendSettings) -> bool:
+        return self.cached(frontend) is None

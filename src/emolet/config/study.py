@@ -1,18 +1,26 @@
 """A study: the whole config."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
+from emolet.config.builtin import SYSTEMS
+from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
-from emolet.config.frontend import FRONTENDS
+from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
 from emolet.config.settings import Settings, unknown
-from emolet.config.system import Choices, Definition, System, compose
+from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose
+from emolet.errors import InputError
 
 PROTOCOLS = ("speaker", "random", "official")
 TABLE3_SYSTEMS = ("stft", "morlet", "superlet", "leaf", "lfst")
+# A name may end in a recipe and a learning rate: lfst+paper+lr0.001.
+_VARIANT = re.compile(
+    r"(?P<base>.+?)(?:\+(?P<recipe>paper|default))?(?:\+lr(?P<rate>[0-9.]+(?:e-?[0-9]+)?))?"
+)
 
 
 def _folder_name(name: str) -> str:
@@ -27,8 +35,14 @@ def _protocol(name: str) -> str:
     return name
 
 
+def _measure(name: str) -> str:
+    if name not in MEASURES:
+        raise ValueError(unknown("measure", name, MEASURES))
+    return name
+
+
 def _listed(given: Any) -> Any:
-    return [given] if isinstance(given, str) else given
+    return [given] if isinstance(given, str | float) else given
 
 
 Name = Annotated[str, AfterValidator(_folder_name)]
@@ -38,6 +52,9 @@ Protocols = Annotated[
 ]
 
 
+Measure = Annotated[str, AfterValidator(_measure)]
+
+
 class Grid(Settings):
     """A product of datasets, protocols, systems and seeds. What it leaves out comes from the study."""
 
@@ -45,56 +62,101 @@ class Grid(Settings):
     protocols: Protocols | None = None
     systems: Names | None = None
     seeds: PositiveInt | None = None
+    recipes: Annotated[list[Recipe], BeforeValidator(_listed)] | None = None
+    learning_rates: Annotated[list[PositiveFloat], BeforeValidator(_listed)] | None = None
+    measures: Annotated[list[Measure], BeforeValidator(_listed)] | None = None
+
+
+class Entry(NamedTuple):
+    """One system in one contest. Without a number of `seeds`, it has one round."""
+
+    dataset: str
+    protocol: str
+    system: str
+    seeds: int | None
+    measures: tuple[str, ...]
 
 
 class Study(Grid, Choices):
     grids: dict[str, Grid] = {}
     corpora: dict[Name, CorpusSettings] = {}
     definitions: dict[Name, Definition] = {}
+    measuring: dict[Measure, dict[str, Any]] = {}
     folds: int | None = Field(None, ge=2)
+    final_models: bool = True
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt = 1
+    cluster: ClusterSettings = ClusterSettings()
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
-        keys = {key for settings in FRONTENDS.values() for key in settings.model_fields} - {"kind"}
-        for key in sorted(self.frontend.keys() - keys):
-            raise ValueError(f"frontend: {unknown('key', key, keys)}")
+        for part, kinds in KINDS.items():
+            if "kind" in getattr(self, part):
+                raise ValueError(f"{part}: a system chooses its kind; list it under systems, or define it")
+            keys = {key for settings in kinds.values() for key in settings.model_fields} - {"kind"}
+            for key in sorted(getattr(self, part).keys() - keys):
+                raise ValueError(f"{part}: {unknown('key', key, keys)}")
         for name, definition in self.definitions.items():
-            if name in FRONTENDS or name == "majority":
+            if name in SYSTEMS or name == "majority":
                 raise ValueError(f"definitions: '{name}' is built in; give your system another name")
-            if "kind" in definition.frontend:
-                raise ValueError(f"definitions.{name}: choose the front-end with `base`, not with `kind`")
-        for name in (*self.definitions, *(system for _, _, system, _ in self.entries())):
+            if definition.base is None and "kind" not in definition.frontend:
+                raise ValueError(f"definitions.{name}: give it a `base`, or a `frontend.kind`")
+        for name in {*self.definitions, *(entry.system for entry in self.entries())}:
             self._lineage(name)
         return self
 
-    def entries(self) -> Iterator[tuple[str, str, str, int | None]]:
-        """Dataset, protocol, system and the number of seeds, for every grid. None means one round."""
+    def entries(self) -> Iterator[Entry]:
         for grid in self.grids.values() or [self]:
-            yield from product(
+            recipes = [
+                "" if recipe == (self.recipe or "default") else f"+{recipe}"
+                for recipe in grid.recipes or self.recipes or []
+            ]
+            rates = [f"+lr{rate:g}" for rate in grid.learning_rates or self.learning_rates or []]
+            systems = product(grid.systems or self.systems or TABLE3_SYSTEMS, recipes or [""], rates or [""])
+            measures = next(
+                own for own in (grid.measures, self.measures, DEFAULT_MEASURES) if own is not None
+            )
+            for dataset, protocol, system in product(
                 grid.datasets or self.datasets or list(self.corpora) or ["demo"],
                 grid.protocols or self.protocols or ["speaker"],
-                grid.systems or self.systems or TABLE3_SYSTEMS,
-                [grid.seeds or self.seeds],
-            )
+                map("".join, systems),
+            ):
+                yield Entry(dataset, protocol, system, grid.seeds or self.seeds, tuple(measures))
 
     def system(self, name: str, default_size: str = "cpu") -> System:
-        kind, definitions = self._lineage(name)
+        built_in, own = self._lineage(name)
+        where = f"definitions.{name}" if name in self.definitions else ""
         # The study's own keys first, so that an error names the place where the key was written.
-        system = System.parse(compose(kind, self, [], default_size))
-        if definitions:
-            system = System.parse(compose(kind, self, definitions, default_size), f"definitions.{name}")
-        return system
+        if built_in and own and not (self.gan or any("kind" in {*d.frontend, *d.model} for d in own)):
+            System.parse(compose(self, built_in, default_size))
+        try:
+            settings = compose(self, built_in + own, default_size)
+        except InputError as error:
+            raise InputError(f"config key {where}: {error}") from None
+        return System.parse(settings, where)
 
-    def _lineage(self, name: str) -> tuple[str, list[Definition]]:
-        """The built-in system that `name` stems from, and the definitions from there to `name`."""
-        definitions: list[Definition] = []
-        while name in self.definitions:
-            if len(definitions) > len(self.definitions):
+    def measure(self, name: str) -> MeasureSettings:
+        return MEASURES[name].parse(self.measuring.get(name, {}), f"measuring.{name}")
+
+    def _lineage(self, name: str | None) -> tuple[list[Definition], list[Definition]]:
+        """The definitions that lead to `name`: those that are built in, and then the study's."""
+        built_in: list[Definition] = []
+        own: list[Definition] = []
+        seen = set()
+        while name is not None:
+            if name in seen:
                 raise ValueError(f"definitions: '{name}' is its own base")
-            definitions.insert(0, self.definitions[name])
-            name = definitions[0].base
-        if name not in FRONTENDS:
-            raise ValueError(unknown("system", name, [*FRONTENDS, *self.definitions]))
-        return name, definitions
+            seen.add(name)
+            if name in SYSTEMS:
+                built_in.insert(0, Definition.parse(SYSTEMS[name]))
+            else:
+                own.insert(0, self.definitions.get(name) or self._variant(name))
+            name = (built_in or own)[0].base
+        return built_in, own
+
+    def _variant(self, name: str) -> Definition:
+        variant = _VARIANT.fullmatch(name)
+        if not variant or variant["base"] == name:
+            raise ValueError(unknown("system", name, [*SYSTEMS, *self.definitions]))
+        training = {"learning_rate": variant["rate"]} if variant["rate"] else {}
+        return Definition.parse({"base": variant["base"], "recipe": variant["recipe"], "training": training})

@@ -1,66 +1,109 @@
 """A system: a front-end, a model and a way to train them, under one name."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import SerializeAsAny, field_validator
+from pydantic import SerializeAsAny, field_validator, model_validator
 
-from emolet.config.frontend import FRONTENDS, FrontendSettings
-from emolet.config.model import STEESettings
-from emolet.config.recipes import RECIPES, SIZES
+from emolet.config.builtin import FRONTENDS, MODELS
+from emolet.config.frontend import FrontendSettings
+from emolet.config.gan import GANSettings
+from emolet.config.model import ModelSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.training import TrainingSettings
+from emolet.errors import InputError
 
-_PARTS = ("frontend", "model", "training")
+Recipe = Literal["default", "paper"]
+KINDS: dict[str, Mapping[str, type[Settings]]] = {"frontend": FRONTENDS, "model": MODELS}
+_PARTS = ("frontend", "model", "training", "gan")
+_DEFAULT_MODEL = "stee"
 
 
 class System(Settings):
     """Every setting, spelled out, as cells and model files store it."""
 
     frontend: SerializeAsAny[FrontendSettings]
-    model: STEESettings
+    model: SerializeAsAny[ModelSettings]
     training: TrainingSettings
+    gan: GANSettings = GANSettings()
 
-    @field_validator("frontend", mode="before")
+    @field_validator("frontend", "model", mode="before")
     @classmethod
-    def _of_its_kind(cls, given: Any) -> Any:
+    def _of_its_kind(cls, given: Any, info: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        if given.get("kind") not in FRONTENDS:
-            raise ValueError(unknown("front-end", given.get("kind"), FRONTENDS))
-        return FRONTENDS[given["kind"]].model_validate(given)
+        return _settings_class(info.field_name, given.get("kind")).model_validate(given)
+
+    @model_validator(mode="after")
+    def _check_fit(self) -> Self:
+        frontend, model = self.frontend, self.model
+        if frontend.gives != model.takes:
+            fitting = ", ".join(kind for kind, other in MODELS.items() if other.takes == frontend.gives)
+            raise ValueError(
+                f"the front-end '{frontend.kind}' does not fit the model '{model.kind}'; it fits {fitting}"
+            )
+        if self.gan.method != "none" and self.reads_waves:
+            raise ValueError(
+                f"gan works on cached features, and '{frontend.kind}' under '{model.kind}' trains on waves; "
+                "switch it on in the definitions of systems with fixed front-ends"
+            )
+        return self
+
+    @property
+    def cached(self) -> FrontendSettings | None:
+        """The fixed front-end whose values training reads from a cache."""
+        return self.model.cached(self.frontend)
+
+    @property
+    def reads_waves(self) -> bool:
+        return self.model.reads_waves(self.frontend)
 
 
 class Choices(Settings):
     """What a study, or one system of it, says about its settings."""
 
-    recipe: Literal["default", "paper"] | None = None
+    recipe: Recipe | None = None
     size: Literal["cpu", "paper", "demo"] | None = None
     frontend: dict[str, Any] = {}
     model: dict[str, Any] = {}
     training: dict[str, Any] = {}
+    gan: dict[str, Any] = {}
 
 
 class Definition(Choices):
-    """A system of the user's: the system `base`, changed."""
+    """The system `base`, changed. One without a base names its `frontend.kind`."""
 
-    base: str
+    base: str | None = None
 
 
-def compose(kind: str, study: Choices, definitions: Sequence[Choices], default_size: str) -> dict[str, Any]:
+def compose(study: Choices, definitions: Sequence[Choices], default_size: str) -> dict[str, Any]:
     """The settings of a system. Later layers win: recipe, size, the study's keys, then the definitions."""
     chosen = [study, *definitions]
     recipe = next((layer.recipe for layer in reversed(chosen) if layer.recipe), "default")
     size = next((layer.size for layer in reversed(chosen) if layer.size), default_size)
-    shared = [RECIPES[recipe], SIZES[size], study.model_dump()]
-    own = [definition.model_dump() for definition in definitions] + [{"frontend": {"kind": kind}}]
-    layers = [layer | {"frontend": _keys_of(kind, layer.get("frontend", {}))} for layer in shared] + own
-    return {
-        part: {key: value for layer in layers for key, value in layer.get(part, {}).items()}
-        for part in _PARTS
+    own = [{"model": {"kind": _DEFAULT_MODEL}}, *(definition.model_dump() for definition in definitions)]
+    # For each part with kinds, the last layer that chooses one.
+    choosing = {
+        part: max((number for number, layer in enumerate(own) if "kind" in layer.get(part, {})), default=0)
+        for part in KINDS
     }
+    classes = {part: _settings_class(part, own[choosing[part]].get(part, {}).get("kind")) for part in KINDS}
+    model = classes["model"]
+    shared = [model.recipes.get(recipe, {}), model.sizes.get(size, {}), study.model_dump()]
+    settings: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
+    for number, layer in enumerate([*shared, *own], -len(shared)):
+        for part in _PARTS:
+            # Keys from before the kind was chosen count if it has them: `orders` means nothing to the STFT.
+            lenient = part in KINDS and number < choosing[part]
+            settings[part] |= {
+                key: value
+                for key, value in layer.get(part, {}).items()
+                if not lenient or key in classes[part].model_fields
+            }
+    return settings
 
 
-def _keys_of(kind: str, frontend: dict[str, Any]) -> dict[str, Any]:
-    """Of keys for all front-ends, those that this one has: `orders` means nothing to the STFT."""
-    return {key: value for key, value in frontend.items() if key in FRONTENDS[kind].model_fields}
+def _settings_class(part: str, kind: Any) -> Any:
+    if not isinstance(kind, str) or kind not in KINDS[part]:
+        raise InputError(unknown(f"{part}.kind", kind, KINDS[part]))
+    return KINDS[part][kind]

@@ -11,7 +11,7 @@ class TrainingSettings(Settings):
     epochs: PositiveInt = 40
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 3e-3
-    frontend_learning_rate: NonNegativeFloat = 1e-2
+    frontend_learning_rate: NonNegativeFloat | None = 1e-2  # None follows `learning_rate`.
     weight_decay: NonNegativeFloat = 1e-2
     warmup: float = Field(0.05, ge=0, lt=1)
     clip_value: PositiveFloat = 1.0

@@ -10,13 +10,14 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from emolet.atomic import atomic_path
+from emolet.config.migrations import current_settings
 from emolet.config.settings import Settings
 from emolet.config.system import System
 from emolet.corpora.audio import Preprocessing
 from emolet.errors import InputError
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import Classifier, build_classifier
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER_KEY = "emolet"
 
 
@@ -54,11 +55,11 @@ def read_model(path: Path) -> tuple[Classifier, ModelCard]:
             f"{path} has format version {version}, and this emolet reads up to {FORMAT_VERSION}; upgrade it"
         )
     try:
-        card = ModelCard.model_validate(header)
+        card = ModelCard.model_validate(header | {"system": current_settings(header["system"], version)})
         # The random start is thrown away, so it must not move the caller's generator.
         with torch.random.fork_rng(devices=[]):
-            model = Classifier(card.system, card.preprocessing.sample_rate, len(card.labels))
+            model = build_classifier(card.system, card.preprocessing.sample_rate, len(card.labels))
         model.load_state_dict(weights)
-    except (ValidationError, RuntimeError) as error:
+    except (ValidationError, RuntimeError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
     return model.eval().requires_grad_(False), card

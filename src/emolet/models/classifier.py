@@ -1,30 +1,91 @@
-"""A whole system as one module: wave in, logits out."""
+"""A whole system as one module: wave in, logits out. Training and prediction know only this base."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 from torch import Tensor, nn
 
 from emolet.config.system import System
+from emolet.config.training import TrainingSettings
 from emolet.frontends.base import Maps
 from emolet.frontends.build import build_frontend
-from emolet.models.conditioning import Conditioning
-from emolet.models.stee import STEE
+
+Augment = Callable[[Maps, Tensor | float], Maps]
+"""Changes maps in which a gain is an offset, given the typical deviation of channel 0 within a band."""
+
+
+class Inputs(NamedTuple):
+    """A batch: `wave[B, N]` with its `lengths`, the values of `System.cached`, or both."""
+
+    wave: Tensor | None = None
+    lengths: Tensor | None = None
+    cached: Maps | None = None
+
+
+class ParameterGroup(NamedTuple):
+    weights: list[nn.Parameter]
+    learning_rate: float
+    weight_decay: float
 
 
 class Classifier(nn.Module):
+    """Subclasses write `classify`. All that they keep between steps must be in the state dict."""
+
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()
         self.frontend = build_frontend(system.frontend, sample_rate)
-        self.conditioning = Conditioning(system.model, self.frontend.bands, self.frontend.compressed)
-        self.encoder = STEE(system.model, self.frontend.bands, classes)
 
     def forward(self, wave: Tensor, lengths: Tensor | None = None) -> Tensor:
-        return self.classify(self.frontend(wave, lengths))
+        return self.logits(Inputs(wave, lengths))
 
-    def classify(self, maps: Maps, augment: Callable[[Maps], Maps] | None = None) -> Tensor:
-        """Logits from the front-end's maps. `augment` sees them compressed, where a gain is an offset."""
-        maps = Maps(self.conditioning.compress(maps.values), maps.lengths)
-        values, lengths = augment(maps) if augment else maps
-        return self.encoder(
-            Maps(self.conditioning.standardise(values), lengths), self.frontend.effective_order()
-        )
+    def logits(self, inputs: Inputs, augment: Augment | None = None) -> Tensor:
+        return self.classify(self.maps(inputs), augment)
+
+    def maps(self, inputs: Inputs) -> Maps:
+        return self.frontend(inputs.wave, inputs.lengths) if inputs.cached is None else inputs.cached
+
+    def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
+        """Logits `[B, classes]` from the front-end's values."""
+        raise NotImplementedError
+
+    def prepare(self, batches: Iterator[Inputs]) -> None:
+        """Take statistics before training. `batches` yields the real training clips in random order."""
+
+    def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:
+        """What to add to the loss of the training batch that gave `logits`."""
+        return None
+
+    def end_epoch(self) -> dict[str, float]:
+        """Called after each epoch's last step. The answer joins that epoch's row of the history."""
+        return {}
+
+    def describe(self) -> dict[str, Tensor]:
+        """What was learned about the input, one value a band."""
+        return self.frontend.describe()
+
+    def front_parameters(self) -> list[nn.Parameter]:
+        return list(self.frontend.parameters())
+
+    def parameter_groups(self, settings: TrainingSettings) -> list[ParameterGroup]:
+        front, rate = self.front_parameters(), settings.learning_rate
+        others = [weight for weight in self.parameters() if all(weight is not own for own in front)]
+        front_rate = rate if settings.frontend_learning_rate is None else settings.frontend_learning_rate
+        return [
+            ParameterGroup([weight for weight in others if weight.ndim > 1], rate, settings.weight_decay),
+            ParameterGroup([weight for weight in others if weight.ndim <= 1], rate, 0.0),
+            # Decay would pull frequencies and cycles towards values that mean nothing.
+            ParameterGroup(front, front_rate, 0.0),
+        ]
+
+
+class SolvedClassifier(Classifier):
+    """A model on arrays that is fitted in one go, without epochs."""
+
+    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        raise NotImplementedError
+
+
+def build_classifier(system: System, sample_rate: int, classes: int) -> Classifier:
+    # Loaded by name, so that a cell's fingerprint holds the code of its own model and no other's.
+    return resolve_name(system.model.implementation)(system, sample_rate, classes)

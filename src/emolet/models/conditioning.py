@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from emolet.config.model import STEESettings
+from emolet.config.builtin.stee import STEESettings
 from emolet.frontends.base import Maps, within
 from emolet.frontends.laht import LAHT
 

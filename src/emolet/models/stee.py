@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from emolet.config.model import STEESettings
+from emolet.config.builtin.stee import STEESettings
 from emolet.frontends.base import Maps
 from emolet.models.film import FiLMGate
 from emolet.models.layers import Activation, AlongBands, AlongTime, Pointwise

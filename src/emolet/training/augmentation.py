@@ -10,7 +10,9 @@ from emolet.frontends.base import Maps, within
 _EQUALISER_TERMS = 4
 
 
-def augment(maps: Maps, settings: TrainingSettings, spread: Tensor, random: np.random.Generator) -> Maps:
+def augment(
+    maps: Maps, spread: Tensor | float, settings: TrainingSettings, random: np.random.Generator
+) -> Maps:
     """Shift the bands, equalise and mask. `spread` is the typical deviation of channel 0 within a band."""
     values, lengths = maps
     clips, _, bands, frames = values.shape

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,10 @@ from emolet.config.system import System
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError
 from emolet.inference.model_file import ModelCard, write_model
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
 from emolet.training.calibration import fit_temperature
-from emolet.training.examples import Examples
-from emolet.training.features import read_features
-from emolet.training.loop import Part, Trainer, predict_logits
+from emolet.training.features import read_examples, read_features
+from emolet.training.loop import Part, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
 
 CHECKPOINT_FILE = "checkpoint.pt"
@@ -38,6 +38,7 @@ def train_cell(
     clips: Clips,
     split: pd.DataFrame,
     features: Path | None,
+    generated: Path | None,
     device: torch.device,
     folder: Path,
     origin: dict[str, Any],
@@ -59,32 +60,37 @@ def train_cell(
         )
 
     torch.manual_seed(seed)
-    model = Classifier(system, clips.sample_rate, len(labels)).to(device)
-    if features:
-        examples = read_features(features, device)
-    else:
-        examples = Examples.of(clips.audio, manifest["samples"].to_numpy(), model.frontend.hop, device)
+    model = build_classifier(system, clips.sample_rate, len(labels)).to(device)
+    examples = read_examples(system, clips, features, model.frontend.hop, device)
     parts = [Part(examples.select(rows), targets[rows]) for rows in (train, validation)]
-    trainer = Trainer(model, system.training, parts[0], parts[1], seed)
-    before = _frontend_parameters(model)
+    if generated:
+        parts[0] = _with_generated(parts[0], generated, labels)
     folder.mkdir(parents=True, exist_ok=True)
-    finished = trainer.run(folder / CHECKPOINT_FILE, report)
+    if isinstance(model, SolvedClassifier):
+        before = _frontend_parameters(model)
+        rows, best_epoch = [_solve(model, *parts)], 1
+        finished = bool(np.isfinite(rows[0]["loss"]))
+    else:
+        trainer = Trainer(model, system.training, parts[0], parts[1], seed)
+        before = _frontend_parameters(model)
+        finished = trainer.run(folder / CHECKPOINT_FILE, report)
+        rows, best_epoch = trainer.state.history, trainer.state.best_epoch
 
-    history = pd.DataFrame(trainer.state.history)
+    history = pd.DataFrame(rows)
     validation_names = {name: f"validation_{name}" for name in ("loss", "accuracy", "macro_f1", "uar")}
     write_text(folder / "history.csv", history.rename(columns=validation_names).to_csv(index=False))
     record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "status": FINISHED if finished else DIVERGED,
         "epochs": len(history),
-        "best_epoch": trainer.state.best_epoch,
+        "best_epoch": best_epoch,
         "training_seconds": float(history["seconds"].sum()),
         "parameters": sum(weight.numel() for weight in model.parameters() if weight.requires_grad),
         "provenance": origin | provenance(device),
         "settings": system.model_dump(mode="json"),
     }
     if finished:
-        best = trainer.state.history[trainer.state.best_epoch - 1]
+        best = rows[best_epoch - 1]
         record["validation"] = {name: best[name] for name in validation_names}
         card = ModelCard(
             labels=tuple(labels),
@@ -114,12 +120,30 @@ def train_cell(
     (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
 
 
+def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
+    examples, added = part.examples, read_features(path, torch.device("cpu"))
+    assert examples.cached is not None
+    targets = torch.tensor(pd.Index(labels).get_indexer(pd.read_parquet(path, columns=["label"])["label"]))
+    return Part(
+        replace(examples, cached=examples.cached.followed_by(added)),
+        torch.cat([part.targets, targets]),
+        generated=len(targets),
+    )
+
+
+def _solve(model: SolvedClassifier, train: Part, validation: Part) -> dict[str, float]:
+    """Fit a model without epochs, and return the one row of its history."""
+    started = time.perf_counter()
+    with torch.no_grad():
+        maps = [model.maps(part.examples.everything()) for part in (train, validation)]
+    model.solve(maps[0], train.targets, maps[1], validation.targets)
+    scores = validate(model, validation, torch.ones(int(train.targets.max()) + 1), gamma=0)
+    return {"epoch": 1, "train_loss": np.nan, **scores, "seconds": time.perf_counter() - started}
+
+
 @torch.no_grad()
 def _frontend_parameters(model: Classifier) -> pd.DataFrame:
-    table = pd.DataFrame({name: values.cpu().numpy() for name, values in model.frontend.describe().items()})
-    if model.conditioning.laht is not None:
-        table["threshold"] = float(model.conditioning.laht.thresholds()[0] * model.conditioning.unit)
-    return table
+    return pd.DataFrame({name: values.cpu().numpy() for name, values in model.describe().items()})
 
 
 def _write_predictions(path: Path, clips: pd.DataFrame, logits: torch.Tensor, card: ModelCard) -> None:

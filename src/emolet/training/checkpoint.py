@@ -1,6 +1,6 @@
-"""Everything that training carries from one epoch to the next.
+"""Everything that training carries from one step to the next.
 
-No random state is among it: each epoch seeds its own generators.
+No random state is among it: each step seeds its own generators.
 """
 
 from dataclasses import dataclass, field
@@ -22,6 +22,8 @@ class TrainingState:
     scaler: torch.amp.GradScaler
     arithmetic: str  # The device and the dtype.
     history: list[dict[str, float]] = field(default_factory=list)
+    losses: list[Tensor] = field(default_factory=list)  # Of the steps done in an unfinished epoch.
+    seconds: float = 0.0  # What they took.
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from emolet.frontends.base import Frontend, Maps
+from emolet.frontends.base import Maps
+from emolet.models.classifier import Inputs
 
 _EVALUATION_FRAMES = 3000
 _BATCHES_PER_BUCKET = 8
@@ -26,47 +27,96 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Examples:
+class Store:
     """Clips end to end in `data`, which may be mapped from a file larger than memory.
 
     `data` is `[samples]`, of which `per_frame` make a frame, or `[frames, C, F]` with `per_frame` 1.
+    Offsets past its end point into `added`, which holds generated clips.
     """
 
     data: Tensor
     offsets: np.ndarray
     sizes: np.ndarray
-    per_frame: int
-    device: torch.device
+    per_frame: int = 1
+    added: Tensor | None = None
 
     @classmethod
-    def of(cls, data: np.ndarray, sizes: np.ndarray, per_frame: int, device: torch.device) -> "Examples":
+    def of(cls, data: np.ndarray, sizes: np.ndarray, device: torch.device, per_frame: int = 1) -> "Store":
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The given NumPy array is not writable")
             tensor = torch.from_numpy(data)
         if device.type == "cuda" and data.nbytes < _SHARE_OF_GPU_MEMORY * torch.cuda.mem_get_info(device)[0]:
             tensor = tensor.to(device)
-        return cls(tensor, np.cumsum(sizes) - sizes, sizes, per_frame, device)
+        return cls(tensor, np.cumsum(sizes) - sizes, sizes, per_frame)
+
+    def select(self, rows: np.ndarray) -> "Store":
+        return replace(self, offsets=self.offsets[rows], sizes=self.sizes[rows])
+
+    def followed_by(self, other: "Store") -> "Store":
+        return replace(
+            self,
+            offsets=np.concatenate([self.offsets, other.offsets + len(self.data)]),
+            sizes=np.concatenate([self.sizes, other.sizes]),
+            added=other.data.to(self.data.device),
+        )
+
+    def cut(self, rows: np.ndarray, batch: Batch | None = None) -> tuple[Tensor, Tensor]:
+        """The clips `rows`, or the frames of them that `batch` names, padded with zeros; and their sizes."""
+        starts, sizes = self.offsets[rows], self.sizes[rows]
+        if batch is not None:
+            skipped = batch.starts * self.per_frame
+            starts, sizes = starts + skipped, np.minimum(batch.frames * self.per_frame, sizes - skipped)
+        pieces = [self._piece(start, size) for start, size in zip(starts, sizes, strict=True)]
+        return pad_sequence(pieces, batch_first=True), torch.from_numpy(sizes)
+
+    def _piece(self, start: int, size: int) -> Tensor:
+        if self.added is not None and start >= len(self.data):
+            return self.added.narrow(0, start - len(self.data), size)
+        return self.data.narrow(0, start, size)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What a system reads of some clips. With `whole_cache`, the cache holds arrays, which are never cut."""
+
+    device: torch.device
+    waves: Store | None = None
+    cached: Store | None = None
+    whole_cache: bool = False
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return len(self.frames)
 
     @property
     def frames(self) -> np.ndarray:
-        return -(-self.sizes // self.per_frame)
+        store = self.waves or self.cached
+        assert store is not None
+        return -(-store.sizes // store.per_frame)
+
+    @property
+    def framed(self) -> bool:
+        """Whether clips have frames in time, and so can be cropped."""
+        return self.waves is not None or not self.whole_cache
 
     def select(self, rows: np.ndarray) -> "Examples":
-        return replace(self, offsets=self.offsets[rows], sizes=self.sizes[rows])
+        return replace(
+            self,
+            waves=self.waves and self.waves.select(rows),
+            cached=self.cached and self.cached.select(rows),
+        )
 
-    def maps(self, batch: Batch, frontend: Frontend) -> Maps:
-        starts = batch.starts * self.per_frame
-        sizes = np.minimum(batch.frames * self.per_frame, self.sizes[batch.rows] - starts)
-        pieces = [
-            self.data[start : start + size]
-            for start, size in zip(self.offsets[batch.rows] + starts, sizes, strict=True)
-        ]
-        padded = pad_sequence(pieces, batch_first=True).to(self.device, non_blocking=True)
-        lengths = torch.from_numpy(sizes)
-        return frontend(padded, lengths) if padded.ndim == 2 else Maps(padded.movedim(1, -1), lengths)
+    def inputs(self, batch: Batch) -> Inputs:
+        wave = lengths = cached = None
+        if self.waves is not None:
+            wave, lengths = self.waves.cut(batch.rows, batch)
+            wave = wave.to(self.device, non_blocking=True)
+        if self.cached is not None:
+            values, frames = self.cached.cut(batch.rows, None if self.whole_cache else batch)
+            cached = Maps(values.to(self.device, non_blocking=True).movedim(1, -1), frames)
+        return Inputs(wave, lengths, cached)
+
+    def everything(self) -> Inputs:
+        return self.inputs(Batch(np.arange(len(self)), np.zeros(len(self), int), self.frames))
 
 
 def training_batches(

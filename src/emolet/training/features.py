@@ -1,8 +1,11 @@
-"""The maps of a fixed front-end, computed once a dataset and kept in Parquet for all cells."""
+"""The values of a fixed front-end, computed once a dataset and kept in Parquet for all cells."""
 
 import json
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,25 +14,22 @@ import torch
 
 from emolet.atomic import atomic_path
 from emolet.config.frontend import FrontendSettings
+from emolet.config.system import System
 from emolet.corpora.clips import Clips
+from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.build import build_frontend
-from emolet.training.examples import Examples
+from emolet.training.examples import Examples, Store
 
 _CLIPS_PER_ROW_GROUP = 64
 _MOST_BYTES_IN_MEMORY = 1 << 30
 
 
 def write_features(settings: FrontendSettings, clips: Clips, path: Path) -> None:
-    """One row a clip, in the manifest's order: `clip_id`, `frames`, and `values` as flat `[T, C, F]`."""
+    """One row a clip, in the manifest's order."""
     frontend = build_frontend(settings, clips.sample_rate).eval()
-    schema = pa.schema(
-        {"clip_id": pa.string(), "frames": pa.int64(), "values": pa.large_list(pa.float32())},
-        metadata={"frame_shape": json.dumps([frontend.channels, frontend.bands])},
-    )
-    with (
-        atomic_path(path) as partial,
-        pq.ParquetWriter(partial, schema, use_dictionary=False, compression="none") as writer,
-    ):
+
+    @torch.inference_mode()
+    def row_groups() -> Iterator[tuple[dict[str, list[Any]], list[np.ndarray]]]:
         for first in range(0, len(clips.manifest), _CLIPS_PER_ROW_GROUP):
             rows = clips.manifest[first : first + _CLIPS_PER_ROW_GROUP]
             # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
@@ -37,17 +37,37 @@ def write_features(settings: FrontendSettings, clips: Clips, path: Path) -> None
                 torch.tensor(clips.audio[None, start : start + size])
                 for start, size in rows[["offset", "samples"]].to_numpy()
             )
-            with torch.inference_mode():
-                maps = [frontend(wave).values[0].movedim(-1, 0) for wave in waves]
-            columns = [
-                rows["clip_id"].tolist(),
-                [len(clip) for clip in maps],
-                [clip.flatten().numpy() for clip in maps],
-            ]
-            writer.write_table(pa.table(columns, schema=schema))
+            maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waves]
+            yield {"clip_id": rows["clip_id"].tolist()}, maps
+
+    write_rows(path, row_groups(), frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None)
 
 
-def read_features(path: Path, device: torch.device) -> Examples:
+def write_rows(
+    path: Path, row_groups: Iterable[tuple[dict[str, list[Any]], list[np.ndarray]]], names: list[str] | None
+) -> None:
+    """Write groups of clips, each `[T, C, F]`, after their own columns.
+
+    A row has `frames`, and then a list over T for each of the F `names`, or else all `values` flat.
+    """
+    with atomic_path(path) as partial, ExitStack() as stack:
+        writer = None
+        for columns, clips in row_groups:
+            frames, joined = [len(clip) for clip in clips], np.concatenate(clips, dtype=np.float32)
+            flat = {"values": joined} if names is None else dict(zip(names, joined[:, 0].T, strict=True))
+            ends = np.cumsum([0, *frames]) * (joined[0].size if names is None else 1)
+            lists = {
+                name: pa.LargeListArray.from_arrays(ends, values.ravel()) for name, values in flat.items()
+            }
+            metadata = {"frame_shape": json.dumps(joined.shape[1:])}
+            table = pa.table({**columns, "frames": frames, **lists}, metadata=metadata)
+            writer = writer or stack.enter_context(
+                pq.ParquetWriter(partial, table.schema, use_dictionary=False, compression="none")
+            )
+            writer.write_table(table)
+
+
+def read_features(path: Path, device: torch.device) -> Store:
     """Batches draw clips at random, which Parquet is bad at: a large cache is unpacked into a mapped file."""
     file = pq.ParquetFile(path)
     frames = file.read(["frames"])["frames"].to_numpy().copy()
@@ -57,9 +77,24 @@ def read_features(path: Path, device: torch.device) -> Examples:
     else:
         with tempfile.TemporaryFile(dir=path.parent) as scratch:
             data = np.memmap(scratch, np.float32, "w+", shape=shape)
-    filled = 0
+    names = file.schema_arrow.names
+    names, filled = names[names.index("frames") + 1 :], 0
     for number in range(file.num_row_groups):
-        values = file.read_row_group(number, ["values"])["values"].combine_chunks().flatten().to_numpy()
-        data.reshape(-1)[filled : filled + len(values)] = values
+        columns = [part.combine_chunks().flatten().to_numpy() for part in file.read_row_group(number, names)]
+        values = np.stack(columns, -1).reshape(-1, *shape[1:])
+        data[filled : filled + len(values)] = values
         filled += len(values)
-    return Examples.of(data, frames, 1, device)
+    return Store.of(data, frames, device)
+
+
+def read_examples(
+    system: System, clips: Clips, features: Path | None, hop: int, device: torch.device
+) -> Examples:
+    """All clips of the manifest, in the forms that `system` trains on."""
+    sizes = clips.manifest["samples"].to_numpy()
+    return Examples(
+        device,
+        Store.of(clips.audio, sizes, device, hop) if system.reads_waves else None,
+        read_features(features, device) if features else None,
+        whole_cache=system.cached is not None and system.cached.gives == "array",
+    )

@@ -19,17 +19,19 @@ from emolet.training.augmentation import augment
 from emolet.training.checkpoint import TrainingState
 from emolet.training.device import training_dtype
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
+from emolet.training.interruption import Interrupted, asked_to_leave
 from emolet.training.loss import class_weights, focal_loss
 
-# Enough speech for each band's mean and deviation, whatever the size of the corpus.
-_STATISTICS_CLIPS = 128
 _STATISTICS_FRAMES = 200
+# A GPU keeps a front-end's plan for a stretch of steps, so an exact resumption starts with a stretch.
+_STEPS_PER_GPU_STRETCH = 16
 
 
 @dataclass(frozen=True)
 class Part:
     examples: Examples
     targets: Tensor
+    generated: int = 0  # So many of the last examples are no real clips.
 
 
 class Trainer:
@@ -45,11 +47,12 @@ class Trainer:
         balancing = class_weights(train.targets, int(train.targets.max()) + 1)
         self.weights = (balancing if settings.class_balance else torch.ones_like(balancing)).to(self.device)
         frame_rate = model.frontend.sample_rate / model.frontend.hop
-        self.crop = None if settings.crop_seconds is None else math.ceil(settings.crop_seconds * frame_rate)
+        cropping = settings.crop_seconds if train.examples.framed else None
+        self.crop = None if cropping is None else math.ceil(cropping * frame_rate)
         self.steps_per_epoch = math.ceil(len(train.examples) / settings.batch_size)
         self.steps = settings.epochs * self.steps_per_epoch
 
-        self._fit_conditioning()
+        self._prepare_model()
         averaged = copy.deepcopy(model).eval()
         self.state = TrainingState(
             model,
@@ -74,9 +77,16 @@ class Trainer:
                 else "starting afresh on another kind of device"
             )
         while len(state.history) < min(settings.epochs, state.best_epoch + settings.patience):
-            epoch, started = len(state.history) + 1, time.perf_counter()
-            row = {"epoch": epoch, "train_loss": self._train_epoch(epoch), **self._validate()}
+            epoch, started = len(state.history) + 1, time.perf_counter() - state.seconds
+            if not self._train_epoch(epoch):
+                state.seconds = time.perf_counter() - started
+                state.save(checkpoint)
+                raise Interrupted(f"saved in epoch {epoch}, after step {len(state.losses)}")
+            loss = torch.stack([loss.to(self.device) for loss in state.losses]).mean().item()
+            row = {"epoch": epoch, "train_loss": loss, **self.model.end_epoch()}
+            row |= validate(state.averaged, self.validation, self.weights.cpu(), settings.focal_gamma)
             state.history.append(row | {"seconds": time.perf_counter() - started})
+            state.losses, state.seconds = [], 0.0
             report(
                 f"epoch {epoch}/{settings.epochs}  loss {row['train_loss']:.3f}  validation loss "
                 f"{row['loss']:.3f}, UAR {row['uar']:.1%}  {state.history[-1]['seconds']:.1f} s"
@@ -94,15 +104,14 @@ class Trainer:
         model, optimiser, scaler = self.model, self.state.optimiser, self.state.scaler
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * cosine_schedule(number, self.steps, self.settings.warmup)
-        changed = partial(
-            augment, settings=self.settings, spread=model.conditioning.spread[0].mean(), random=random
-        )
+        changed = partial(augment, settings=self.settings, random=random)
         with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            logits = model.classify(self.train.examples.maps(batch, model.frontend), changed)
+            logits = model.logits(self.train.examples.inputs(batch), changed)
         targets = self.train.targets[batch.rows].to(self.device, non_blocking=True)
         loss = focal_loss(logits, targets, self.weights, self.settings.focal_gamma)
         optimiser.zero_grad()
-        scaler.scale(loss).backward()
+        own = model.own_loss(logits, targets)
+        scaler.scale(loss if own is None else loss + own).backward()
         scaler.unscale_(optimiser)
         nn.utils.clip_grad_value_(model.parameters(), self.settings.clip_value, foreach=True)
         scaler.step(optimiser)
@@ -111,50 +120,35 @@ class Trainer:
         torch._foreach_lerp_(self._averages, self._latest, 1 / (1 + self.settings.weight_averaging * number))
         return loss.detach()
 
-    def _train_epoch(self, epoch: int) -> float:
-        # Batches, crops and augmentation depend on seed and epoch alone: all systems get the same.
-        random = np.random.default_rng([self.seed, epoch])
-        torch.manual_seed(random.integers(2**63))
-        self.model.train()
+    def _train_epoch(self, epoch: int) -> bool:
+        """Do the steps that the epoch still lacks. False means that the job was asked to leave."""
+        # Batches, crops and augmentation depend on seed, epoch and step alone: all systems get the same.
+        random, losses = np.random.default_rng([self.seed, epoch]), self.state.losses
         batches = training_batches(self.train.examples.frames, self.settings.batch_size, self.crop, random)
-        first = (epoch - 1) * self.steps_per_epoch
-        return (
-            torch.stack([self.step(batch, number, random) for number, batch in enumerate(batches, first)])
-            .mean()
-            .item()
-        )
-
-    def _validate(self) -> dict[str, float]:
-        logits = predict_logits(self.state.averaged, self.validation.examples)
-        targets = self.validation.targets
-        loss = focal_loss(logits, targets, self.weights.cpu(), self.settings.focal_gamma)
-        return {"loss": loss.item(), **scores(targets.numpy(), logits.argmax(1).numpy())}
+        stretch = _STEPS_PER_GPU_STRETCH if self.device.type == "cuda" else 1
+        self.model.train()
+        for number, batch in enumerate(batches[len(losses) :], len(losses)):
+            if number % stretch == 0 and asked_to_leave():
+                return False
+            random = np.random.default_rng([self.seed, epoch, number + 1])
+            torch.manual_seed(random.integers(2**63))
+            losses.append(self.step(batch, (epoch - 1) * self.steps_per_epoch + number, random))
+        return True
 
     def _rank(self, row: dict[str, float]) -> tuple[float, float]:
         return -row["uar"] if self.settings.stop_on == "uar" else 0.0, row["loss"]
 
     @torch.no_grad()
-    def _fit_conditioning(self) -> None:
-        examples, size = self.train.examples, self.settings.batch_size
-        batches = training_batches(
-            examples.frames, size, _STATISTICS_FRAMES, np.random.default_rng([self.seed, 0])
+    def _prepare_model(self) -> None:
+        examples, random = self.train.examples, np.random.default_rng([self.seed, 0])
+        frames = examples.frames[: len(examples) - self.train.generated]
+        crop = _STATISTICS_FRAMES if examples.framed else None
+        self.model.prepare(
+            map(examples.inputs, training_batches(frames, self.settings.batch_size, crop, random))
         )
-        sample = batches[: math.ceil(_STATISTICS_CLIPS / size)]
-        self.model.conditioning.fit([examples.maps(batch, self.model.frontend) for batch in sample])
 
     def _optimiser(self) -> torch.optim.Optimizer:
-        settings, encoder = self.settings, list(self.model.encoder.parameters())
-        front = [*self.model.frontend.parameters(), *self.model.conditioning.parameters()]
-        groups = [
-            (
-                [weight for weight in encoder if weight.ndim > 1],
-                settings.learning_rate,
-                settings.weight_decay,
-            ),
-            ([weight for weight in encoder if weight.ndim <= 1], settings.learning_rate, 0.0),
-            # Decay would pull frequencies and cycles towards values that mean nothing.
-            (front, settings.frontend_learning_rate, 0.0),
-        ]
+        groups = self.model.parameter_groups(self.settings)
         return torch.optim.AdamW(
             [{"params": weights, "peak": rate, "weight_decay": decay} for weights, rate, decay in groups],
             fused=True,
@@ -166,10 +160,16 @@ def cosine_schedule(step: int, steps: int, warmup: float) -> float:
     return min(1.0, (step + 1) / max(1.0, warmup * steps)) * (1 + math.cos(math.pi * step / steps)) / 2
 
 
+def validate(model: Classifier, part: Part, weights: Tensor, gamma: float) -> dict[str, float]:
+    logits = predict_logits(model, part.examples)
+    loss = focal_loss(logits, part.targets, weights, gamma)
+    return {"loss": loss.item(), **scores(part.targets.numpy(), logits.argmax(1).numpy())}
+
+
 @torch.no_grad()
 def predict_logits(model: Classifier, examples: Examples) -> Tensor:
     """Float32 logits of whole clips, on the CPU, in the order of `examples`."""
     model.eval()
     batches = list(whole_batches(examples.frames))
-    logits = torch.cat([model.classify(examples.maps(batch, model.frontend)) for batch in batches]).cpu()
+    logits = torch.cat([model.logits(examples.inputs(batch)) for batch in batches]).cpu()
     return logits[np.concatenate([batch.rows for batch in batches]).argsort()]

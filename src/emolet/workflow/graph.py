@@ -1,6 +1,6 @@
 """The jobs of a study. Each is known by its one declared file, in a folder named by its fingerprint."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,9 @@ from typing import Any
 from emolet.analysis.cells import RECORD_FILE, CellEntry
 from emolet.config.corpus import CorpusSettings
 from emolet.config.frontend import FrontendSettings
+from emolet.config.gan import GANSettings
+from emolet.config.measures import MeasureSettings
+from emolet.config.model import ModelSettings
 from emolet.config.study import Study
 from emolet.config.system import System
 from emolet.corpora import catalogue
@@ -19,6 +22,7 @@ DEFAULT_FOLDS = 5
 DEMO_FOLDS = 3
 # The split of a final model: no test part.
 FINAL = "final"
+GAN_STATISTICS_FILE = "statistics.parquet"
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,21 @@ class Features:
 
 
 @dataclass(frozen=True)
+class Generated:
+    file: Path
+    split: Split
+    features: Features
+    settings: GANSettings
+
+
+@dataclass(frozen=True)
 class Cell:
     file: Path
     name: str
     system: System
     split: Split
     features: Features | None
+    generated: Generated | None
 
     def entry(self) -> CellEntry:
         split, dataset = self.split, self.split.dataset
@@ -80,6 +93,15 @@ class Cell:
         )
 
 
+@dataclass(frozen=True)
+class Measure:
+    file: Path
+    name: str
+    settings: MeasureSettings
+    cell: Cell
+    others: tuple[Dataset, ...]
+
+
 class Graph:
     """`cells` are the study's, `finals[dataset, system]` its final models, and `jobs` all by their file."""
 
@@ -89,8 +111,9 @@ class Graph:
         self.jobs: dict[Path, Any] = {}
         self.finals: dict[tuple[str, str], Cell] = {}
         self._datasets: dict[str, Dataset] = {}
+        self.measures: dict[Path, Measure] = {}
         cells: dict[Path, Cell] = {}
-        for name, protocol, system, seeds in study.entries():
+        for name, protocol, system, seeds, measures in study.entries():
             if only not in (None, name):
                 continue
             dataset = self._dataset(name)
@@ -100,7 +123,19 @@ class Graph:
                 system, [*splits, self._split(dataset, FINAL, 1, 0)]
             )
             cells |= {cell.file: cell for cell in tested}
+            for measure in measures:
+                self._measure(measure, tested)
         self.cells = list(cells.values())
+
+    def entries(self) -> list[CellEntry]:
+        """The study's cells, with the files that are attached to them."""
+        attached: dict[Path, dict[str, Path]] = {cell.file: {} for cell in self.cells}
+        for measure in self.measures.values():
+            attached[measure.cell.file][measure.name] = measure.file
+        for cell in self.cells:
+            if cell.generated:
+                attached[cell.file]["gan"] = cell.generated.file.with_name(GAN_STATISTICS_FILE)
+        return [replace(cell.entry(), attachments=attached[cell.file]) for cell in self.cells]
 
     @cached_property
     def tables_fingerprint(self) -> str:
@@ -139,23 +174,52 @@ class Graph:
 
     def _features(self, dataset: Dataset, frontend: FrontendSettings) -> Features:
         code = code_fingerprint("emolet.training.features", _module(frontend))
-        digest = fingerprint(dataset.file.parent.name, frontend.model_dump(mode="json"), code)
+        settings = frontend.model_dump(mode="json"), frontend.outside_identity()
+        digest = fingerprint(dataset.file.parent.name, settings, code)
         file = RESULTS / "features" / dataset.name / frontend.kind / digest / "features.parquet"
         return self._add(Features, file, dataset, frontend)
 
     def _cells(self, name: str, splits: list[Split]) -> list[Cell]:
         dataset = splits[0].dataset
         system = self.study.system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
-        features = None if system.frontend.learned else self._features(dataset, system.frontend)
-        code = code_fingerprint("emolet.training.cell", _module(system.frontend))
-        shared = fingerprint(system.model_dump(mode="json"), self.study.device, bool(features), code)
+        features = self._features(dataset, system.cached) if system.cached else None
+        code = code_fingerprint("emolet.training.cell", _module(system.frontend), _module(system.model))
+        settings = system.model_dump(mode="json", exclude={"gan"}), system.frontend.outside_identity()
+        shared = fingerprint(settings, self.study.device, features and features.file.parent.name, code)
         cells = []
         for split in splits:
-            folder = f"seed{split.seed}-{fingerprint(shared, split.file.parent.name)}"
-            file = RESULTS / "cells" / dataset.name / split.protocol / name / folder / RECORD_FILE
-            cells.append(self._add(Cell, file, name, system, split, features))
+            generated = None
+            if features and system.gan.method != "none":
+                generated = self._generated(split, features, system.gan)
+            digest = fingerprint(shared, split.file.parent.name, generated and generated.file.parent.name)
+            folder = RESULTS / "cells" / dataset.name / split.protocol / name / f"seed{split.seed}-{digest}"
+            cells.append(self._add(Cell, folder / RECORD_FILE, name, system, split, features, generated))
         return cells
 
+    def _generated(self, split: Split, features: Features, settings: GANSettings) -> Generated:
+        upstream = split.file.parent.name, features.file.parent.name
+        code = code_fingerprint("emolet.training.generation")
+        digest = fingerprint(upstream, settings.model_dump(mode="json"), self.study.device, code)
+        folder = RESULTS / "generated" / split.dataset.name / split.protocol / features.frontend.kind
+        file = folder / f"seed{split.seed}-{digest}" / "generated.parquet"
+        return self._add(Generated, file, split, features, settings)
 
-def _module(frontend: FrontendSettings) -> str:
-    return frontend.implementation.partition(":")[0]
+    def _measure(self, name: str, cells: list[Cell]) -> None:
+        settings, split = self.study.measure(name), cells[0].split
+        if not settings.applies(cells[0].system):
+            return
+        others = tuple(
+            self._dataset(other) for other in settings.other_datasets() if other != split.dataset.name
+        )
+        digest = fingerprint(
+            settings.model_dump(mode="json"),
+            [other.file.parent.name for other in others],
+            code_fingerprint(_module(settings)),
+        )
+        for cell in cells[: {"all": None, "round": split.folds, "first": 1}[settings.cells]]:
+            file = cell.file.with_name(f"{name}-{digest}.parquet")
+            self.measures[file] = self._add(Measure, file, name, settings, cell, others)
+
+
+def _module(settings: FrontendSettings | ModelSettings | MeasureSettings) -> str:
+    return settings.implementation.partition(":")[0]

@@ -12,9 +12,20 @@ from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.study import Study
 from emolet.corpora import catalogue
 from emolet.errors import InputError
-from emolet.workflow.graph import FINAL, Cell, Dataset, Download, Features, Graph, Split
+from emolet.workflow.graph import (
+    FINAL,
+    GAN_STATISTICS_FILE,
+    Cell,
+    Dataset,
+    Download,
+    Features,
+    Generated,
+    Graph,
+    Measure,
+    Split,
+)
 
-_STAGES_OF_ONE_DATASET = ("clips", "splits", "features", "cells", "models")
+_STAGES_OF_ONE_DATASET = ("clips", "splits", "features", "generated", "cells", "models")
 
 
 def script(work: Callable[..., None]) -> Callable[[], None]:
@@ -95,6 +106,31 @@ def cache_features(graph: Graph, file: Path) -> None:
 
 
 @script
+def generate_examples(graph: Graph, file: Path) -> None:
+    import pandas as pd
+
+    from emolet.training.device import make_reproducible, select_device
+    from emolet.training.generation import write_generated
+
+    job: Generated = _job(graph, file)
+    split = job.split
+    write_generated(
+        job.settings,
+        job.features.frontend,
+        split.seed,
+        pd.read_parquet(split.dataset.manifest),
+        pd.read_parquet(split.file),
+        job.features.file,
+        make_reproducible(select_device(graph.study.device)),
+        file,
+        file.with_name(GAN_STATISTICS_FILE),
+        lambda message: print(
+            f"{split.dataset.name} {split.protocol} GAN seed {split.seed}: {message}", flush=True
+        ),
+    )
+
+
+@script
 def train_cell(graph: Graph, file: Path) -> None:
     import pandas as pd
 
@@ -123,11 +159,41 @@ def train_cell(graph: Graph, file: Path) -> None:
         Clips(dataset.file.parent),
         pd.read_parquet(split.file),
         job.features.file if job.features else None,
+        job.generated.file if job.generated else None,
         make_reproducible(select_device(graph.study.device)),
         file.parent,
         origin,
         lambda message: print(f"{title}: {message}", flush=True),
     )
+
+
+@script
+def measure_cell(graph: Graph, file: Path) -> None:
+    """A diverged cell has no model, so its measures are empty tables."""
+    from pkgutil import resolve_name
+
+    import pandas as pd
+
+    from emolet.corpora.clips import Clips
+    from emolet.inference.model_file import read_model
+    from emolet.measures.subject import Subject
+    from emolet.training.device import select_device
+
+    job: Measure = _job(graph, file)
+    cell, table = job.cell, pd.DataFrame()
+    if read_record(file.parent)["status"] == FINISHED:
+        subject = Subject(
+            *read_model(file.with_name(MODEL_FILE)),
+            seed=cell.split.seed,
+            clips=Clips(cell.split.dataset.file.parent),
+            split=pd.read_parquet(cell.split.file),
+            features=cell.features.file if cell.features else None,
+            others={other.name: Clips(other.file.parent) for other in job.others},
+            device=select_device("cpu" if graph.study.device == "cpu" else "auto"),
+        )
+        table = resolve_name(job.settings.implementation)(subject, job.settings)
+    with atomic_path(file) as partial:
+        table.to_parquet(partial, index=False, compression="zstd")
 
 
 @script
@@ -147,9 +213,7 @@ def collect_model(graph: Graph, file: Path) -> None:
 def write_tables(graph: Graph, file: Path) -> None:
     from emolet.analysis import tables
 
-    write_text(
-        file.with_name("table3.txt"), tables.write_tables([cell.entry() for cell in graph.cells], file.parent)
-    )
+    write_text(file.with_name("table3.txt"), tables.write_tables(graph.entries(), file.parent))
     write_json(
         file,
         {

@@ -16,7 +16,7 @@ from emolet.atomic import write_text
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.workflow.fingerprints import fingerprint
-from emolet.workflow.graph import RESULTS, SCRATCH, Cell, Graph
+from emolet.workflow.graph import RESULTS, SCRATCH, Cell, Generated, Graph, Measure
 
 TABLES = RESULTS / "tables"
 MODELS = RESULTS / "models"
@@ -63,12 +63,7 @@ class Wiring:
             file = Path(pattern.format(**wildcards))
             if file not in self.graph.jobs:
                 raise WorkflowError(f"{file} is no result of the active study")
-            job = self.graph.jobs[file]
-            needs = (
-                [job.split.dataset, job.split, job.features]
-                if isinstance(job, Cell)
-                else [getattr(job, "dataset", None) or getattr(job, "download", None)]
-            )
+            needs = _needs(self.graph.jobs[file])
             # Snakemake would redo a finished result if a cache that it once read had to be rebuilt.
             return [
                 ancient(str(need.file))
@@ -89,6 +84,9 @@ class Wiring:
 
     def final_models(self) -> list[str]:
         return [str(MODELS / dataset / f"{system}.safetensors") for dataset, system in self.graph.finals]
+
+    def measures(self) -> list[str]:
+        return list(map(str, self.graph.measures))
 
     def model_inputs(self, wildcards: Any) -> list[str]:
         cell = self.graph.finals.get((wildcards.dataset, wildcards.system))
@@ -111,6 +109,17 @@ class Wiring:
     def print_table(self) -> None:
         if _recorded(TABLES / "study.json") == self.graph.tables_fingerprint:
             print("\n" + (TABLES / "table3.txt").read_text(encoding="utf-8"))
+
+
+def _needs(job: Any) -> list[Any]:
+    match job:
+        case Measure():
+            return [job.cell, job.cell.split.dataset, job.cell.split, job.cell.features, *job.others]
+        case Cell():
+            return [job.split.dataset, job.split, job.features, job.generated]
+        case Generated():
+            return [job.split.dataset, job.split, job.features]
+    return [getattr(job, "dataset", None) or getattr(job, "download", None)]
 
 
 def _recorded(path: Path) -> str | None:

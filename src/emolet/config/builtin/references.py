@@ -1,0 +1,10 @@
+"""Reference systems: openSMILE, probes on pretrained encoders, and the SVM that they share."""
+
+from typing import Any
+
+from emolet.config.frontend import FrontendSettings
+from emolet.config.model import ModelSettings
+
+FRONTENDS: dict[str, type[FrontendSettings]] = {}
+MODELS: dict[str, type[ModelSettings]] = {}
+SYSTEMS: dict[str, dict[str, Any]] = {}

@@ -1,0 +1,90 @@
+"""The STEE encoder: its settings, recipes and sizes, and the systems of the LFST paper."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.model import ModelSettings, Overrides
+
+RECIPES: dict[str, Overrides] = {
+    "default": {},
+    "paper": {
+        "frontend": {"base_cycles": 1.5},
+        "model": {
+            "compression": "none",
+            "standardise": False,
+            "band_embedding": False,
+            "spectral_blocks": 3,
+            "hybrid_blocks": 1,
+            "time_stride": 8,
+            "frequency_pooling": "mean",
+            "dropout": 0.1,
+        },
+        "training": {
+            "epochs": 50,
+            "learning_rate": 1e-3,
+            "frontend_learning_rate": 1e-3,
+            "weight_decay": 1e-4,
+            "warmup": 0,
+            "weight_averaging": 0,
+            "stop_on": "loss",
+            "patience": 10,
+            "crop_seconds": None,
+            "band_shift": 0,
+            "equalisation": 0,
+            "masks": 0,
+        },
+    },
+}
+
+SIZES: dict[str, Overrides] = {
+    "cpu": {},
+    "paper": {"frontend": {"bands": 96, "hop_ms": 10}, "model": {"channels": 128, "width": 128}},
+    # For the synthetic corpus alone, where the point is to finish quickly.
+    "demo": {
+        "frontend": {"bands": 24},
+        "model": {"channels": 16, "width": 32},
+        "training": {"epochs": 12, "crop_seconds": 0.6},
+    },
+}
+
+
+class STEESettings(ModelSettings):
+    """The defaults are the recipe `default` at the size `cpu`."""
+
+    implementation = "emolet.models.stee_classifier:STEEClassifier"
+    recipes = RECIPES
+    sizes = SIZES
+
+    kind: str = "stee"
+    kappa: bool = True
+    laht: bool = True
+    compression: Literal["log", "none"] = "log"
+    standardise: bool = True
+    band_embedding: bool = True
+    channels: PositiveInt = 24
+    time_kernel: PositiveInt = 9
+    frequency_kernel: PositiveInt = 5
+    spectral_blocks: NonNegativeInt = 1
+    hybrid_blocks: PositiveInt = 2
+    film: bool = True
+    time_stride: PositiveInt = 2
+    frequency_pooling: Literal["project", "mean"] = "project"
+    width: PositiveInt = 96
+    heads: PositiveInt = 4
+    attention_window: PositiveInt = 128
+    dropout: float = Field(0.1, ge=0, le=0.9)
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.time_kernel % 2 == 0 or self.frequency_kernel % 2 == 0:
+            raise ValueError("time_kernel and frequency_kernel must be odd")
+        attended = "width" if self.frequency_pooling == "project" else "channels"
+        if getattr(self, attended) % self.heads:
+            raise ValueError(f"heads ({self.heads}) must divide {attended} ({getattr(self, attended)})")
+        return self
+
+
+MODELS: dict[str, type[ModelSettings]] = {"stee": STEESettings}
+SYSTEMS: dict[str, dict[str, Any]] = {kind: {"frontend": {"kind": kind}} for kind in FRONTENDS}

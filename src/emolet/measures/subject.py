@@ -1,0 +1,25 @@
+"""What a measure may look at."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from emolet.corpora.clips import Clips
+from emolet.inference.model_file import ModelCard
+from emolet.models.classifier import Classifier
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A finished cell. `features` is the cache that it trained on, and `others` are further datasets."""
+
+    classifier: Classifier
+    card: ModelCard
+    seed: int
+    clips: Clips
+    split: pd.DataFrame
+    features: Path | None
+    others: dict[str, Clips]
+    device: torch.device

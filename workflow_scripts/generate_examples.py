@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import generate_examples
+
+generate_examples()

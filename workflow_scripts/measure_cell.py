@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import measure_cell
+
+measure_cell()
