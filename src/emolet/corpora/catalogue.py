@@ -36,6 +36,7 @@ CORPORA: dict[str, dict[str, Any]] = {
     },
     "iemocap": {"folds": 5},
     "cremad": {},
+    "fsdd": {},
 }
 LAYOUTS = ("table", "folders")
 TELEPHONE_SUFFIX = "_telephone"
