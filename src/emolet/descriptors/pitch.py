@@ -1,0 +1,87 @@
+"""Pitch from the peaks of the autocorrelation (equation 12).
+
+The highest peak alone is often an octave off. So, as in Boersma's method and with Praat's default costs,
+the window's own autocorrelation is divided out, and the best path through a few peaks a frame is taken.
+"""
+
+import numpy as np
+from scipy import fft
+
+from emolet.descriptors.frames import FFT_SIZE, RATE, WINDOW
+
+LOWEST = 75
+HIGHEST = 600
+CANDIDATES = 4
+_VOICING_THRESHOLD = 0.45
+_SILENCE_THRESHOLD = 0.03
+_OCTAVE_COST = 0.01
+_JUMP_COST = 0.35
+_SWITCH_COST = 0.14
+
+# The lags at which a peak may lie, and one more on each side.
+_LAGS = slice(RATE // HIGHEST - 1, RATE // LOWEST + 2)
+_OF_WINDOW = fft.irfft(np.abs(fft.rfft(WINDOW, FFT_SIZE)) ** 2)
+_CORRECTION = _OF_WINDOW[0] / _OF_WINDOW[_LAGS]
+
+
+def pitch_candidates(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frequency and the height of each frame's best peaks, `[T, CANDIDATES]`. Missing ones are 0 high."""
+    whole = fft.irfft(power)
+    correlation = whole[:, _LAGS] * _CORRECTION / np.maximum(whole[:, :1], 1e-20)
+    inner = correlation[:, 1:-1]
+    peaks = (inner > _VOICING_THRESHOLD / 2) & (inner > correlation[:, :-2]) & (inner >= correlation[:, 2:])
+    frame, lag = np.divmod(np.flatnonzero(peaks), inner.shape[1])
+    before, at, after = (correlation[frame, lag + step] for step in range(3))
+    # The vertex of the parabola through a peak and its neighbours.
+    shift = (after - before) / (2 * ((at - before) + (at - after)))
+    frequency = RATE / (_LAGS.start + 1 + lag + shift)
+    height = at + (after - before) * shift / 4
+    # Only a change of level within the frame can lift a peak above 1.
+    height = np.minimum(height, 1 / height)
+
+    order = np.argsort(2 * frame - _strength(frequency, height))
+    rank = np.arange(len(frame)) - np.searchsorted(frame, frame)
+    best = rank < CANDIDATES
+    frequencies = np.full((len(power), CANDIDATES), float(LOWEST))
+    heights = np.zeros_like(frequencies)
+    place, chosen = (frame[best], rank[best]), order[best]
+    frequencies[place], heights[place] = frequency[chosen], height[chosen]
+    return frequencies, heights
+
+
+def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.ndarray) -> np.ndarray:
+    """In Hz for each frame, and NaN where it is unvoiced."""
+    loudness = 10 ** ((energy_db - energy_db.max()) / 20)
+    unvoiced = _VOICING_THRESHOLD + np.maximum(
+        0, 2 - loudness * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
+    )
+    # State 0 is unvoiced, and the others are the candidates.
+    gains = np.column_stack([unvoiced, np.where(heights > 0, _strength(frequencies, heights), -np.inf)])
+    octaves = np.log2(frequencies)
+    costs = np.full((len(gains) - 1, CANDIDATES + 1, CANDIDATES + 1), _SWITCH_COST)
+    costs[:, 0, 0] = 0
+    costs[:, 1:, 1:] = _JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None])
+    path = best_path(gains, costs)
+    return np.where(path > 0, frequencies[np.arange(len(path)), path - 1], np.nan)
+
+
+def best_path(gains: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The states with the highest sum of `gains[T, state]` less `costs[T - 1, to, from]` (Viterbi)."""
+    steps, totals = gains[1:, :, None] - costs, gains[0]
+    for step in steps:
+        step += totals
+        totals = np.maximum.reduce(step, 1)
+    path = [int(totals.argmax())]
+    for origins in steps.argmax(2)[::-1].tolist():
+        path.append(origins[path[-1]])
+    return np.array(path[::-1])
+
+
+def semitones(hertz: np.ndarray) -> np.ndarray:
+    """Above 27.5 Hz, the lowest A of a piano."""
+    return 12 * np.log2(hertz / 27.5)
+
+
+def _strength(frequency: np.ndarray, height: np.ndarray) -> np.ndarray:
+    """Every multiple of a period is a period too, so higher frequencies get a little help."""
+    return height - _OCTAVE_COST * np.log2(HIGHEST / frequency)

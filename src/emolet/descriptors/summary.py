@@ -1,0 +1,79 @@
+"""A clip as one array of named features over time segments, whatever its length."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from emolet.descriptors import wavelets
+from emolet.descriptors.activity import remove_silence
+from emolet.descriptors.frames import RATE, decibels
+from emolet.descriptors.pitch import semitones
+from emolet.descriptors.prediction import ORDER
+from emolet.descriptors.segments import STATISTICS, segment_statistics
+from emolet.descriptors.spectral import CEPSTRA, NOTES
+from emolet.descriptors.tracks import Tracks, measure_tracks, standard_wave
+from emolet.errors import InputError
+
+
+class _Group(NamedTuple):
+    """Tracks that get the same statistics. `neutral` stands in for them in a clip without a voiced frame."""
+
+    family: str
+    names: Sequence[str]
+    values: Callable[[Tracks], np.ndarray]
+    statistics: Sequence[str]
+    neutral: float | Sequence[float] = 0.0
+
+
+def _numbered(name: str, first: int, count: int) -> list[str]:
+    return [f"{name}_{number}" for number in range(first, first + count)]
+
+
+_SPREAD = ("mean", "std", "delta")
+_GROUPS = (
+    _Group("mfcc", _numbered("mfcc", 0, CEPSTRA), lambda tracks: tracks.mfcc, _SPREAD),
+    _Group("lpc", _numbered("lpc", 1, ORDER), lambda tracks: tracks.lpc, ("mean", "std")),
+    _Group("formant", _numbered("formant", 1, 3), lambda tracks: tracks.formants, _SPREAD, (500, 1500, 2500)),
+    _Group("formant", _numbered("bandwidth", 1, 3), lambda tracks: tracks.bandwidths, ("mean",), 200),
+    _Group("pitch", ["pitch"], lambda tracks: semitones(tracks.pitch), STATISTICS, 30),  # 156 Hz
+    _Group("pitch", ["periodicity"], lambda tracks: tracks.periodicity, _SPREAD),
+    _Group("vad", ["active"], lambda tracks: tracks.active, ("mean", "delta")),
+    _Group("vad", ["voiced"], lambda tracks: ~np.isnan(tracks.pitch), ("mean", "delta")),
+    _Group("energy", ["energy"], lambda tracks: tracks.energy, STATISTICS),
+    _Group("zcr", ["zcr"], lambda tracks: tracks.zero_crossings, _SPREAD),
+    _Group("spectral", ["centroid"], lambda tracks: tracks.centroid, (*_SPREAD, "slope")),
+    _Group("spectral", ["rolloff"], lambda tracks: tracks.rolloff, (*_SPREAD, "slope")),
+    _Group("chroma", [f"chroma_{note}" for note in NOTES], lambda tracks: tracks.chroma, ("mean",)),
+)
+_TRACKS = [(group, name) for group in _GROUPS for name in group.names]
+_NEUTRAL = np.concatenate([np.broadcast_to(group.neutral, len(group.names)) for group in _GROUPS])
+_WANTED = [(kind, track) for track, (group, _) in enumerate(_TRACKS) for kind in group.statistics]
+_PLACES = np.array([STATISTICS.index(kind) * len(_TRACKS) + track for kind, track in _WANTED])
+
+# The family of each feature, in the order of the array's rows.
+FEATURES: dict[str, str] = {
+    **{f"wavelet_{band}_{kind}": "wavelet" for band in wavelets.BANDS for kind in wavelets.STATISTICS},
+    **{f"{name}_{kind}": group.family for group, name in _TRACKS for kind in group.statistics},
+    "duration": "vad",
+}
+
+
+def describe_clip(wave: np.ndarray, rate: int, segments: int) -> np.ndarray:
+    """`[FEATURES, segments]` of one channel, after its silences are removed. All values are finite."""
+    if segments < 1:
+        raise InputError(f"segments must be at least 1, not {segments}")
+    speech = remove_silence(standard_wave(wave, rate))
+    return summarise(speech, measure_tracks(speech, rate), segments)
+
+
+def summarise(speech: np.ndarray, tracks: Tracks, segments: int) -> np.ndarray:
+    """`[FEATURES, segments]` of a standard wave and its tracks."""
+    bands = wavelets.wavelet_statistics(speech, segments)
+    # Levels span orders of magnitude, so all but the signed mean are in dB.
+    bands[:, 1:4] = decibels(bands[:, 1:4] ** 2)
+    bands[:, 4] = decibels(bands[:, 4])
+    rows = np.vstack([group.values(tracks).T for group in _GROUPS], dtype=np.float64)
+    statistics = segment_statistics(rows, segments, _NEUTRAL).reshape(-1, segments)[_PLACES]
+    duration = np.full(segments, np.log2(len(speech) / RATE))
+    return np.vstack([bands.reshape(-1, segments), statistics, duration], dtype=np.float32)

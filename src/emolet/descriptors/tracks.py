@@ -1,0 +1,91 @@
+"""A clip's descriptors, frame by frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+
+from emolet.descriptors import activity, spectral
+from emolet.descriptors.formants import FORMANTS, formant_ceiling, formant_predictor, formants
+from emolet.descriptors.frames import RATE, magnitudes
+from emolet.descriptors.pitch import pitch_candidates, pitch_contour
+from emolet.descriptors.prediction import lpc
+from emolet.errors import InputError
+
+LOWEST_RATE = 4000
+# A clip whose peak is lower holds dither, not sound, and is not amplified to full scale.
+_QUIETEST_PEAK = 1e-4
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """One row a frame, 100 a second. Pitch, formants and bandwidths are NaN in unvoiced frames."""
+
+    mfcc: np.ndarray
+    lpc: np.ndarray
+    formants: np.ndarray  # Hz
+    bandwidths: np.ndarray  # Hz
+    pitch: np.ndarray  # Hz
+    periodicity: np.ndarray  # the autocorrelation's best peak, from 0 to 1
+    active: np.ndarray
+    energy: np.ndarray  # dB
+    zero_crossings: np.ndarray
+    centroid: np.ndarray  # Hz
+    rolloff: np.ndarray  # Hz
+    chroma: np.ndarray
+
+
+def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
+    """At 16 kHz, without offset and with a peak of 1, so that a descriptor means the same in every corpus."""
+    wave = np.asarray(wave, np.float32)
+    if wave.ndim != 1 or not wave.size:
+        raise InputError(
+            f"a wave must be one channel of at least one sample, not of shape {list(wave.shape)}"
+        )
+    if not np.isfinite(wave).all():
+        raise InputError("a wave must not hold NaN or infinite samples")
+    if not rate >= LOWEST_RATE:
+        raise InputError(f"descriptors need a sample rate of at least {LOWEST_RATE} Hz, not {rate}")
+    wave = wave - np.float32(wave.mean(dtype=np.float64))
+    if rate != RATE:
+        # The padding leaves even the shortest clip a sample.
+        wave = soxr.resample(np.pad(wave, (0, max(0, int(rate) // RATE + 1 - len(wave)))), rate, RATE)
+    return wave / np.float32(max(wave.max(), -wave.min(), _QUIETEST_PEAK))
+
+
+def measure_tracks(wave: np.ndarray, original_rate: int = RATE) -> Tracks:
+    """The tracks of a `standard_wave` that was made from audio at `original_rate`."""
+    ceiling = formant_ceiling(original_rate)
+    blocks = [_of_spectra(magnitude, ceiling) for magnitude in magnitudes(wave)]
+    found = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    energy, crossings = activity.energy(wave), activity.zero_crossing_rate(wave)
+    heights = found.pop("heights")
+    pitch = pitch_contour(found.pop("candidates"), heights, energy)
+    voiced = ~np.isnan(pitch)
+    frequencies, bandwidths = np.full((2, len(pitch), FORMANTS), np.nan)
+    frequencies[voiced], bandwidths[voiced] = formants(found.pop("predictor")[voiced], ceiling)
+    return Tracks(
+        formants=frequencies,
+        bandwidths=bandwidths,
+        pitch=pitch,
+        periodicity=heights[:, 0],
+        active=activity.voice_activity(energy, crossings),
+        energy=energy,
+        zero_crossings=crossings,
+        **found,
+    )
+
+
+def _of_spectra(magnitude: np.ndarray, ceiling: float) -> dict[str, np.ndarray]:
+    power = magnitude * magnitude
+    candidates, heights = pitch_candidates(power)
+    return {
+        "mfcc": spectral.mfcc(power),
+        "lpc": lpc(power),
+        "centroid": spectral.centroid(magnitude),
+        "rolloff": spectral.rolloff(magnitude),
+        "chroma": spectral.chroma(power),
+        "predictor": formant_predictor(power, ceiling),
+        "candidates": candidates,
+        "heights": heights,
+    }

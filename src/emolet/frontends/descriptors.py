@@ -1,0 +1,45 @@
+"""The descriptors of the dual-stream paper as a front-end."""
+
+from collections.abc import Collection
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from emolet.config.settings import unknown
+from emolet.descriptors.summary import FEATURES, describe_clip
+from emolet.errors import InputError
+from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.base import Maps
+
+
+class Descriptors(ArrayFrontend):
+    """Named descriptors over `segments` equal parts of a clip's speech, but for the families in `without`."""
+
+    rows: Tensor
+
+    def __init__(self, sample_rate: int = 16000, segments: int = 4, without: Collection[str] = ()) -> None:
+        families = set(FEATURES.values())
+        for family in without:
+            if family not in families:
+                raise InputError(unknown("family", family, families))
+        if families <= set(without):
+            raise InputError("without must leave at least one family")
+        kept = {name: family for name, family in FEATURES.items() if family not in without}
+        super().__init__(sample_rate, len(kept), segments)
+        self._kept = kept
+        self._rows = [row for row, name in enumerate(FEATURES) if name in kept]
+        self.register_buffer("rows", torch.tensor(self._rows), persistent=False)
+
+    def summarise(self, wave: Tensor) -> np.ndarray:
+        return describe_clip(wave.detach().float().cpu().numpy(), self.sample_rate, self.segments)[self._rows]
+
+    def select(self, complete: Maps) -> Maps:
+        """This front-end's values out of those of all families, so that ablations can share one cache."""
+        return Maps(complete.values.index_select(2, self.rows), complete.lengths)
+
+    def feature_names(self) -> list[str]:
+        return list(self._kept)
+
+    def feature_families(self) -> list[str]:
+        return list(self._kept.values())
