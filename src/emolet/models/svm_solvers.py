@@ -1,0 +1,85 @@
+"""Fitting an SVM with scikit-learn: exactly on a kernel matrix, or by gradient descent on a large corpus."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from emolet.config.builtin.references import SVMSettings
+
+_LANDMARKS = 2000
+_PASSES = 20
+
+
+class Machine(NamedTuple):
+    """`support[vectors, size]` is empty for the linear kernel; `weights` are `[size or vectors, classes]`."""
+
+    cost: Tensor
+    support: Tensor
+    weights: Tensor
+    bias: Tensor
+
+
+def gaussian_kernel(points: Tensor, others: Tensor, gamma: float) -> Tensor:
+    distances = points.square().sum(1, keepdim=True) + others.square().sum(1) - 2 * points @ others.T
+    return (-gamma * distances).exp()
+
+
+def machines(points: Tensor, targets: Tensor, settings: SVMSettings, balanced: bool) -> Iterator[Machine]:
+    """One machine for each of the settings' costs, from the lowest."""
+    counts = targets.bincount()
+    shares = (len(targets) / len(counts) / counts)[targets] if balanced else torch.ones(len(targets))
+    members = [(targets == number).numpy() for number in range(len(counts))]
+    solver = _exact if len(points) <= settings.exact_clips else _descended
+    return solver(points, members, shares.double().numpy(), settings)
+
+
+def _exact(
+    points: Tensor, members: list[np.ndarray], shares: np.ndarray, settings: SVMSettings
+) -> Iterator[Machine]:
+    """All classes and costs share one kernel matrix, so the number of features hardly matters."""
+    from sklearn.svm import SVC  # Takes a second, and prediction does without it.
+
+    linear = settings.kernel == "linear"
+    kernel = points @ points.T if linear else gaussian_kernel(points, points, settings.gamma)
+    matrix = kernel.double().numpy()
+    for cost in sorted(settings.costs):
+        duals, bias = torch.zeros(len(points), len(members)), torch.zeros(len(members))
+        for number, member in enumerate(members):
+            fitted = SVC(C=cost, kernel="precomputed").fit(matrix, member, shares)
+            duals[fitted.support_, number] = torch.tensor(fitted.dual_coef_[0]).float()
+            bias[number] = fitted.intercept_[0]
+        used = duals.any(1)
+        support, weights = (points[:0], points.T @ duals) if linear else (points[used], duals[used])
+        yield Machine(torch.tensor(cost), support, weights, bias)
+
+
+def _descended(
+    points: Tensor, members: list[np.ndarray], shares: np.ndarray, settings: SVMSettings
+) -> Iterator[Machine]:
+    """Time and memory in proportion to the clips. The RBF kernel becomes linear by Nyström's method."""
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import SGDClassifier
+
+    inputs, support, mixing = points.numpy(), points[:0], None
+    if settings.kernel == "rbf":
+        landmarks = Nystroem(gamma=settings.gamma, n_components=min(_LANDMARKS, len(points)), random_state=0)
+        inputs = landmarks.fit_transform(inputs)
+        support, mixing = torch.tensor(landmarks.components_), landmarks.normalization_.T
+    for cost in sorted(settings.costs):
+        fits = [
+            SGDClassifier(
+                alpha=1 / (cost * len(points)),
+                max_iter=_PASSES,
+                tol=None,
+                average=_PASSES // 2 * len(points),
+                random_state=0,
+            ).fit(inputs, member, sample_weight=shares)
+            for member in members
+        ]
+        weights = np.concatenate([fit.coef_ for fit in fits]).T
+        weights = weights if mixing is None else mixing @ weights
+        bias = np.concatenate([fit.intercept_ for fit in fits])
+        yield Machine(torch.tensor(cost), support, torch.tensor(weights), torch.tensor(bias))
