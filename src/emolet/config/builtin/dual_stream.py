@@ -1,10 +1,144 @@
 """The dual-stream transformer, its baselines and its ablations."""
 
-from typing import Any
+from typing import Any, Literal, Self
 
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from emolet.config.builtin.descriptors import FAMILIES, DescriptorSettings
 from emolet.config.frontend import FrontendSettings
-from emolet.config.model import ModelSettings
+from emolet.config.model import ModelSettings, Overrides
 
-FRONTENDS: dict[str, type[FrontendSettings]] = {}
-MODELS: dict[str, type[ModelSettings]] = {}
-SYSTEMS: dict[str, dict[str, Any]] = {}
+# Shifts and stripes along the bands mean nothing to features of unlike kinds.
+_TRAINING = {
+    "epochs": 40,
+    "batch_size": 32,
+    "learning_rate": 2e-3,
+    "weight_decay": 0.05,
+    "warmup": 0.05,
+    "clip_value": 1.0,
+    "focal_gamma": 0,
+    "class_balance": True,
+    "weight_averaging": 0.1,
+    "stop_on": "loss",
+    "patience": 40,
+    "band_shift": 0,
+    "equalisation": 0,
+    "masks": 0,
+    "stretch": 0,
+    "mixup": 0.4,
+    "label_smoothing": 0.1,
+}
+_PAPER: Overrides = {
+    "model": {"dropout": 0.1, "input_noise": 0, "feature_dropout": 0},
+    "training": _TRAINING
+    | {
+        "epochs": 50,
+        "batch_size": 32,
+        "weight_decay": 0,
+        "warmup": 0,
+        "class_balance": False,
+        "weight_averaging": 0,
+        "patience": 50,
+        "mixup": 0,
+        "label_smoothing": 0,
+    },
+}
+_DEMO: Overrides = {
+    "model": {"width": 32, "layers": 1},
+    "training": {"epochs": 12},
+    "gan": {"steps": 60, "width": 16},
+}
+
+
+class ArrayNetworkSettings(ModelSettings):
+    """The defaults are the recipe `default` at the size `cpu`."""
+
+    takes = "array"
+    recipes = {"default": {"training": _TRAINING}, "paper": _PAPER}
+    sizes = {"demo": _DEMO}
+
+    width: int = Field(128, ge=2)
+    layers: PositiveInt = 2
+    dropout: float = Field(0.1, ge=0, le=0.9)
+    input_noise: NonNegativeFloat = 0.3
+    feature_dropout: float = Field(0.1, ge=0, le=0.9)
+
+    def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
+        """Systems that leave out a family of descriptors share one cache, and so one GAN."""
+        return frontend.complete() if isinstance(frontend, DescriptorSettings) else super().cached(frontend)
+
+
+class MLPSettings(ArrayNetworkSettings):
+    implementation = "emolet.models.mlp:MLP"
+
+    kind: str = "mlp"
+
+
+class CNNLSTMSettings(ArrayNetworkSettings):
+    implementation = "emolet.models.cnn_lstm:CNNLSTM"
+
+    kind: str = "cnn_lstm"
+
+
+class DualStreamSettings(ArrayNetworkSettings):
+    implementation = "emolet.models.dual_stream:DualStream"
+    recipes = {
+        "default": {"training": _TRAINING},
+        "paper": _PAPER | {"model": _PAPER["model"] | {"reward": "accuracy", "on_convergence": "stop"}},
+    }
+    sizes = {
+        "demo": _DEMO,
+        "paper": {
+            "model": {"width": 256, "layers": 4, "heads": 8},
+            "training": {"learning_rate": 1e-3},
+            "gan": {"steps": 1500, "batch_size": 128},
+        },
+    }
+
+    kind: str = "dual_stream"
+    streams: Literal["both", "temporal", "spectral"] = "both"
+    width: int = Field(64, ge=2)
+    layers: PositiveInt = 1
+    heads: PositiveInt = 4
+    features_per_token: PositiveInt = 8
+
+    policy: bool = True
+    head_scale: PositiveFloat = 2.0
+    reward: Literal["likelihood", "accuracy"] = "likelihood"
+    reward_smoothing: float = Field(0.5, ge=0, lt=1)
+    entropy_weight: NonNegativeFloat = 0.01
+    policy_weight: NonNegativeFloat = 0.1
+    policy_learning_rate: PositiveFloat = 0.01
+    convergence_change: NonNegativeFloat = 1e-3
+    convergence_epochs: PositiveInt = 5
+    on_convergence: Literal["freeze", "stop"] = "freeze"
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"heads ({self.heads}) must divide width ({self.width})")
+        return self
+
+
+MODELS: dict[str, type[ModelSettings]] = {
+    "dual_stream": DualStreamSettings,
+    "mlp": MLPSettings,
+    "cnn_lstm": CNNLSTMSettings,
+}
+
+_DESCRIPTORS = {"kind": "descriptors"}
+_ABLATIONS: dict[str, Overrides] = {
+    "temporal": {"model": {"streams": "temporal"}},
+    "spectral": {"model": {"streams": "spectral"}},
+    "no_rl": {"model": {"policy": False}},
+    "no_gan": {"gan": {"method": "none"}},
+    "oversampled": {"gan": {"method": "oversample"}},
+    **{f"no_{family}": {"frontend": {"without": [family]}} for family in FAMILIES},
+}
+SYSTEMS: dict[str, dict[str, Any]] = {
+    "dual_stream": {"frontend": _DESCRIPTORS, "model": {"kind": "dual_stream"}, "gan": {"method": "gan"}},
+    **{f"dual_stream_{name}": {"base": "dual_stream", **changes} for name, changes in _ABLATIONS.items()},
+    "svm": {"frontend": _DESCRIPTORS, "model": {"kind": "svm", "kernel": "rbf"}},
+    "mlp": {"frontend": _DESCRIPTORS, "model": {"kind": "mlp"}},
+    "cnn_lstm": {"frontend": _DESCRIPTORS, "model": {"kind": "cnn_lstm"}},
+}

@@ -1,0 +1,57 @@
+"""What the networks on arrays share: standardisation and the means against overfitting."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from emolet.config.builtin.dual_stream import ArrayNetworkSettings
+from emolet.config.system import System
+from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.base import Maps
+from emolet.models.classifier import Augment, Classifier, Inputs
+from emolet.models.scaler import Scaler
+
+# Enough for each value's mean and deviation, whatever the size of the corpus.
+_STATISTICS_CLIPS = 4096
+
+
+class ArrayNetwork(Classifier):
+    """Subclasses write `network`."""
+
+    def __init__(self, system: System, sample_rate: int, classes: int) -> None:
+        super().__init__(system, sample_rate, classes)
+        assert isinstance(system.model, ArrayNetworkSettings) and isinstance(self.frontend, ArrayFrontend)
+        self.input_noise, self.feature_dropout = system.model.input_noise, system.model.feature_dropout
+        self.selects = system.cached != system.frontend
+        self.features, self.segments = self.frontend.bands, self.frontend.segments
+        self.scaler = Scaler(self.features * self.segments)
+
+    def network(self, arrays: Tensor) -> Tensor:
+        """Logits from standardised `arrays[B, features, segments]`."""
+        raise NotImplementedError
+
+    def maps(self, inputs: Inputs) -> Maps:
+        """The cache holds every family of descriptors, whichever this system leaves out."""
+        if inputs.cached is not None and self.selects:
+            return self.frontend.select(inputs.cached)  # type: ignore[operator]
+        return super().maps(inputs)
+
+    def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
+        values = self.scaler(maps.values).view(maps.values.shape)
+        if augment:
+            values = augment(Maps(values, maps.lengths), 1.0).values
+        arrays = values[:, 0]
+        if self.training and self.input_noise:
+            arrays = arrays.add(torch.randn_like(arrays), alpha=self.input_noise)
+        if self.feature_dropout:
+            arrays = torch.nn.functional.dropout1d(arrays, self.feature_dropout, self.training)
+        return self.network(arrays)
+
+    def prepare(self, batches: Iterator[Inputs]) -> None:
+        sample: list[Tensor] = []
+        for inputs in batches:
+            sample.append(self.maps(inputs).values)
+            if sum(map(len, sample)) >= _STATISTICS_CLIPS:
+                break
+        self.scaler.fit(torch.cat(sample))

@@ -1,0 +1,27 @@
+"""The paper's baseline "DNN": a multilayer perceptron."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from emolet.config.builtin.dual_stream import MLPSettings
+from emolet.config.system import System
+from emolet.models.array_network import ArrayNetwork
+
+
+class MLP(ArrayNetwork):
+    def __init__(self, system: System, sample_rate: int, classes: int) -> None:
+        super().__init__(system, sample_rate, classes)
+        settings = system.model
+        assert isinstance(settings, MLPSettings)
+        sizes = [self.features * (self.segments + 2), *[settings.width] * settings.layers]
+        hidden = [
+            nn.Sequential(nn.Linear(*pair), nn.LayerNorm(pair[1]), nn.GELU(), nn.Dropout(settings.dropout))
+            for pair in pairwise(sizes)
+        ]
+        self.layers = nn.Sequential(*hidden, nn.Linear(settings.width, classes))
+
+    def network(self, arrays: Tensor) -> Tensor:
+        spread, mean = torch.std_mean(arrays, -1, correction=0)
+        return self.layers(torch.cat([mean, spread, arrays.flatten(1) / self.segments], 1))
