@@ -10,7 +10,8 @@ from safetensors.torch import load_file
 
 from emolet import InputError
 from emolet.corpora.splits import make_split
-from emolet.training import features
+from emolet.training import features, loop
+from emolet.training.interruption import Interrupted
 from tests.small_corpus import RATE, clips_of, tiny_system, train, write_corpus
 
 
@@ -157,3 +158,15 @@ def test_features_too_large_for_memory_are_streamed_to_the_same_result(clips, tm
     monkeypatch.setattr(features, "_CLIPS_PER_ROW_GROUP", 7)
     streamed = train(tiny_system("superlet"), clips, tmp_path / "streamed")
     pd.testing.assert_frame_equal(predictions(streamed), predictions(held), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["stft", "lfst"])
+def test_a_job_asked_to_leave_within_an_epoch_resumes_exactly(kind, clips, tmp_path, monkeypatch):
+    system, messages = tiny_system(kind), []
+    train(system, clips, tmp_path / "unbroken")
+    monkeypatch.setattr(loop, "asked_to_leave", iter([False] * 7 + [True] + [False] * 99).__next__)
+    with pytest.raises(Interrupted, match=r"epoch [23], after step [1-9]"):
+        train(system, clips, tmp_path / "broken")
+    train(system, clips, tmp_path / "broken", report=messages.append)
+    assert "resuming" in messages[0]
+    assert_same_weights(tmp_path / "unbroken", tmp_path / "broken")

@@ -2,13 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import emolet
 from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.frontends.build import build_frontend
 from emolet.models.classifier import build_classifier
+from emolet.training import loop
 from emolet.training.device import make_reproducible, select_device
 from emolet.training.examples import Examples, Store, training_batches
+from emolet.training.interruption import Interrupted
 from emolet.training.loop import Part, Trainer
 from tests.small_corpus import clips_of, tiny_system, train
 
@@ -19,7 +22,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 def test_frontends_give_the_cpus_values_and_gradients(kind):
     frontend, wave, results = build_frontend(tiny_system(kind).frontend, 8000), torch.randn(3, 9000), []
     for device in (torch.device("cpu"), make_reproducible(select_device("cuda"))):
-        values = frontend.to(device)(wave.to(device), torch.tensor([9000, 1, 4321])).values
+        values = frontend.to(device).eval()(wave.to(device), torch.tensor([9000, 1, 4321])).values
         gradients = (
             torch.autograd.grad(values.mean(), list(frontend.parameters())) if values.requires_grad else []
         )
@@ -51,6 +54,26 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert torch.stack(losses).isfinite().all()
+
+
+@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
+def test_replayed_steps_and_a_resumed_run_give_the_plain_runs_weights(
+    kind, small_corpus, tmp_path, monkeypatch
+):
+    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+    settings = {"repeat_short_clips": True, "batch_size": 2, "mixup": 0.4, "stretch": 0.1}
+    plain, replayed = (tiny_system(kind, training=settings | {"cuda_graphs": on}) for on in (False, True))
+    train(plain, clips, tmp_path / "plain", device=device)
+    replays = []
+    replay = torch.cuda.CUDAGraph.replay
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
+    monkeypatch.setattr(loop, "asked_to_leave", iter([False] * 3 + [True] + [False] * 99).__next__)
+    with pytest.raises(Interrupted):
+        train(replayed, clips, tmp_path / "replayed", device=device)
+    train(replayed, clips, tmp_path / "replayed", device=device)
+    assert len(replays) > 20
+    weights = (load_file(tmp_path / name / "model.safetensors") for name in ("plain", "replayed"))
+    torch.testing.assert_close(*weights, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])

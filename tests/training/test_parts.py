@@ -8,10 +8,10 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from emolet import InputError, Maps
 from emolet.config.training import TrainingSettings
-from emolet.training.augmentation import augment
+from emolet.training.augmentation import Augmentation, draw
 from emolet.training.calibration import fit_temperature
 from emolet.training.device import select_device
-from emolet.training.examples import training_batches, whole_batches
+from emolet.training.examples import Store, training_batches, whole_batches
 from emolet.training.loop import cosine_schedule
 from emolet.training.loss import class_weights, focal_loss
 
@@ -67,19 +67,40 @@ def test_whole_clips_are_bucketed_by_length():
     assert sum(batch.frames.max() * len(batch.rows) for batch in batches) < 1.2 * frames.sum()
 
 
-def test_augmentation_ignores_padding_and_can_be_switched_off():
+def augmented(values, frames, **settings):
+    settings = TrainingSettings(**{"band_shift": 0, "equalisation": 0, "masks": 0} | settings)
+    augmentation = Augmentation(settings, draw(len(values), settings, np.random.default_rng(0)))
+    return augmentation(Maps(values, frames), 1.0).values, augmentation.mixed
+
+
+@pytest.mark.parametrize("change", ["band_shift", "equalisation", "masks", "stretch", "mixup"])
+def test_augmentation_ignores_padding_and_can_be_switched_off(change):
     values, frames = torch.randn(2, 2, 20, 30), torch.tensor([30, 11])
-    padded = values.clone()
+    padded, valid = values.clone(), (torch.arange(30) < frames[:, None])[:, None, None]
     padded[1, ..., 11:] = 99
-    one, other = (
-        augment(Maps(given, frames), torch.ones(()), TrainingSettings(), np.random.default_rng(0)).values[
-            1, ..., :11
-        ]
-        for given in (values, padded)
-    )
-    assert torch.equal(one, other) and not torch.allclose(one, values[1, ..., :11])
-    off = TrainingSettings(band_shift=0, equalisation=0, masks=0)
-    assert augment(Maps(values, frames), torch.ones(()), off, np.random.default_rng(0)).values is values
+    amount = {change: 3 if change == "masks" else 0.4}
+    one, other = (augmented(given, frames, **amount)[0] * valid for given in (values, padded))
+    assert torch.equal(one, other) and not torch.allclose(one, values * valid)
+    assert augmented(values, frames)[0] is values
+
+
+def test_mixed_maps_get_the_loss_of_both_labels():
+    values, targets, logits = torch.randn(6, 2, 4, 5), torch.arange(6) % 3, torch.randn(6, 3)
+    found, shares = augmented(values, torch.full((6,), 5), mixup=1.0)
+    torch.testing.assert_close(found[2], (1 - shares[2]) * values[2] + shares[2] * values[1])
+    soft = torch.eye(3)[targets] * (1 - shares[:, None]) + torch.eye(3)[targets - 1] * shares[:, None]
+    expected = torch.nn.functional.cross_entropy(logits, soft, label_smoothing=0.1)
+    torch.testing.assert_close(focal_loss(logits, targets, torch.ones(3), 0, 0.1, shares), expected)
+
+
+def test_short_clips_loop_to_the_crop_and_long_ones_do_not():
+    sizes = np.array([3, 9])
+    store = Store.of(np.arange(12, dtype=np.float32), sizes, torch.device("cpu"))
+    (batch,) = training_batches(sizes, 2, 7, np.random.default_rng(0), looping=True)
+    values, lengths = store.cut(batch.rows, batch)
+    short, long = values[batch.rows.argsort()].tolist()
+    assert lengths.tolist() == [7, 7] and short == [0, 1, 2, 0, 1, 2, 0]
+    assert np.diff(long).tolist() == [1] * 6 and long[0] >= 3
 
 
 def test_calibration_finds_the_temperature_that_made_the_labels():

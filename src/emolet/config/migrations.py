@@ -3,7 +3,10 @@
 from typing import Any
 
 # What version 1 did where it had no key.
-_BEFORE_VERSION_2: dict[str, dict[str, Any]] = {"model": {"kind": "stee"}, "training": {}}
+_BEFORE_VERSION_2: dict[str, dict[str, Any]] = {
+    "model": {"kind": "stee", "clip_centring": 0},
+    "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
+}
 
 
 def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:

@@ -16,13 +16,18 @@ class TrainingSettings(Settings):
     warmup: float = Field(0.05, ge=0, lt=1)
     clip_value: PositiveFloat = 1.0
     focal_gamma: NonNegativeFloat = 2.0
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
     class_balance: bool = True
     weight_averaging: float = Field(0.1, ge=0, le=1)
-    stop_on: Literal["loss", "uar"] = "loss"
+    stop_on: Literal["loss", "uar", "last"] = "loss"
     patience: PositiveInt = 20
     mixed_precision: bool = True
+    cuda_graphs: bool = True
 
     crop_seconds: PositiveFloat | None = 1.6
+    repeat_short_clips: bool = False
+    stretch: float = Field(0.0, ge=0, le=1)
+    mixup: NonNegativeFloat = 0.0
     band_shift: float = Field(0.04, ge=0, le=0.5)
     equalisation: NonNegativeFloat = 0.1
     masks: NonNegativeInt = 1

@@ -1,5 +1,6 @@
 """What every front-end takes and returns."""
 
+from collections.abc import Hashable
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
@@ -8,8 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from emolet.errors import InputError
+from emolet.frontends.constants import upload
 
 Count = TypeVar("Count", int, Tensor)
+
+# Reading parameters stalls a GPU, so training there keeps a plan for so many steps: they move slowly.
+STEPS_PER_GPU_PLAN = 16
 
 
 class Maps(NamedTuple):
@@ -22,11 +27,13 @@ class Maps(NamedTuple):
 class Frontend(nn.Module):
     """Turns waves into maps of `T = ceil(N / hop)` frames. Subclasses write `transform`.
 
-    Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm.
+    Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm. `replayable` promises
+    that a training step has no state in Python and reads nothing back, so that a CUDA graph can repeat it.
     """
 
     channels = 1
     compressed = False
+    replayable = False
 
     def __init__(self, sample_rate: int, bands: int, hop: int) -> None:
         super().__init__()
@@ -62,6 +69,10 @@ class Frontend(nn.Module):
         """`values[B, C, F, T]` of a wave that is zero past `lengths`; None means that no clip is padded."""
         raise NotImplementedError
 
+    def hold_plan(self) -> Hashable:
+        """Fix how the next `STEPS_PER_GPU_PLAN` training steps compute. Equal answers mean equal ways."""
+        return None
+
     def frequencies(self) -> Tensor:
         """The centre of each band in Hz."""
         raise NotImplementedError
@@ -81,7 +92,7 @@ def frame_count(samples: Count, hop: int) -> Count:
 
 def within(lengths: Tensor, size: int, device: torch.device) -> Tensor:
     """A mask `[B, size]` of the positions before each length."""
-    return torch.arange(size, device=device) < lengths.to(device, non_blocking=True)[:, None]
+    return torch.arange(size, device=device) < upload(lengths, device)[:, None]
 
 
 def frequency_range(sample_rate: int, f_min: float, f_max: float | None) -> tuple[float, float]:

@@ -65,7 +65,6 @@ def evaluate_frames(
         clip, frame, remaining = rows.to(wave.device, non_blocking=True)
     in_clip = remaining.clamp(max=hop).to(wave.dtype)
 
-    unsort = _band_places(plan, wave.device)
     parts = []
     for part in slices(clip.shape[0], (before + after) // _WINDOWS_PER_CHUNK, wave.device):
         block, results = windows[clip[part], frame[part]].T.contiguous(), []
@@ -76,7 +75,9 @@ def evaluate_frames(
                     Frames(decimate(block[before + start : before + stop], group.rows, group.step), cells)
                 )
             )
-        parts.append(torch.cat(results, 1).index_select(1, unsort))
+        parts.append(torch.cat(results, 1))
+        if plan.reorders:
+            parts[-1] = parts[-1].index_select(1, _band_places(plan, wave.device))
     del windows
     values = torch.cat(parts, -1) if len(parts) > 1 else parts[0]
     del parts
@@ -101,7 +102,8 @@ def tap_grid(
 
 def half_kernels(real: Tensor, imaginary: Tensor, group: Group) -> Tensor:
     """`[2, O * bands, H]` from both parts of the kernels on the tap grid, each `[O, bands, H]`."""
-    return torch.stack([real, imaginary]).flatten(1, 2) * _block_mask(group, real.device)
+    kernels = torch.stack([real, imaginary]).flatten(1, 2)
+    return kernels * _block_mask(group, real.device) if len(group.blocks) > 1 else kernels
 
 
 def fold(frames: Frames, group: Group) -> tuple[Tensor, Tensor]:

@@ -13,7 +13,7 @@ from emolet.frontends.base import frequency_range, mel_corners
 from emolet.frontends.engine import Evaluate, Frames, fold, half_kernels, respond, tap_grid
 from emolet.frontends.filter_bank import FilterBank, by_group
 from emolet.frontends.pcen import PCEN
-from emolet.frontends.plan import Group, Plan, make_plan
+from emolet.frontends.plan import Group, Needs, Plan
 from emolet.frontends.wavelet import gaussian
 
 _HALF_MAXIMUM = math.sqrt(2 * math.log(2))
@@ -82,7 +82,7 @@ class LEAF(FilterBank):
         }
         return super().describe() | widths | (self.pcen.describe() if self.pcen else {})
 
-    def make_plan(self) -> Plan:
+    def needs(self) -> Needs:
         widths, pooling = (
             np.nan_to_num(part.cpu().numpy(), nan=1) for part in (self.widths(), self.pooling_widths())
         )
@@ -91,7 +91,7 @@ class LEAF(FilterBank):
         # A filter that is cut short lets more through than its width says.
         strides = np.minimum(strides, np.where(_REACH * widths > self.reach, self.reach / 10, np.inf))
         reaches = np.minimum(_REACH * widths, self.reach)[:, None]
-        return make_plan(self.hop, strides, np.ones(self.bands), reaches, evenly=True)
+        return Needs(strides, np.ones(self.bands), reaches, evenly=True)
 
     def make_groups(self, plan: Plan) -> list[Evaluate]:
         angular = 2 * math.pi * self.frequencies() / self.sample_rate

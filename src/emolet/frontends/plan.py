@@ -8,6 +8,7 @@ group, which is one matrix product.
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _DECIMATED_SAMPLE = 0.7
 _GROUP_PER_SAMPLE = 6.0
 _BLOCK_PER_TAP = 0.2
 _BLOCK = 8.0
+_COARSE_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -63,20 +65,46 @@ class Plan:
     order: tuple[int, ...]
     groups: tuple[Group, ...]
 
+    @property
+    def reorders(self) -> bool:
+        return self.order != tuple(range(len(self.order)))
 
-def make_plan(
-    hop: int, strides: np.ndarray, steps: np.ndarray, reaches: np.ndarray, evenly: bool = False
-) -> Plan:
-    """The cheapest plan with at most `strides[F]` and `steps[F]`, and at least `reaches[F, O]`, in samples.
+
+class Needs(NamedTuple):
+    """At most `strides[F]` and `steps[F]`, and at least `reaches[F, O]`, in samples.
 
     With `evenly`, strides divide the hop, so that the points of all frames lie on one grid.
     """
-    strides = np.clip(strides, 1, hop)
-    if evenly:
+
+    strides: np.ndarray
+    steps: np.ndarray
+    reaches: np.ndarray
+    evenly: bool = False
+
+    @property
+    def unevenness(self) -> float:
+        return 0.0 if self.evenly else 0.4
+
+
+def make_plan(hop: int, needs: Needs) -> Plan:
+    """The plan that is cheapest on a CPU."""
+    strides = np.clip(needs.strides, 1, hop)
+    if needs.evenly:
         divisors = np.flatnonzero(hop % np.arange(1, hop + 1) == 0) + 1
         strides = divisors[np.searchsorted(divisors, strides, side="right") - 1]
-    needs = np.column_stack([strides, np.clip(steps, 1, strides), np.ceil(reaches)]).astype(np.int64)
-    return _cheapest_plan(hop, needs.tobytes(), len(needs), 0.0 if evenly else 0.4)
+    table = np.column_stack([strides, np.clip(needs.steps, 1, strides), np.ceil(needs.reaches)])
+    return _cheapest_plan(hop, table.astype(np.int64).tobytes(), len(table), needs.unevenness)
+
+
+def coarse_plan(hop: int, needs: Needs) -> Plan:
+    """A plan for training on a GPU: few large products, in shapes so round that they seldom change."""
+    bands, orders = needs.reaches.shape
+    groups = []
+    for rows in np.array_split(np.arange(bands), min(bands, _COARSE_GROUPS)):
+        stride = 2 ** (np.floor(2 * np.log2(np.clip(needs.strides[rows].min(), 1, hop))) / 2)
+        reach = 2 ** np.ceil(np.log2(max(needs.reaches[rows].max(), 1)))
+        groups.append(_group(hop, len(rows), int(stride), 1, np.full(orders, int(reach)), needs.unevenness))
+    return Plan(tuple(range(bands)), tuple(groups))
 
 
 @lru_cache(maxsize=16)

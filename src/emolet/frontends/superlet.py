@@ -15,7 +15,7 @@ from emolet.frontends.engine import Evaluate, half_kernels, tap_grid
 from emolet.frontends.every_sample import superlet_samples
 from emolet.frontends.filter_bank import FilterBank, by_group
 from emolet.frontends.geometric_mean import superlet_frames
-from emolet.frontends.plan import Plan, make_plan
+from emolet.frontends.plan import Needs, Plan
 from emolet.frontends.wavelet import Norm, morlet_halves
 
 # For frames, a wavelet ends this many σ from its centre in time, and this many of its spectrum's above ω.
@@ -61,7 +61,7 @@ class SuperletBank(FilterBank):
         widths = (self.base_cycles() / (self.k_sd * per_sample))[:, None] * _orders(weights)
         return 2 * math.pi * per_sample, widths, weights
 
-    def make_plan(self) -> Plan:
+    def needs(self) -> Needs:
         # Parameters of a diverged run must give a loss that is not finite, and no crash here.
         angular, widths, weights = (
             np.nan_to_num(part.cpu().numpy(), nan=1, posinf=1) for part in self._bands()
@@ -73,7 +73,7 @@ class SuperletBank(FilterBank):
         strides = np.minimum(0.57 * scale**0.7 * self.hop**0.3, 1.6 * scale)
         # The shortest wavelet has the widest spectrum. Cutting a kernel short widens it further.
         steps = np.minimum(2 * np.pi * PASSBAND / (angular + _SPECTRUM_REACH / widths[:, 0]), self.reach / 64)
-        return make_plan(self.hop, strides.clip(max=min(self.hop / 3, self.reach / 9)), steps, reaches)
+        return Needs(strides.clip(max=min(self.hop / 3, self.reach / 9)), steps, reaches)
 
     def make_groups(self, plan: Plan) -> list[Evaluate]:
         groups: list[Evaluate] = []

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from emolet.frontends.base import frame_count, within
+from emolet.frontends.constants import upload
 
 
 class Selection(Protocol):
@@ -46,12 +47,10 @@ class Packing:
         self.steps_of_packed: Selection = _Rows(is_step, device)
         self.steps_of_spaced: Selection = _Rows(spaced.masked_scatter(spaced, is_step), device)
         self.of_padded_steps: Selection = _Rows(padded_steps.flatten(), device)
-        self.valid_frames, self.valid_steps = (
-            mask.to(device, non_blocking=True) for mask in (padded, padded_steps)
-        )
+        self.valid_frames, self.valid_steps = (upload(mask, device) for mask in (padded, padded_steps))
         # [frames, B], 1 where the frame is the clip's. A product with it sums in a fixed order on a GPU too.
         clips = torch.arange(len(lengths), device=device)
-        self.membership = (clip.to(device, non_blocking=True)[:, None] == clips).to(like.dtype)
+        self.membership = (upload(clip, device)[:, None] == clips).to(like.dtype)
 
     def _describe_one_clip(self, frames: int, stride: int, device: torch.device) -> None:
         """An exported model takes one whole clip, of a length that its graph does not know."""
@@ -77,7 +76,7 @@ class _Every:
 class _Rows:
     def __init__(self, chosen: Tensor, device: torch.device) -> None:
         indices = chosen.nonzero()[:, 0], (~chosen).nonzero()[:, 0], (chosen.cumsum(0) - 1).clamp(min=0)
-        self.rows, self.holes, self.sources = (index.to(device, non_blocking=True) for index in indices)
+        self.rows, self.holes, self.sources = (upload(index, device) for index in indices)
 
     def take(self, whole: Tensor) -> Tensor:
         return _Move.apply(whole, self, True) if len(self.holes) else whole

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.config.system import System
-from emolet.frontends.base import Maps
+from emolet.frontends.base import Maps, within
 from emolet.models.classifier import Augment, Classifier, Inputs
 from emolet.models.conditioning import Conditioning
 from emolet.models.stee import STEE
@@ -25,9 +25,12 @@ class STEEClassifier(Classifier):
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         maps = Maps(self.conditioning.compress(maps.values), maps.lengths)
         values, lengths = augment(maps, self.conditioning.spread[0].mean()) if augment else maps
-        return self.encoder(
-            Maps(self.conditioning.standardise(values), lengths), self.frontend.effective_order()
-        )
+        values = self.conditioning.standardise(values)
+        if self.conditioning.settings.clip_centring:
+            valid = within(lengths, values.shape[-1], values.device)[:, None, None]
+            means = (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
+            values = values - self.conditioning.settings.clip_centring * means
+        return self.encoder(Maps(values, lengths), self.frontend.effective_order())
 
     def prepare(self, batches: Iterator[Inputs]) -> None:
         sample: list[Maps] = []

@@ -1,4 +1,9 @@
-"""Random changes to compressed maps. They act on maps, so that cached and learned front-ends get the same."""
+"""Random changes to compressed maps. They act on maps, so that cached and learned front-ends get the same.
+
+The random numbers are drawn on the host, where no front-end or model can change their sequence.
+"""
+
+import math
 
 import numpy as np
 import torch
@@ -6,49 +11,77 @@ from torch import Tensor
 
 from emolet.config.training import TrainingSettings
 from emolet.frontends.base import Maps, within
+from emolet.frontends.constants import upload
 
 _EQUALISER_TERMS = 4
 
 
-def augment(
-    maps: Maps, spread: Tensor | float, settings: TrainingSettings, random: np.random.Generator
-) -> Maps:
-    """Shift the bands, equalise and mask. `spread` is the typical deviation of channel 0 within a band."""
-    values, lengths = maps
-    clips, _, bands, frames = values.shape
+def draw(clips: int, settings: TrainingSettings, random: np.random.Generator) -> Tensor:
+    """`[clips, numbers]`: all that is random in the `Augmentation` of a batch."""
+    foreign = (
+        random.beta(settings.mixup, settings.mixup, (clips, 1)) if settings.mixup else np.zeros((clips, 1))
+    )
+    columns = [
+        np.minimum(foreign, 1 - foreign),
+        random.uniform(-1, 1, (clips, 2)),
+        random.standard_normal((clips, _EQUALISER_TERMS)),
+        random.random((clips, 4 * settings.masks)),
+    ]
+    return torch.from_numpy(np.concatenate(columns, 1, dtype=np.float32))
 
-    def on_device(array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(values.device, non_blocking=True)
 
-    if settings.band_shift:
-        # A matrix of linear interpolation, so that a shift need not be a whole number of bands.
-        shifts = random.uniform(-1, 1, (clips, 1)) * settings.band_shift * bands
-        band = torch.arange(bands, device=values.device)
-        sources = (band + on_device(shifts.astype(np.float32))).clamp(0, bands - 1)
-        with torch.autocast(values.device.type, enabled=False):
-            values = (1 - (sources[..., None] - band).abs()).clamp(min=0)[:, None] @ values
-    if settings.equalisation:
-        cosines = np.cos(np.arange(_EQUALISER_TERMS)[:, None] * np.linspace(0, np.pi, bands))
-        gains = np.zeros((clips, 2, bands, 1), np.float32)
-        gains[:, 0, :, 0] = random.normal(0, settings.equalisation, (clips, _EQUALISER_TERMS)) @ cosines
-        values = values + spread * on_device(gains)
-    if settings.masks:
-        hidden_bands = _stripes(np.full(clips, bands), bands, settings, random)
-        hidden_frames = _stripes(lengths.numpy(), frames, settings, random)
-        valid = within(lengths, frames, values.device)[:, None, None]
-        mean = (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
-        values = mean.where(
-            on_device(hidden_bands)[:, None, :, None] | on_device(hidden_frames)[:, None, None], values
+class Augmentation:
+    """Shifts the bands, stretches time, equalises, mixes and masks one batch."""
+
+    def __init__(self, settings: TrainingSettings, drawn: Tensor) -> None:
+        self.settings = settings
+        self._foreign, self._shift, self._stretch, self._gains, self._stripes = drawn.split(
+            [1, 1, 1, _EQUALISER_TERMS, 4 * settings.masks], 1
         )
-    return Maps(values, lengths)
+        # Once mixed, each clip's share of the clip before it in the batch.
+        self.mixed: Tensor | None = None
+
+    def __call__(self, maps: Maps, spread: Tensor | float) -> Maps:
+        """`spread` is the typical deviation of channel 0 within a band."""
+        with torch.autocast(maps.values.device.type, enabled=False):
+            return Maps(self._changed(*maps, spread), maps.lengths)
+
+    def _changed(self, values: Tensor, lengths: Tensor, spread: Tensor | float) -> Tensor:
+        settings, device, (_, channels, bands, frames) = self.settings, values.device, values.shape
+        band, frame = (torch.arange(size, device=device) for size in (bands, frames))
+        ends, valid = upload(lengths, device)[:, None], within(lengths, frames, device)[:, None, None]
+        if settings.band_shift:
+            sources = (band + self._shift * (settings.band_shift * bands)).clamp(0, bands - 1)
+            values = _interpolation(sources, band) @ values
+        if settings.stretch:
+            # A clip that is sped up starts again where it runs out.
+            sources = (frame * (1 + settings.stretch) ** self._stretch).remainder(ends).minimum(ends - 1)
+            values = values @ _interpolation(sources, frame).mT
+        if settings.equalisation:
+            terms = torch.arange(_EQUALISER_TERMS, device=device)[:, None]
+            gains = self._gains @ (terms * band * (math.pi / (bands - 1))).cos() * settings.equalisation
+            is_level = torch.arange(channels, device=device)[:, None, None] == 0
+            values = values + (spread * gains)[:, None, :, None] * is_level
+        if settings.mixup:
+            self.mixed = self._foreign[:, 0]
+            values = values.lerp(values.roll(1, 0), self._foreign[..., None, None] * valid.roll(1, 0))
+        if settings.masks:
+            for_bands, for_frames = self._stripes.unflatten(1, (2, 2, -1)).unbind(1)
+            hidden = (
+                self._hidden(for_bands, band, bands)[:, :, None]
+                | self._hidden(for_frames, frame, ends)[:, None]
+            )
+            mean = (values * valid).sum(-1, keepdim=True) / ends[..., None, None]
+            values = mean.where(hidden[:, None], values)
+        return values
+
+    def _hidden(self, drawn: Tensor, positions: Tensor, extents: Tensor | int) -> Tensor:
+        """`[B, positions]`, true in `masks` stripes of up to `mask_share` of each extent."""
+        widths = drawn[:, 0] * self.settings.mask_share * extents
+        into = positions + 0.5 - (drawn[:, 1] * (extents - widths))[..., None]
+        return ((into >= 0) & (into < widths[..., None])).any(1)
 
 
-def _stripes(
-    extents: np.ndarray, size: int, settings: TrainingSettings, random: np.random.Generator
-) -> np.ndarray:
-    """`[B, size]`, true in `masks` random stripes of up to `mask_share` of each extent."""
-    shape = (settings.masks, len(extents), 1)
-    widths = random.random(shape) * settings.mask_share * extents[:, None]
-    starts = random.random(shape) * (extents[:, None] - widths)
-    positions = np.arange(size) + 0.5
-    return ((starts <= positions) & (positions < starts + widths)).any(0)
+def _interpolation(sources: Tensor, positions: Tensor) -> Tensor:
+    """`[B, 1, N, N]`: matrices of linear interpolation, so that a source need not be a whole position."""
+    return (1 - (sources[..., None] - positions).abs()).clamp(min=0)[:, None]

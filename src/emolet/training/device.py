@@ -30,6 +30,14 @@ def make_reproducible(device: torch.device) -> torch.device:
     return device
 
 
+def seed_torch(seed: int, device: torch.device) -> None:
+    """Seed only the generator in use: `torch.manual_seed` takes as long as a small step does."""
+    if device.type == "cuda":
+        torch.cuda.manual_seed(int(seed))
+    else:
+        torch.default_generator.manual_seed(int(seed))
+
+
 def training_dtype(device: torch.device, mixed_precision: bool) -> torch.dtype:
     """bfloat16 has the range of float32; older GPUs have only float16, which needs loss scaling."""
     if device.type != "cuda" or not mixed_precision:

@@ -7,23 +7,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from emolet.frontends.base import Maps
+from emolet.frontends.base import Maps, within
 from emolet.models.classifier import Inputs
 
-_EVALUATION_FRAMES = 3000
+_EVALUATION_FRAMES = {"cpu": 3000, "cuda": 20000}
 _BATCHES_PER_BUCKET = 8
 _SHARE_OF_GPU_MEMORY = 0.25
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Frames `starts` to `starts + frames` of the clips `rows`."""
+    """Frames `starts` to `starts + frames` of the clips `rows`; with `looping`, a clip repeats."""
 
     rows: np.ndarray
     starts: np.ndarray
     frames: np.ndarray
+    looping: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,31 @@ class Store:
 
     def cut(self, rows: np.ndarray, batch: Batch | None = None) -> tuple[Tensor, Tensor]:
         """The clips `rows`, or the frames of them that `batch` names, padded with zeros; and their sizes."""
-        starts, sizes = self.offsets[rows], self.sizes[rows]
+        whole = self.sizes[rows]
+        skipped, sizes = np.zeros_like(whole), whole
         if batch is not None:
-            skipped = batch.starts * self.per_frame
-            starts, sizes = starts + skipped, np.minimum(batch.frames * self.per_frame, sizes - skipped)
-        pieces = [self._piece(start, size) for start, size in zip(starts, sizes, strict=True)]
-        return pad_sequence(pieces, batch_first=True), torch.from_numpy(sizes)
+            skipped, sizes = batch.starts * self.per_frame, batch.frames * self.per_frame
+            sizes = sizes if batch.looping else np.minimum(sizes, whole - skipped)
+        device, lengths = self.data.device, torch.from_numpy(sizes)
+        table = torch.from_numpy(np.stack([self.offsets[rows], skipped, whole])[..., None])
+        offsets, starts, periods = table.to(device, non_blocking=True)
+        values = self._take(
+            ((starts + torch.arange(sizes.max(), device=device)) % periods + offsets).flatten()
+        )
+        if sizes.min() < sizes.max():
+            values = _where(within(lengths, sizes.max(), device).flatten(), values, 0)
+        return values.unflatten(0, (len(rows), -1)), lengths
 
-    def _piece(self, start: int, size: int) -> Tensor:
-        if self.added is not None and start >= len(self.data):
-            return self.added.narrow(0, start - len(self.data), size)
-        return self.data.narrow(0, start, size)
+    def _take(self, places: Tensor) -> Tensor:
+        if self.added is None:
+            return self.data.index_select(0, places)
+        beyond = places - len(self.data)
+        real = self.data.index_select(0, places.clamp(max=len(self.data) - 1))
+        return _where(beyond < 0, real, self.added.index_select(0, beyond.clamp(min=0)))
+
+
+def _where(rows: Tensor, values: Tensor, others: Tensor | float) -> Tensor:
+    return torch.where(rows.view(-1, *[1] * (values.ndim - 1)), values, others)
 
 
 @dataclass(frozen=True)
@@ -120,11 +134,15 @@ class Examples:
 
 
 def training_batches(
-    frames: np.ndarray, size: int, crop: int | None, random: np.random.Generator
+    frames: np.ndarray, size: int, crop: int | None, random: np.random.Generator, looping: bool = False
 ) -> list[Batch]:
-    """One epoch in random order, with at most `crop` frames from a random place of each clip."""
-    kept = frames if crop is None else np.minimum(frames, crop)
-    starts = random.integers(0, frames - kept + 1)
+    """One epoch in random order, with at most `crop` frames from a random place of each clip.
+
+    With `looping`, shorter clips are repeated to that length, so that all batches have the same frames.
+    """
+    looping = looping and crop is not None
+    kept = frames if crop is None else np.minimum(np.full_like(frames, crop) if looping else frames, crop)
+    starts = random.integers(0, np.maximum(frames - kept, 0) + 1)
     order = random.permutation(len(frames))
     batches = np.array_split(order, -(-len(order) // size))
     if crop is None:
@@ -136,14 +154,14 @@ def training_batches(
                 rows[kept[rows].argsort(kind="stable")], len(bucket)
             )
     return [
-        Batch(rows, starts[rows], kept[rows])
+        Batch(rows, starts[rows], kept[rows], looping)
         for rows in (batches[i] for i in random.permutation(len(batches)))
     ]
 
 
-def whole_batches(frames: np.ndarray) -> Iterator[Batch]:
+def whole_batches(frames: np.ndarray, device_type: str = "cpu") -> Iterator[Batch]:
     """Every clip whole, longest first, in batches of bounded size."""
     waiting = np.argsort(-frames, kind="stable")
     while len(waiting):
-        rows, waiting = np.split(waiting, [max(1, _EVALUATION_FRAMES // frames[waiting[0]])])
+        rows, waiting = np.split(waiting, [max(1, _EVALUATION_FRAMES[device_type] // frames[waiting[0]])])
         yield Batch(rows, np.zeros_like(rows), frames[rows])

@@ -3,9 +3,8 @@
 import copy
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +13,19 @@ from torch import Tensor, nn
 
 from emolet.analysis.metrics import scores
 from emolet.config.training import TrainingSettings
-from emolet.models.classifier import Classifier
-from emolet.training.augmentation import augment
+from emolet.frontends.base import STEPS_PER_GPU_PLAN
+from emolet.models.classifier import Classifier, Inputs
+from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
-from emolet.training.device import training_dtype
+from emolet.training.device import seed_torch, training_dtype
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
 from emolet.training.loss import class_weights, focal_loss
+from emolet.training.replay import Replayer
 
 _STATISTICS_FRAMES = 200
-# A GPU keeps a front-end's plan for a stretch of steps, so an exact resumption starts with a stretch.
-_STEPS_PER_GPU_STRETCH = 16
+# On a GPU, a checkpoint can take as long as an epoch.
+_SECONDS_BETWEEN_CHECKPOINTS = {"cpu": 0, "cuda": 30}
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Trainer:
         frame_rate = model.frontend.sample_rate / model.frontend.hop
         cropping = settings.crop_seconds if train.examples.framed else None
         self.crop = None if cropping is None else math.ceil(cropping * frame_rate)
+        if self.crop and settings.repeat_short_clips:
+            # A corpus of short words must not be trained on mere repetitions.
+            self.crop = min(self.crop, int(np.quantile(train.examples.frames, 0.9, method="higher")))
         self.steps_per_epoch = math.ceil(len(train.examples) / settings.batch_size)
         self.steps = settings.epochs * self.steps_per_epoch
 
@@ -65,6 +69,13 @@ class Trainer:
             [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
             for module in (averaged, model)
         )
+        self._replayer = Replayer(self._update, self.device)
+        self._plan: Hashable = None
+        self._replayable = (
+            settings.cuda_graphs
+            and self.dtype != torch.float16
+            and (model.frontend.replayable or train.examples.waves is None)
+        )
 
     def run(self, checkpoint: Path, report: Callable[[str], None]) -> bool:
         """Train to the end, from `checkpoint` if it exists. False means that the run diverged."""
@@ -76,9 +87,10 @@ class Trainer:
                 if restored
                 else "starting afresh on another kind of device"
             )
+        saved = time.monotonic()
         while len(state.history) < min(settings.epochs, state.best_epoch + settings.patience):
             epoch, started = len(state.history) + 1, time.perf_counter() - state.seconds
-            if not self._train_epoch(epoch):
+            if any(asked_to_leave() for _ in self.stretches(epoch)):
                 state.seconds = time.perf_counter() - started
                 state.save(checkpoint)
                 raise Interrupted(f"saved in epoch {epoch}, after step {len(state.losses)}")
@@ -95,47 +107,82 @@ class Trainer:
                 return False
             if not state.best_epoch or self._rank(row) < self._rank(state.history[state.best_epoch - 1]):
                 state.best_epoch, state.best_weights = epoch, copy.deepcopy(state.averaged.state_dict())
-            state.save(checkpoint)
+            if time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS[self.device.type]:
+                state.save(checkpoint)
+                saved = time.monotonic()
         self.model.load_state_dict(state.best_weights)
         return True
 
-    def step(self, batch: Batch, number: int, random: np.random.Generator) -> Tensor:
-        """One update. On a GPU, nothing in it waits for a result."""
-        model, optimiser, scaler = self.model, self.state.optimiser, self.state.scaler
-        for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * cosine_schedule(number, self.steps, self.settings.warmup)
-        changed = partial(augment, settings=self.settings, random=random)
-        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            logits = model.logits(self.train.examples.inputs(batch), changed)
-        targets = self.train.targets[batch.rows].to(self.device, non_blocking=True)
-        loss = focal_loss(logits, targets, self.weights, self.settings.focal_gamma)
-        optimiser.zero_grad()
-        own = model.own_loss(logits, targets)
-        scaler.scale(loss if own is None else loss + own).backward()
-        scaler.unscale_(optimiser)
-        nn.utils.clip_grad_value_(model.parameters(), self.settings.clip_value, foreach=True)
-        scaler.step(optimiser)
-        scaler.update()
-        # The average's memory grows with training, so that it soon forgets the random start.
-        torch._foreach_lerp_(self._averages, self._latest, 1 / (1 + self.settings.weight_averaging * number))
-        return loss.detach()
-
-    def _train_epoch(self, epoch: int) -> bool:
-        """Do the steps that the epoch still lacks. False means that the job was asked to leave."""
+    def stretches(self, epoch: int) -> Iterator[None]:
+        """Do the steps that the epoch still lacks, pausing wherever a checkpoint would resume exactly."""
         # Batches, crops and augmentation depend on seed, epoch and step alone: all systems get the same.
-        random, losses = np.random.default_rng([self.seed, epoch]), self.state.losses
-        batches = training_batches(self.train.examples.frames, self.settings.batch_size, self.crop, random)
-        stretch = _STEPS_PER_GPU_STRETCH if self.device.type == "cuda" else 1
+        settings, losses, random = self.settings, self.state.losses, np.random.default_rng([self.seed, epoch])
+        batches = training_batches(
+            self.train.examples.frames, settings.batch_size, self.crop, random, settings.repeat_short_clips
+        )
         self.model.train()
         for number, batch in enumerate(batches[len(losses) :], len(losses)):
-            if number % stretch == 0 and asked_to_leave():
-                return False
+            if self.device.type == "cpu":
+                yield
+            elif number % STEPS_PER_GPU_PLAN == 0:
+                yield
+                self._plan = self.train.examples.waves and self.model.frontend.hold_plan()
             random = np.random.default_rng([self.seed, epoch, number + 1])
-            torch.manual_seed(random.integers(2**63))
             losses.append(self.step(batch, (epoch - 1) * self.steps_per_epoch + number, random))
-        return True
+
+    def step(self, batch: Batch, number: int, random: np.random.Generator) -> Tensor:
+        """One update. On a GPU, nothing in it waits for a result."""
+        settings, inputs = self.settings, self.train.examples.inputs(batch)
+        seed_torch(random.integers(2**63), self.device)
+        # The average's memory grows with training, so that it soon forgets the random start.
+        shares = (
+            cosine_schedule(number, self.steps, settings.warmup),
+            1 / (1 + settings.weight_averaging * number),
+        )
+        numbers = (
+            self.train.targets[batch.rows],
+            draw(len(batch.rows), settings, random),
+            torch.tensor(shares),
+        )
+        even = inputs.lengths if inputs.cached is None or inputs.wave is not None else inputs.cached.lengths
+        return self._replayer(
+            inputs,
+            *(values.to(self.device, non_blocking=True) for values in numbers),
+            key=self._plan,
+            replay=self._replayable and even is not None and bool(even.min() == even.max()),
+        )
+
+    def _update(self, inputs: Inputs, targets: Tensor, drawn: Tensor, shares: Tensor) -> Tensor:
+        """`shares` are those of the peak learning rate, and of the new weights in their average."""
+        model, settings, optimiser, scaler = (
+            self.model,
+            self.settings,
+            self.state.optimiser,
+            self.state.scaler,
+        )
+        augmentation = Augmentation(settings, drawn)
+        with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False):
+            logits = model.logits(inputs, augmentation)
+        loss = focal_loss(
+            logits, targets, self.weights, settings.focal_gamma, settings.label_smoothing, augmentation.mixed
+        )
+        own = model.own_loss(logits, targets)
+        optimiser.zero_grad()
+        scaler.scale(loss if own is None else loss + own).backward()
+        scaler.unscale_(optimiser)
+        nn.utils.clip_grad_value_(model.parameters(), settings.clip_value, foreach=True)
+        for group in optimiser.param_groups:
+            group["lr"] = group["peak"] * shares[0]
+        scaler.step(optimiser)
+        scaler.update()
+        changes = torch._foreach_sub(self._latest, self._averages)
+        torch._foreach_mul_(changes, shares[1])
+        torch._foreach_add_(self._averages, changes)
+        return loss.detach()
 
     def _rank(self, row: dict[str, float]) -> tuple[float, float]:
+        if self.settings.stop_on == "last":
+            return -row["epoch"], 0.0
         return -row["uar"] if self.settings.stop_on == "uar" else 0.0, row["loss"]
 
     @torch.no_grad()
@@ -152,6 +199,7 @@ class Trainer:
         return torch.optim.AdamW(
             [{"params": weights, "peak": rate, "weight_decay": decay} for weights, rate, decay in groups],
             fused=True,
+            capturable=self.device.type == "cuda",
         )
 
 
@@ -170,6 +218,6 @@ def validate(model: Classifier, part: Part, weights: Tensor, gamma: float) -> di
 def predict_logits(model: Classifier, examples: Examples) -> Tensor:
     """Float32 logits of whole clips, on the CPU, in the order of `examples`."""
     model.eval()
-    batches = list(whole_batches(examples.frames))
+    batches = list(whole_batches(examples.frames, examples.device.type))
     logits = torch.cat([model.logits(examples.inputs(batch)) for batch in batches]).cpu()
     return logits[np.concatenate([batch.rows for batch in batches]).argsort()]

@@ -62,6 +62,7 @@ class STEESettings(ModelSettings):
     laht: bool = True
     compression: Literal["log", "none"] = "log"
     standardise: bool = True
+    clip_centring: float = Field(0.0, ge=0, le=1)
     band_embedding: bool = True
     channels: PositiveInt = 24
     time_kernel: PositiveInt = 9
