@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from emolet.config.migrations import current_settings
 from emolet.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_FILE = "cell.json"
 PREDICTIONS_FILE = "predictions.parquet"
+HISTORY_FILE = "history.csv"
+FRONTEND_FILE = "frontend.csv"
 MODEL_FILE = "model.safetensors"
 FINISHED = "finished"
 DIVERGED = "diverged"
@@ -31,12 +34,14 @@ class CellEntry:
     manifest: Path
     synthetic: bool = False
     simulated: bool = False
+    # The corpus's reader, such as `emodb`, whatever the dataset is called.
+    reader: str = ""
     # Parquet files that belong to the cell: each of its measures by name, and `gan`, the GAN's statistics.
     attachments: dict[str, Path] = field(default_factory=dict, compare=False)
 
 
 def read_record(folder: Path) -> dict[str, Any]:
-    """The content of a cell's `cell.json`, whose version and status are checked."""
+    """The content of a cell's `cell.json`, checked, and with its settings in today's form."""
     path = folder / RECORD_FILE
     try:
         record = json.loads(path.read_text(encoding="utf-8"))
@@ -52,4 +57,6 @@ def read_record(folder: Path) -> dict[str, Any]:
         )
     if record.get("status") not in (FINISHED, DIVERGED):
         raise InputError(f"{path}: status must be {FINISHED} or {DIVERGED}, not {record.get('status')!r}.")
+    if "settings" in record:
+        record["settings"] = current_settings(record["settings"], version)
     return record

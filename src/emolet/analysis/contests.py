@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from emolet.analysis.cells import FINISHED, MAJORITY, PREDICTIONS_FILE, CellEntry, read_record
+from emolet.analysis.cell_files import read_clips, read_predictions, read_split, read_table
+from emolet.analysis.cells import FINISHED, MAJORITY, CellEntry, read_record
 from emolet.errors import InputError
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contest:
     """The cells that share a dataset and a protocol, and so the splits of each seed."""
 
@@ -25,14 +26,27 @@ class Contest:
     predictions: pd.DataFrame  # PREDICTION_COLUMNS and p_<class>, for the finished cells
 
     @property
-    def identity(self) -> dict[str, Any]:
-        """The columns that every file repeats, so that no row hides what speech it came from."""
-        entry = next(iter(self.records))
-        return {key: getattr(entry, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
+    def first(self) -> CellEntry:
+        """A cell that stands for all in what they share."""
+        return next(iter(self.records))
+
+    @property
+    def dataset(self) -> str:
+        return self.first.dataset
+
+    @property
+    def protocol(self) -> str:
+        return self.first.protocol
 
     @property
     def folds(self) -> int:
-        return next(iter(self.records)).folds
+        return self.first.folds
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The columns that every file repeats, so that no row hides what speech it came from."""
+        own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
+        return own | {"clustered": "clustered" in self.manifest and bool(self.manifest["clustered"].any())}
 
     @property
     def systems(self) -> list[str]:
@@ -40,19 +54,47 @@ class Contest:
 
     def seeds(self, system: str) -> list[int]:
         """All seeds of a system, whether their cells finished or diverged."""
-        return [entry.seed for entry in self.records if entry.system == system]
+        return sorted({entry.seed for entry in self.records if system in (entry.system, MAJORITY)})
+
+    def finished(self, system: str) -> list[CellEntry]:
+        return [
+            entry
+            for entry, record in self.records.items()
+            if entry.system == system and record["status"] == FINISHED
+        ]
+
+    def settings(self, system: str) -> dict[str, Any]:
+        """The system's settings as its cells stored them, by part: frontend, model, training and gan."""
+        stored = next(record for entry, record in self.records.items() if entry.system == system)
+        return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
+
+    def attached(self, name: str, system: str) -> pd.DataFrame:
+        """An attachment of the system's finished cells, stacked, with a column `seed`. It may be empty."""
+        cells = [entry for entry in self.finished(system) if name in entry.attachments]
+        return _stacked({entry.seed: entry.attachments[name] for entry in cells})
+
+    def stored(self, file: str, system: str) -> pd.DataFrame:
+        """As `attached`, for a CSV file in the cells' folders."""
+        files = {entry.seed: entry.folder / file for entry in self.finished(system)}
+        return _stacked({seed: path for seed, path in files.items() if path.exists()})
 
     def predictions_of(self, system: str) -> pd.DataFrame:
+        """Ordered by seed and clip_id. `MAJORITY` is a system of every contest."""
         if system == MAJORITY:
-            return self._majority_predictions()
-        return self.predictions[self.predictions["system"] == system]
+            return self._majority_predictions
+        return self._by_system.get(system, self.predictions[:0])
 
     def paired(self, system: str, other: str) -> pd.DataFrame:
         """The predictions of `system`, beside a column `other`, for the seeds that both finished."""
-        theirs = self.predictions_of(other)[["seed", "clip_id", "predicted"]]
-        theirs = theirs.rename(columns={"predicted": "other"})
-        return self.predictions_of(system).merge(theirs, on=["seed", "clip_id"])
+        ours, theirs = self.predictions_of(system), self.predictions_of(other)
+        theirs = theirs[theirs["seed"].isin(ours["seed"])]
+        return ours[ours["seed"].isin(theirs["seed"])].assign(other=theirs["predicted"].array)
 
+    @cached_property
+    def _by_system(self) -> dict[Any, pd.DataFrame]:
+        return dict(iter(self.predictions.groupby("system")))
+
+    @cached_property
     def _majority_predictions(self) -> pd.DataFrame:
         clips = self.splits.join(self.manifest["label"], on="clip_id")
         # `mode` sorts, so a tie goes to the first class by name, whatever the order of the rows.
@@ -80,57 +122,27 @@ def read_contests(cells: Sequence[CellEntry]) -> list[Contest]:
 
 
 def _read_contest(entries: list[CellEntry]) -> Contest:
-    manifest = _read_clips(entries[0].manifest, ["speaker", "label"]).set_index("clip_id")
+    manifest = read_clips(entries[0].manifest, ["speaker", "label"])
+    labels = dict(zip(manifest["clip_id"].to_pylist(), manifest["label"].to_pylist(), strict=True))
     records = {entry: read_record(entry.folder) for entry in entries}
-    splits: dict[int, pd.DataFrame] = {}
-    predictions = []
-    for entry, record in records.items():
+    splits, tested, predictions = {}, {}, []
+    for entry in sorted(entries, key=lambda entry: entry.seed):
         if entry.seed not in splits:
-            splits[entry.seed] = _read_split(entry, manifest)
-        if record["status"] == FINISHED:
-            predictions.append(_read_predictions(entry, splits[entry.seed], manifest))
-    if not predictions:
-        predictions = [pd.DataFrame(columns=PREDICTION_COLUMNS, dtype="string").astype({"seed": int})]
+            splits[entry.seed], tested[entry.seed] = read_split(entry, labels)
+        if records[entry]["status"] == FINISHED:
+            predictions.append(read_predictions(entry, tested[entry.seed]))
+    if predictions:
+        stacked = pa.concat_tables(predictions, promote_options="permissive").combine_chunks().to_pandas()
+    else:
+        stacked = pd.DataFrame(columns=PREDICTION_COLUMNS, dtype="string").astype({"seed": int})
     return Contest(
         records,
-        manifest,
-        splits=pd.concat(splits.values(), ignore_index=True),
-        predictions=pd.concat(predictions, ignore_index=True),
+        manifest.to_pandas().set_index("clip_id"),
+        splits=pa.concat_tables(splits.values(), promote_options="permissive").to_pandas(),
+        predictions=stacked[[*PREDICTION_COLUMNS, *stacked.filter(regex="^p_")]],
     )
 
 
-def _read_split(entry: CellEntry, manifest: pd.DataFrame) -> pd.DataFrame:
-    split = _read_clips(entry.split, ["speaker", "part"])
-    if unknown := set(split["clip_id"].tolist()) - set(manifest.index.tolist()):
-        raise InputError(f"{entry.split} lists the clip {min(unknown)!r}, which {entry.manifest} lacks.")
-    return split.assign(seed=entry.seed)[["seed", "clip_id", "speaker", "part"]]
-
-
-def _read_predictions(entry: CellEntry, split: pd.DataFrame, manifest: pd.DataFrame) -> pd.DataFrame:
-    """A cell's predictions, which pair with other systems' only if they are for the same clips and labels."""
-    path = entry.folder / PREDICTIONS_FILE
-    found = _read_clips(path, ["speaker", "label", "predicted"])
-    expected = manifest["label"].loc[split["clip_id"][split["part"] == "test"]].to_dict()
-    if odd := found.set_index("clip_id")["label"].to_dict().items() ^ expected.items():
-        raise InputError(
-            f"{path} does not match the test clips and labels of seed {entry.seed}, first at the clip "
-            f"{min(odd)[0]!r}. Delete its folder and run again."
-        )
-    probabilities = [column for column in found if column.startswith("p_")]
-    return found.assign(system=entry.system, seed=entry.seed)[PREDICTION_COLUMNS + probabilities]
-
-
-def _read_clips(path: Path, text_columns: list[str]) -> pd.DataFrame:
-    """A Parquet file with one row a clip, sorted by clip_id."""
-    try:
-        with pq.ParquetFile(path) as file:
-            clips = file.read().to_pandas()
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {path}: {error}. Delete its folder and run again.") from error
-    for column in ["clip_id", *text_columns]:
-        if column not in clips or not pd.api.types.is_string_dtype(clips[column]) or clips[column].hasnans:
-            raise InputError(f"{path} needs a column {column!r} with text in every row.")
-    repeated = clips["clip_id"][clips["clip_id"].duplicated()]
-    if len(repeated):
-        raise InputError(f"{path} lists the clip {repeated.iloc[0]!r} more than once.")
-    return clips.sort_values("clip_id", ignore_index=True)
+def _stacked(files: dict[int, Path]) -> pd.DataFrame:
+    tables = [read_table(path).assign(seed=seed) for seed, path in files.items()]
+    return pd.concat([table for table in tables if len(table)] or [pd.DataFrame()], ignore_index=True)

@@ -1,6 +1,7 @@
 """One table of scores as plain text, Markdown or LaTeX. Names stay text in each."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,6 +18,13 @@ LATEX_ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         '"': r'\texttt{"}',
     }
+    # pdflatex knows none of these as text.
+    | {"\N{MINUS SIGN}": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "≈": r"$\approx$", "↔": r"$\leftrightarrow$"}
+    | {
+        letter: "$\\" + unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") + "$"
+        for letter in "αβγδεζηθικλμνξπρστυφχψω"
+    }
+    | {"Δ": r"$\Delta$"}
 )
 # An underscore inside a word is no emphasis, and left alone it keeps `lfst_frozen` readable.
 MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
@@ -51,17 +59,17 @@ def as_text(table: WideTable) -> str:
 
 
 def as_markdown(table: WideTable) -> str:
-    header, *body = _aligned(table, _markdown, bold="**{}**")
+    header, *body = _aligned(table, markdown_text, bold="**{}**")
     lines = [f"| {' | '.join(row)} |" for row in [header, ["-" * len(name) for name in header], *body]]
-    notes = [f"- {_markdown(note)}" for note in table.notes]
-    return "\n".join([_markdown(table.caption), "", *lines, "", *notes]) + "\n"
+    notes = [f"- {markdown_text(note)}" for note in table.notes]
+    return "\n".join([markdown_text(table.caption), "", *lines, "", *notes]) + "\n"
 
 
 def as_latex(table: WideTable) -> str:
     """A float that needs the package booktabs."""
     span = len(table.columns)
     # A remark in brackets goes beneath its group's name, where it does not widen the table.
-    names = [_stacked(*map(_latex, re.split(r" (?=\()", group, maxsplit=1))) for group in table.groups]
+    names = [_stacked(*map(latex_text, re.split(r" (?=\()", group, maxsplit=1))) for group in table.groups]
     groups = [rf"\multicolumn{{{span}}}{{c}}{{{name}}}" for name in names]
     rules = [rf"\cmidrule(lr){{{2 + span * i}-{1 + span * (i + 1)}}}" for i in range(len(groups))]
 
@@ -71,19 +79,19 @@ def as_latex(table: WideTable) -> str:
     lines = [
         r"\begin{table}[htbp]",
         r"\centering\small\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{_latex(table.caption)}}}",
+        rf"\caption{{{latex_text(table.caption)}}}",
         r"\smallskip",
         rf"\begin{{tabular}}{{l{'c' * span * len(groups)}}}",
         r"\toprule",
         row("", *groups),
         " ".join(rules),
-        row(*map(_latex, [table.corner, *table.columns * len(groups)])),
+        row(*map(latex_text, [table.corner, *table.columns * len(groups)])),
         r"\midrule",
-        *(row(_latex(name), *map(_latex_figure, figures)) for name, figures in table.rows.items()),
+        *(row(latex_text(name), *map(_latex_figure, figures)) for name, figures in table.rows.items()),
         r"\bottomrule",
         r"\end{tabular}",
         r"\par\smallskip\footnotesize\raggedright",
-        *(rf"{_latex(note)}\par" for note in table.notes),
+        *(rf"{latex_text(note)}\par" for note in table.notes),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -117,9 +125,9 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
     return MARKDOWN_SPECIALS.sub(r"\\\g<0>", _one_line(text)).translate(HTML_ESCAPES)
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     return _one_line(text).translate(LATEX_ESCAPES)

@@ -44,7 +44,7 @@ def _stacked(contests: list[Contest], rows_of: Callable[[Contest], pd.DataFrame]
     frames = [rows_of(contest).assign(**contest.identity) for contest in contests]
     # An empty frame would blur the columns' types, so it only serves where no other gives the header.
     stacked = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
-    first, last = ["dataset", "protocol"], ["synthetic", "simulated"]
+    first, last = ["dataset", "protocol"], ["synthetic", "simulated", "clustered"]
     return stacked[[*first, *(column for column in stacked if column not in first + last), *last]]
 
 

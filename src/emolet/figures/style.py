@@ -1,0 +1,100 @@
+"""The one style of all figures, whose colours stay apart under every common colour blindness."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
+
+from emolet.atomic import atomic_path
+
+# Okabe and Ito's palette. Its yellow is faint on white, so it comes last.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X")
+GREY = "#767676"
+# Inches: the text width of a two-column paper.
+WIDTH = 7.0
+
+_SETTINGS: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9,
+    "axes.axisbelow": True,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (WIDTH, 3.2),
+    "figure.dpi": 150,
+    "figure.titlesize": 10,
+    "figure.labelsize": 9,
+    "font.size": 9,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "grid.color": "#e4e4e4",
+    "image.cmap": "viridis",
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    # Publishers refuse the default Type 3 fonts.
+    "pdf.fonttype": 42,
+    # A label such as `$5` is text.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Figures must be both drawn and saved within this. A user's own matplotlibrc changes nothing."""
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+def line_style(number: int) -> dict[str, Any]:
+    """Keywords of `plot` for the line `number`. Lines differ in more than their colour."""
+    lap, place = divmod(number, len(MARKERS))
+    dashes = ("-", "--", ":", "-.")[lap % 4]
+    return {"color": COLOURS[place], "marker": MARKERS[(place + lap) % len(MARKERS)], "linestyle": dashes}
+
+
+def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels in rows of at most `columns`. Each row is `height` inches high."""
+    rows = ceil(count / columns)
+    figure = Figure(figsize=(WIDTH, 0.5 + rows * height))
+    columns = ceil(count / rows)
+    grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for number in range(count, len(grid)):
+        grid[number].remove()
+        grid[number - columns].tick_params(labelbottom=True)
+    return figure, grid[:count]
+
+
+def save_figure(figure: Figure, folder: Path, name: str) -> None:
+    """Write `name`.png and `name`.pdf."""
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            # The default labels of a logarithmic axis are formulas, which this style would not typeset.
+            if isinstance(axis.get_major_formatter(), LogFormatter):
+                axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+                low, high = sorted(axis.get_view_interval())
+                narrow = 0 < high < 30 * low
+                axis.set_minor_formatter(FuncFormatter(_two_and_five) if narrow else NullFormatter())
+            elif isinstance(axis.get_minor_formatter(), LogFormatter):
+                axis.set_minor_formatter(NullFormatter())
+    # Laying out costs more than drawing, so it is done once for both files.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        for suffix, metadata in {"png": {}, "pdf": {"CreationDate": None}}.items():
+            with atomic_path(folder / f"{name}.{suffix}") as partial:
+                figure.savefig(partial, metadata=metadata)
+
+
+def _two_and_five(value: float, _: int) -> str:
+    return f"{value:g}" if f"{value:e}"[0] in "25" else ""

@@ -1,0 +1,22 @@
+"""Writing the tables and figures of sections."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from emolet.analysis.csv_files import write_csv
+from emolet.atomic import write_text
+from emolet.figures.style import save_figure, style
+from emolet.report.section import Section, Table
+from emolet.report.table_markup import latex_table, markdown_table
+
+
+def write_sections(sections: Sequence[Section], folder: Path) -> None:
+    """Each table into `folder`/tables as CSV, Markdown and LaTeX, and each plot into figures/."""
+    for item in (item for section in sections for item in section.items):
+        if isinstance(item, Table):
+            write_csv(item.rows, folder / "tables" / f"{item.name}.csv")
+            write_text(folder / "tables" / f"{item.name}.md", markdown_table(item))
+            write_text(folder / "tables" / f"{item.name}.tex", latex_table(item))
+        else:
+            with style():
+                save_figure(item.draw(), folder / "figures", item.name)
