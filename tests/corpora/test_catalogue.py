@@ -94,14 +94,16 @@ def test_identity_changes_with_a_label_a_speaker_a_setting_a_faulty_row_or_a_fil
 def test_digests_are_remembered_until_a_file_changes(tmp_path, record, monkeypatch):
     monkeypatch.setattr(digests, "SETTLING_NS", -(10**9))
     file, memory = record("a.wav"), tmp_path / "digests.json"
-    first = {file: hashlib.sha256(file.read_bytes()).hexdigest()}
-    assert digests.file_digests([file], memory) == first
+    first = {str(file): hashlib.sha256(file.read_bytes()).hexdigest()}
+    assert digests.file_digests([str(file)], memory) == first
     with monkeypatch.context() as patch:
         patch.delattr(hashlib, "file_digest")
-        assert digests.file_digests([file], memory) == first
+        assert digests.file_digests([str(file)], memory) == first
     record("a.wav", like="other")
     os.utime(file, (1, 1))
-    assert digests.file_digests([file], memory) == {file: hashlib.sha256(file.read_bytes()).hexdigest()}
+    assert digests.file_digests([str(file)], memory) == {
+        str(file): hashlib.sha256(file.read_bytes()).hexdigest()
+    }
 
 
 def test_what_the_snakefile_calls_imports_nothing_heavy(tmp_path, corpus):

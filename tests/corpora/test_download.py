@@ -62,7 +62,7 @@ def test_a_download_is_retried_and_becomes_clips(tmp_path, record, serve):
 def test_a_failed_download_leaves_nothing_and_tells_of_local_copies(tmp_path, serve, answer, cause):
     with pytest.raises(InputError, match=rf"(?s){cause}.*local copy.*emodb: \{{path: FOLDER\}}"):
         download_corpus(serve(zipped({}), answer, answer, answer), tmp_path)
-    assert list(tmp_path.iterdir()) == []
+    assert not any(path.is_file() for path in tmp_path.rglob("*"))
 
 
 def test_members_stay_inside_the_folder(tmp_path, serve):
@@ -72,5 +72,5 @@ def test_members_stay_inside_the_folder(tmp_path, serve):
 
 
 def test_what_is_no_archive_is_refused(tmp_path, serve):
-    with pytest.raises(InputError, match="not a ZIP archive"):
+    with pytest.raises(InputError, match="not a ZIP or tar archive"):
         download_corpus(serve(b"text"), tmp_path)

@@ -34,7 +34,7 @@ def test_ravdess_takes_speech_once(record, local):
     record(f"copy/Actor_12/{speech}.wav")
     assert labelled(local("ravdess")) == [(speech, "12", "angry")]
     record(f"copy/Actor_12/{speech}.wav", seconds=0.3)
-    with pytest.raises(InputError, match="two versions of one clip"):
+    with pytest.raises(InputError, match="two versions of one file"):
         labelled(local("ravdess"))
 
 

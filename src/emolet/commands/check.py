@@ -7,6 +7,8 @@ from emolet.commands.options import pair
 from emolet.config.corpus import Columns, CorpusSettings
 from emolet.errors import InputError
 
+_PLAIN_KEYS = ("channel", "clusters", "max_clips", "max_unusable", "sheet", "encoding")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -32,6 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--drop", action="append", metavar="LABEL", help="leave out the clips with this label"
     )
     parser.add_argument("--channel", help="left, right, mix or a number from 0, for rows that name none")
+    parser.add_argument("--clusters", metavar="N", help="label the clips by N clusters of their descriptors")
+    parser.add_argument("--max-clips", metavar="N", help="take a fixed sample of at most N clips")
+    parser.add_argument(
+        "--max-unusable", metavar="SHARE", help="leave out bad clips, up to this share of all"
+    )
     parser.add_argument("--sheet", help="the workbook's sheet, if several hold tables")
     parser.add_argument("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
 
@@ -49,6 +56,12 @@ def open_source(arguments: argparse.Namespace) -> tuple[CorpusSettings, Path]:
     from emolet.corpora.catalogue import resolve_corpus
     from emolet.corpora.listing import local_root
 
+    settings = resolve_corpus(arguments.source.stem, given_settings(arguments))
+    return settings, local_root(settings) or arguments.source
+
+
+def given_settings(arguments: argparse.Namespace) -> CorpusSettings:
+    """What the arguments say, without the reader's defaults."""
     source = arguments.source
     if not source.exists():
         raise InputError(f"{source} does not exist")
@@ -61,10 +74,6 @@ def open_source(arguments: argparse.Namespace) -> tuple[CorpusSettings, Path]:
         "columns": arguments.column and dict(arguments.column),
         "merge_labels": arguments.merge and dict(arguments.merge),
         "drop_labels": arguments.drop,
-        "channel": arguments.channel,
-        "sheet": arguments.sheet,
-        "encoding": arguments.encoding,
+        **{key: getattr(arguments, key) for key in _PLAIN_KEYS},
     }
-    settings = CorpusSettings.parse({key: value for key, value in given.items() if value is not None})
-    settings = resolve_corpus(source.stem, settings)
-    return settings, local_root(settings) or source
+    return CorpusSettings.parse({key: value for key, value in given.items() if value is not None})

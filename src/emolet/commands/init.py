@@ -48,7 +48,7 @@ device: auto                 # or cpu, cuda
 """
 _PROTOCOL_COMMENTS = {
     "speaker": "`speaker` tests on voices that training never heard. `random` mixes them, and scores higher.",
-    "official": "`official` uses the table's own split. The corpus has too few known speakers to hold any "
+    "official": "`official` uses the corpus's own split. The corpus has too few known speakers to hold any "
     "out, so the score may overstate the accuracy on new speakers.",
     "random": "The corpus has too few known speakers to hold any out. Under `random`, one voice may be in "
     "both training and test, so the score overstates the accuracy on new speakers.",
@@ -67,15 +67,14 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output
     if output.exists():
         raise InputError(f"{output} exists already and is left as it is; choose another name with --output")
-    settings, root = check.open_source(arguments)
-    report = check_corpus(settings, root)
+    report = check_corpus(*check.open_source(arguments))
     print(report)
     if report.errors:
         raise InputError(f"{output} was not written; correct the errors above first")
 
     name = _dataset_name(arguments.name or arguments.source.resolve().stem)
     command = shlex.join(["emolet", "run", "--cores", "2", "--configfile", str(output)])
-    _write_new(output, _study(name, settings, report.clips, command))
+    _write_new(output, _study(name, check.given_settings(arguments), report.clips, command))
     print(f"\nWrote {output}, for the dataset '{name}'. Run it with:\n  {command}")
     return 0
 
@@ -87,8 +86,7 @@ def _dataset_name(text: str) -> str:
 
 def _study(name: str, settings: CorpusSettings, clips: pd.DataFrame, command: str) -> str:
     protocol, folds = _choose_protocol(clips)
-    reader_defaults = {"url", "checksum", "trim_silence", "folds"}
-    corpus = settings.model_dump(mode="json", exclude_defaults=True, exclude=reader_defaults)
+    corpus = settings.model_dump(mode="json", exclude_defaults=True)
     return _TEMPLATE.format(
         command=" ".join(command.splitlines()),
         datasets=_yaml([name], inline=True),

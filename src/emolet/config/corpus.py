@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from emolet.config.settings import Settings
 from emolet.errors import InputError
@@ -24,6 +24,24 @@ def parse_channel(given: object) -> Channel:
     return _NAMED_CHANNELS[text]
 
 
+def _web_address(given: str) -> str:
+    if not re.match(r"(?i)https?://[^/]", given):
+        raise ValueError(f"'{given}' is not an http or https address; a copy on disk goes under `path`")
+    return given
+
+
+def _with_algorithm(given: str) -> str:
+    digits = given.lower().rpartition(":")[2]
+    algorithm = {32: "md5", 40: "sha1", 64: "sha256"}.get(len(digits))
+    if algorithm is None or not re.fullmatch(f"({algorithm}:)?[0-9a-f]+", given.lower()):
+        raise ValueError(f"'{given}' is not an MD5, SHA-1 or SHA-256 checksum, such as md5:9d21...")
+    return f"{algorithm}:{digits}"
+
+
+Address = Annotated[str, AfterValidator(_web_address)]
+Checksum = Annotated[str, AfterValidator(_with_algorithm)]
+
+
 class Columns(Settings):
     """The headers of a table of labels. None finds a column by its usual names, and "" ignores it."""
 
@@ -35,6 +53,7 @@ class Columns(Settings):
     end: str | None = None
     channel: str | None = None
     split: str | None = None
+    language: str | None = None
 
 
 class CorpusSettings(Settings):
@@ -43,8 +62,8 @@ class CorpusSettings(Settings):
     reader: str | None = None
     path: Path | None = None
     manifest: Path | None = None
-    url: str | None = None
-    checksum: str | None = None
+    url: tuple[Address, ...] | None = None
+    checksum: tuple[Checksum, ...] | None = None
 
     columns: Columns = Columns()
     sheet: str | None = None
@@ -53,8 +72,12 @@ class CorpusSettings(Settings):
     merge_labels: dict[str, str] = Field(default_factory=dict)
     drop_labels: tuple[str, ...] = ()
     channel: Channel | None = None
+    max_clips: int | None = Field(None, ge=1)
+    max_unusable: float | None = Field(None, ge=0, le=0.5)
+    clusters: int | None = Field(None, ge=2, le=100)
+    cluster_share: float = Field(0.1, gt=0, le=0.5)
 
-    sample_rate: int | None = Field(None, ge=4_000, le=192_000)
+    sample_rate: int | None = Field(None, ge=4_000, le=384_000)
     trim_silence: bool | None = None
     telephone: bool = False
     folds: int | None = Field(None, ge=2)
@@ -69,13 +92,7 @@ class CorpusSettings(Settings):
     def _read_channel(cls, given: Any) -> Channel | None:
         return None if given is None else parse_channel(given)
 
-    @field_validator("checksum")
+    @field_validator("url", "checksum", mode="before")
     @classmethod
-    def _name_the_algorithm(cls, given: str | None) -> str | None:
-        if given is None:
-            return None
-        digits = given.lower().rpartition(":")[2]
-        algorithm = {32: "md5", 40: "sha1", 64: "sha256"}.get(len(digits))
-        if algorithm is None or not re.fullmatch(f"({algorithm}:)?[0-9a-f]+", given.lower()):
-            raise ValueError(f"'{given}' is not an MD5, SHA-1 or SHA-256 checksum, such as md5:9d21...")
-        return f"{algorithm}:{digits}"
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | int) else given or None

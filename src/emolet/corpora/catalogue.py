@@ -1,4 +1,4 @@
-"""The corpora that emolet knows. The Snakefile imports this, so it imports nothing heavy."""
+"""What the workflow asks of a corpus. The Snakefile imports this, so it imports nothing heavy."""
 
 import hashlib
 import json
@@ -8,55 +8,40 @@ from typing import Any
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
 from emolet.corpora.digests import file_digests
+from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings, local_root
-from emolet.corpora.readers import reader_module
+from emolet.corpora.published import CORPORA, SPEAKER_FOLDS
+from emolet.corpora.readers import LAYOUTS, reader_module
 from emolet.errors import InputError
 
-__all__ = [
-    "CORPORA",
-    "download_key",
-    "is_simulated",
-    "is_synthetic",
-    "reader_module",
-    "resolve_corpus",
-    "source_identity",
-]
-
-# A corpus is a module of `readers` and a line here, with the settings that it has unless the config differs.
-CORPORA: dict[str, dict[str, Any]] = {
-    "demo": {},
-    "emodb": {
-        "url": "https://zenodo.org/records/7447302/files/emodb.zip",
-        "checksum": "md5:9d21362dbc5676ef3ab4745d83ced0db",
-    },
-    "ravdess": {
-        "url": "https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip",
-        "checksum": "md5:bc696df654c87fed845eb13823edef8a",
-        "trim_silence": True,
-    },
-    "iemocap": {"folds": 5},
-    "cremad": {},
-    "fsdd": {},
-}
-LAYOUTS = ("table", "folders")
 TELEPHONE_SUFFIX = "_telephone"
 _TABLE_KEYS = ("manifest", "columns", "sheet", "encoding")
 
 
 def resolve_corpus(name: str, settings: CorpusSettings) -> CorpusSettings:
     """Fill in the reader of the dataset `name`, and that reader's defaults."""
-    reader = settings.reader or _choose_reader(name, settings)
-    if reader not in (*CORPORA, *LAYOUTS):
-        raise InputError(
-            f"config key corpora.{name}.reader: {unknown('reader', reader, (*CORPORA, *LAYOUTS))}"
-        )
-    defaults = {"reader": reader, "trim_silence": False, **CORPORA.get(reader, {})}
-    filled = {key: value for key, value in defaults.items() if getattr(settings, key) is None}
-    if name.endswith(TELEPHONE_SUFFIX) and name.removesuffix(TELEPHONE_SUFFIX) == reader:
-        filled["telephone"] = True
-    resolved = settings.model_copy(update=filled)
+    resolved = _with_defaults(name, settings)
+    _check_keys(name, resolved)
     _check_source(name, resolved)
     return resolved
+
+
+def needs_local_copy(name: str, settings: CorpusSettings) -> bool:
+    """Whether the dataset has neither a path nor an address. A name that is unknown is an error."""
+    return not _has_source(_with_defaults(name, settings))
+
+
+def _with_defaults(name: str, settings: CorpusSettings) -> CorpusSettings:
+    reader = settings.reader or _choose_reader(name, settings)
+    if reader not in (*CORPORA, *LAYOUTS):
+        raise _refusal(name, "reader", unknown("reader", reader, (*CORPORA, *LAYOUTS)))
+    defaults = CorpusSettings.parse({"reader": reader, "trim_silence": False, **CORPORA.get(reader, {})})
+    filled = {key: getattr(defaults, key) for key, value in settings if value is None}
+    if settings.telephone or name == reader + TELEPHONE_SUFFIX:
+        filled |= {"telephone": True, "sample_rate": settings.sample_rate}
+    if settings.url and settings.url[0].endswith("/") and len(settings.url) == 1 and defaults.url:
+        filled["url"] = tuple(settings.url[0] + url.rpartition("/")[2] for url in defaults.url)
+    return settings.model_copy(update=filled)
 
 
 def _choose_reader(name: str, settings: CorpusSettings) -> str:
@@ -73,25 +58,43 @@ def _choose_reader(name: str, settings: CorpusSettings) -> str:
     )
 
 
-def _check_source(name: str, settings: CorpusSettings) -> None:
-    def refuse(key: str, problem: str) -> InputError:
-        return InputError(f"config key corpora.{name}.{key}: {problem}")
+def _refusal(name: str, key: str, problem: str) -> InputError:
+    return InputError(f"config key corpora.{name}.{key}: {problem}")
 
+
+def _check_keys(name: str, settings: CorpusSettings) -> None:
+    given = settings.model_dump(exclude_defaults=True).keys()
     unused = {
         *(() if settings.reader == "table" else _TABLE_KEYS),
-        *(() if "url" in CORPORA.get(str(settings.reader), {}) else ("url", "checksum")),
+        *(("url", "checksum") if settings.reader in LAYOUTS or is_synthetic(settings) else ()),
         *(("path",) if is_synthetic(settings) else ()),
+        *(("drop_labels",) if "clusters" in CORPORA.get(str(settings.reader), {}) else ()),
     }
-    if idle := sorted(unused & settings.model_dump(exclude_defaults=True).keys()):
-        raise refuse(idle[0], f"the reader '{settings.reader}' has no use for it")
+    if idle := sorted(unused & given):
+        raise _refusal(name, idle[0], f"the reader '{settings.reader}' has no use for it")
+    if is_clustered(settings) and settings.merge_labels:
+        raise _refusal(name, "merge_labels", "clusters replace the labels, so there are none to merge")
+    if not is_clustered(settings) and "cluster_share" in given:
+        raise _refusal(name, "cluster_share", "it has no use without `clusters`")
+
+
+def _check_source(name: str, settings: CorpusSettings) -> None:
     if settings.reader == "table" and settings.manifest is None:
-        raise refuse("manifest", "set it to the table of labels")
+        raise _refusal(name, "manifest", "set it to the table of labels")
     if settings.manifest and not settings.manifest.is_file():
-        raise refuse("manifest", f"there is no file {settings.manifest.absolute()}")
+        raise _refusal(name, "manifest", f"there is no file {settings.manifest.absolute()}")
     if settings.path and not settings.path.is_dir():
-        raise refuse("path", f"there is no folder {settings.path.absolute()}")
-    if not (local_root(settings) or settings.url or is_synthetic(settings)):
-        raise refuse("path", "this corpus cannot be downloaded; set it to the folder of your copy")
+        raise _refusal(name, "path", f"there is no folder {settings.path.absolute()}")
+    if not _has_source(settings):
+        raise _refusal(name, "path", "this corpus cannot be downloaded; set it to the folder of your copy")
+    addresses, checksums = len(settings.url or ()), len(settings.checksum or ())
+    # Only a corpus that is published without checksums is verified by its number of clips.
+    if addresses != checksums and (checksums or "url" not in CORPORA[str(settings.reader)]):
+        raise _refusal(name, "checksum", f"give one for each address in `url`: {addresses}, not {checksums}")
+
+
+def _has_source(settings: CorpusSettings) -> bool:
+    return bool(local_root(settings) or settings.url or is_synthetic(settings))
 
 
 def is_synthetic(settings: CorpusSettings) -> bool:
@@ -102,11 +105,29 @@ def is_simulated(settings: CorpusSettings) -> bool:
     return settings.telephone
 
 
+def is_clustered(settings: CorpusSettings) -> bool:
+    """Whether the labels are clusters of descriptors, which say nothing of emotion."""
+    return settings.clusters is not None
+
+
+def customary_folds(settings: CorpusSettings, protocol: str) -> int | None:
+    """The folds to make where neither the corpus's entry nor the study sets `folds`."""
+    return SPEAKER_FOLDS.get(str(settings.reader)) if protocol == "speaker" else None
+
+
+def code_modules(settings: CorpusSettings) -> tuple[str, ...]:
+    """The modules that make this corpus's clips, including those that are loaded by name."""
+    clustering = (CLUSTERING_MODULE,) if is_clustered(settings) else ()
+    return ("emolet.corpora.clips", reader_module(settings), *clustering)
+
+
 def download_key(settings: CorpusSettings) -> str | None:
     """What identifies the download, fit for a folder's name, or None if nothing is to be downloaded."""
-    if local_root(settings) or settings.checksum is None:
+    if local_root(settings) or settings.url is None:
         return None
-    return settings.checksum.replace(":", "-")
+    if settings.checksum and len(settings.checksum) == 1:
+        return settings.checksum[0].replace(":", "-")
+    return f"files-{_digest(sorted(settings.checksum or settings.url))[:32]}"
 
 
 def source_identity(settings: CorpusSettings, cache: Path) -> dict[str, Any]:
@@ -117,12 +138,13 @@ def source_identity(settings: CorpusSettings, cache: Path) -> dict[str, Any]:
         return identity | {"download": download_key(settings)}
 
     listing = list_recordings(settings, root)
-    source = hashlib.sha256(bytes((settings.manifest or root).absolute())).hexdigest()[:16]
-    digests = file_digests((clip.file for clip in listing.recordings), cache / f"digests-{source}.json")
-    clips = [
-        (c.clip_id, c.label, c.speaker, c.group, c.part, c.fold, c.start, c.end, c.channel, digests[c.file])
-        for c in listing.recordings
-    ]
+    # Datasets that take different clips of one folder would overwrite each other's memory.
+    source = _digest([str((settings.manifest or root).absolute()), settings.reader, settings.max_clips])[:16]
+    digests = file_digests([str(clip.file) for clip in listing.recordings], cache / f"digests-{source}.json")
+    clips = [(*clip.description(), digests[str(clip.file)]) for clip in listing.recordings]
     # A faulty row adds no clip, but it must not pass because the clips were built before it was typed.
-    content = json.dumps([clips, len(listing.errors)])
-    return identity | {"content": hashlib.sha256(content.encode()).hexdigest()}
+    return identity | {"content": _digest([clips, len(listing.errors)])}
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

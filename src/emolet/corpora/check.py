@@ -2,16 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.findings import find_errors, find_warnings
+from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
-from emolet.corpora.recording import Recording
-from emolet.corpora.survey import survey_clips
+from emolet.corpora.readers import LAYOUTS
+from emolet.corpora.recording import Listing
+from emolet.corpora.sifting import sift
+from emolet.corpora.survey import choose_preprocessing, decode, survey_clips
 from emolet.errors import InputError
 
 SHOWN_SPEAKERS = 100
@@ -20,8 +25,8 @@ SHOWN_CLASSES = 50
 
 @dataclass
 class Report:
-    recordings: list[Recording]
     clips: pd.DataFrame  # one row a recording
+    preprocessing: Preprocessing | None  # unknown while clips have errors
     notes: list[str]
     warnings: list[str]
     errors: list[str]
@@ -45,11 +50,37 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
     listing = list_recordings(settings, root)
     if not listing.recordings:
         raise InputError("\n".join([f"{settings.manifest or root} has no clip to use", *listing.errors]))
-    clips, unusable = survey_clips(listing.recordings, spool)
-    errors = [*sorted([*listing.errors, *unusable], key=_row_number), *find_errors(clips)]
+    clips, unusable = survey_clips(listing, spool)
+    if settings.max_unusable and (sifted := sift(clips, unusable, settings.max_unusable)):
+        (clips, left_out), unusable = sifted, []
+        listing.warnings += left_out
+    errors = sorted([*listing.errors, *unusable], key=_row_number)
+    preprocessing = None if errors else choose_preprocessing(settings, clips)
+    if settings.clusters:
+        if preprocessing is None:
+            raise InputError("\n".join(["the clips cannot be clustered as they are:", *errors]))
+        clips = _cluster(listing, clips, preprocessing, settings)
+    warnings = find_warnings(clips, typed_labels=settings.reader in LAYOUTS and not settings.clusters)
     return Report(
-        listing.recordings, clips, listing.notes, [*listing.warnings, *find_warnings(clips)], errors
+        clips, preprocessing, listing.notes, [*listing.warnings, *warnings], [*errors, *find_errors(clips)]
     )
+
+
+def _cluster(
+    listing: Listing, clips: pd.DataFrame, preprocessing: Preprocessing, settings: CorpusSettings
+) -> pd.DataFrame:
+    labelled: pd.DataFrame = import_module(CLUSTERING_MODULE).label_by_clusters(
+        clips,
+        lambda index: prepare(*decode(listing, listing.recordings[index]), preprocessing),
+        preprocessing.sample_rate,
+        settings.clusters,
+        settings.cluster_share,
+    )
+    listing.notes.append(
+        f"Labels: {settings.clusters} clusters of descriptors, which say nothing of emotion. They were "
+        f"fitted on {len(clips) - len(labelled):,} other clips, which are left out."
+    )
+    return labelled
 
 
 def _row_number(message: str) -> int:

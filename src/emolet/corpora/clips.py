@@ -13,15 +13,16 @@ from tqdm import tqdm
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.audio import Preprocessing, prepare
-from emolet.corpora.audio.telephone import TELEPHONE_RATE
 from emolet.corpora.check import check_corpus
 from emolet.corpora.listing import local_root
-from emolet.corpora.survey import natural_rate
 from emolet.errors import InputError
 
 FORMAT = 1
 _SAMPLE = "<f4"
-_COLUMNS = ["clip_id", "speaker", "label", "file", "start", "end", "channel", "group", "twin", "part", "fold"]
+_COLUMNS = [
+    *("clip_id", "speaker", "label", "file", "start", "end", "channel"),
+    *("group", "twin", "part", "fold", "language"),
+]
 
 
 class Clips:
@@ -47,20 +48,16 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
         # A corpus that is neither local nor downloaded is synthesised, beside its store.
         report = check_corpus(settings, local_root(settings) or downloaded or folder / "recordings", spool)
         write_text(folder / "check.txt", f"{report}\n")
-        if report.errors:
+        preprocessing = report.preprocessing
+        if report.errors or preprocessing is None:
             raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
         if report.warnings:
             print(report.problems(), file=sys.stderr)
 
-        preprocessing = Preprocessing(
-            sample_rate=settings.sample_rate
-            or (TELEPHONE_RATE if settings.telephone else natural_rate(report.clips)),
-            trim_silence=bool(settings.trim_silence),
-            telephone=settings.telephone,
-        )
-        spool.seek(0)
         samples = _write_audio(report.clips, spool, preprocessing, folder / "audio.f32")
-    manifest = report.clips[_COLUMNS].assign(offset=np.cumsum(samples) - samples, samples=samples)
+    manifest = report.clips[_COLUMNS].assign(
+        clustered=bool(settings.clusters), offset=np.cumsum(samples) - samples, samples=samples
+    )
     with atomic_path(folder / "manifest.parquet") as partial:
         manifest.to_parquet(partial, index=False)
     width = float(report.clips["bandwidth"].median())
@@ -76,11 +73,10 @@ def _write_audio(
     """Write the clips end to end, one in memory at a time, and return their lengths."""
     samples = []
     with atomic_path(path) as partial, partial.open("wb") as store:
-        for rate, seconds in tqdm(
-            clips[["rate", "seconds"]].to_numpy(), "Preparing", unit=" clips", delay=2, disable=None
-        ):
-            original = np.frombuffer(spool.read(4 * round(rate * seconds)), np.float32)
-            wave = prepare(original, int(rate), preprocessing)
+        places = clips[["rate", "spooled", "frames"]].to_numpy(np.int64).tolist()
+        for rate, spooled, frames in tqdm(places, "Preparing", unit=" clips", delay=2, disable=None):
+            spool.seek(4 * spooled)
+            wave = prepare(np.frombuffer(spool.read(4 * frames), np.float32), rate, preprocessing)
             store.write(wave.astype(_SAMPLE).tobytes())
             samples.append(len(wave))
     return np.array(samples, dtype=np.int64)

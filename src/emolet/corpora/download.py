@@ -1,48 +1,88 @@
-"""Fetching a corpus's archive, verifying it and unpacking it."""
+"""Fetching a corpus's files, verifying them and unpacking them."""
 
 import shutil
+import tarfile
 import zipfile
-from pathlib import Path
+import zlib
+from importlib import import_module
+from itertools import zip_longest
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 
 import pooch
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.readers import reader_module
 from emolet.errors import InputError
 
 RETRIES = 2
+CHUNK_BYTES = 1 << 18
+# Files that a reader opens as they are. All others are archives.
+_PLAIN_SUFFIXES = (".hdf5",)
 
 
 def download_corpus(settings: CorpusSettings, folder: Path) -> None:
-    """Unpack the archive into `folder/files`, which appears whole or not at all."""
+    """Unpack every address into `folder/files`, which appears whole or not at all."""
+    reader = import_module(reader_module(settings))  # if it lacks a library, that shows before the wait
     folder.mkdir(parents=True, exist_ok=True)
-    # Hidden, so that readers overlook what a killed download leaves behind.
-    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        unpacked = Path(scratch, "files")
-        _unpack(_fetch(settings, Path(scratch)), unpacked, str(settings.url))
-        shutil.rmtree(folder / "files", ignore_errors=True)
-        unpacked.rename(folder / "files")
-
-
-def _fetch(settings: CorpusSettings, folder: Path) -> Path:
-    name = "archive.zip"
-    source = pooch.Pooch(folder, "", {name: settings.checksum}, {name: settings.url}, retry_if_failed=RETRIES)
+    # Hidden, so that readers overlook it. It outlives a failed transfer, so that finished files are kept.
+    fetched = folder / ".fetched"
     try:
-        return Path(source.fetch(name, progressbar=True))
-    except (OSError, ValueError) as error:  # from requests, and from a checksum that differs
+        addresses = zip_longest(settings.url or (), settings.checksum or ())
+        files = {url: _fetch(url, sum_, fetched / str(at)) for at, (url, sum_) in enumerate(addresses)}
+        with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            unpacked = Path(scratch, "files")
+            unpacked.mkdir()
+            # From here on a failure is a bad file's, which the next run must fetch again.
+            fetched = fetched.rename(Path(scratch, "fetched"))
+            for url, file in files.items():
+                _unpack(fetched / file.name, unpacked, url)
+            if not settings.checksum and (miscount := reader.read(settings, unpacked).miscount):
+                raise InputError(f"the download has no checksum, and it holds {miscount}")
+            shutil.rmtree(folder / "files", ignore_errors=True)
+            unpacked.rename(folder / "files")
+    except InputError as error:
         raise InputError(
-            f"could not download {settings.url}: {error}\n"
-            "To use a local copy, unpack the archive anywhere and name its folder in the config:\n"
+            f"{error}\nTo use a local copy, unpack the corpus anywhere and name its folder in the config:\n"
             f"  corpora:\n    {settings.reader}: {{path: FOLDER}}\n"
-            "For a mirror, set `url` there instead, and `checksum` if its archive differs."
+            "For a mirror, set `url` there instead, and `checksum` if its files differ."
         ) from None
 
 
-def _unpack(archive: Path, folder: Path, url: str) -> None:
-    folder.mkdir()
+def _fetch(url: str, checksum: str | None, file: Path) -> Path:
+    source = pooch.Pooch(file.parent, "", {file.name: checksum}, {file.name: url}, retry_if_failed=RETRIES)
     try:
-        with zipfile.ZipFile(archive) as members:
-            # zipfile keeps every member inside `folder`, whatever its name, and makes no links.
-            members.extractall(folder)
-    except zipfile.BadZipFile as error:
-        raise InputError(f"{url} is not a ZIP archive that can be unpacked: {error}") from None
+        source.fetch(file.name, downloader=pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES))
+    except (OSError, ValueError) as error:  # from requests, and from a checksum that differs
+        raise InputError(f"could not download {url}: {error}") from None
+    return file
+
+
+def _unpack(file: Path, folder: Path, url: str) -> None:
+    name = PurePosixPath(urlsplit(url).path).name
+    try:
+        if name.endswith(_PLAIN_SUFFIXES):
+            file.rename(folder / name)
+        elif tarfile.is_tarfile(file):
+            _unpack_tar(file, folder, url)
+        else:
+            with zipfile.ZipFile(file) as members:
+                # zipfile keeps every member inside `folder`, whatever its name, and makes no links.
+                members.extractall(folder)
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InputError(f"{url} is not a ZIP or tar archive that can be unpacked: {error}") from None
+    file.unlink(missing_ok=True)
+
+
+def _unpack_tar(file: Path, folder: Path, url: str) -> None:
+    """Regular files alone, so that no link, device or permission comes from an archive."""
+    with tarfile.open(file, "r|*") as archive:
+        for member in archive:
+            name = PurePosixPath(member.name)
+            if name.is_absolute() or ".." in name.parts:
+                raise InputError(f"{url} holds {member.name!r}, which lies outside its folder")
+            if member.isfile() and (content := archive.extractfile(member)):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("wb") as target:
+                    shutil.copyfileobj(content, target)

@@ -1,4 +1,4 @@
-"""Finding audio files in a folder."""
+"""Finding files in a folder. Names stay strings until they match, since a corpus may have 100,000."""
 
 import os
 import re
@@ -13,44 +13,75 @@ AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist"),
     *(".ogg", ".oga", ".opus", ".mp3"),
 )
+_AUDIO = f"(?i:{'|'.join(map(re.escape, AUDIO_SUFFIXES))})"
 
 
-def visible_files(root: Path) -> Iterator[Path]:
-    """All files under `root`, through links, without hidden ones and those that macOS adds to archives."""
+def _walk(root: Path, pattern: str) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder, and its files' names that match. Hidden ones, and what macOS adds, are passed over."""
+    matches = re.compile(rf"(?s)(?!\.)(?:{pattern})").fullmatch
     for folder, subfolders, names in os.walk(root, followlinks=True):
         here = Path(folder)
         subfolders[:] = sorted(
-            name
-            for name in subfolders
-            # A link to a folder above it would be walked for ever.
-            if not name.startswith((".", "__MACOSX"))
-            and not here.resolve().is_relative_to((here / name).resolve())
+            name for name in subfolders if not name.startswith((".", "__MACOSX")) and not _loops(here / name)
         )
-        yield from (here / name for name in sorted(names) if not name.startswith("."))
+        yield here, sorted(filter(matches, names))
+
+
+def _loops(folder: Path) -> bool:
+    """A link to a folder above it would be walked for ever."""
+    return folder.is_symlink() and any(
+        above.resolve().is_relative_to(folder.resolve()) for above in folder.parents
+    )
+
+
+def visible_files(root: Path, pattern: str = ".*") -> list[Path]:
+    """The files under `root` whose names match `pattern`, at any depth and through links."""
+    return [folder / name for folder, names in _walk(root, pattern) for name in names]
 
 
 def audio_files(root: Path) -> list[Path]:
-    return [file for file in visible_files(root) if file.suffix.lower() in AUDIO_SUFFIXES]
+    return visible_files(root, f".*{_AUDIO}")
 
 
-def files_by_name(root: Path, pattern: str, folder: str | None = None) -> dict[str, Path]:
+def file_named(root: Path, name: str) -> Path:
+    """The corpus's one file of this name, wherever its archive put it."""
+    copies = visible_files(root, re.escape(name))
+    if not copies:
+        raise InputError(f"{root} holds no file {name}")
+    return _choose_copy(copies)
+
+
+def files_by_name(
+    root: Path, pattern: str, folder: str | None = None, nested: bool = False
+) -> dict[str, Path]:
     """The audio files whose stem matches `pattern`, at any depth and in any format, one for each stem.
 
-    If some lie in a folder named `folder`, the others are not the corpus's audio.
+    If some lie in a folder named `folder`, the others are not the corpus's audio. With `nested`, a file is
+    known by its folder too, as `folder/stem`.
     """
-    files = [file for file in audio_files(root) if re.fullmatch(pattern, file.stem)]
+    found = [(here, names) for here, names in _walk(root, f"(?:{pattern}){_AUDIO}") if names]
     copies = defaultdict(list)
-    for file in [file for file in files if file.parent.name == folder] or files:
-        copies[file.stem].append(file)
-    return {stem: _choose_copy(same) for stem, same in copies.items()}
+    for here, names in [(here, names) for here, names in found if here.name == folder] or found:
+        prefix = f"{here.name or here.resolve().name}/" if nested else ""
+        for name in names:
+            copies[prefix + name.rpartition(".")[0]].append(here / name)
+    return {key: same[0] if len(same) == 1 else _choose_copy(same) for key, same in copies.items()}
 
 
 def _choose_copy(copies: list[Path]) -> Path:
-    best = min(copies, key=lambda file: (AUDIO_SUFFIXES.index(file.suffix.lower()), len(file.parts), file))
+    rank = {suffix: at for at, suffix in enumerate(AUDIO_SUFFIXES)}
+    best = min(copies, key=lambda file: (rank.get(file.suffix.lower(), 0), len(file.parts), file))
     for other in copies:
-        if other != best and other.suffix == best.suffix and other.stat().st_size != best.stat().st_size:
-            raise InputError(f"{best} and {other} are two versions of one clip; set `path` to one version")
+        if other != best and other.suffix == best.suffix and _size(other) != _size(best):
+            raise InputError(f"{best} and {other} are two versions of one file; set `path` to one version")
     return best
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except OSError as error:  # such as a link that leads nowhere
+        raise InputError(f"{file} cannot be read: {error.strerror}") from None
 
 
 def list_by_name(
@@ -59,21 +90,12 @@ def list_by_name(
     describe: Callable[[Path], Recording],
     *,
     example: str,
-    expected: int,
+    expected: int | None,
     folder: str | None = None,
+    nested: bool = False,
 ) -> Listing:
     """List a published corpus of `expected` clips, whose file names hold their labels."""
-    files = files_by_name(root, pattern, folder)
+    files = files_by_name(root, pattern, folder, nested)
     if not files:
         raise InputError(f"{root} holds no audio file that is named like {example}")
-    listing = Listing([describe(file) for file in files.values()])
-    note_count(listing, root, expected)
-    return listing
-
-
-def note_count(listing: Listing, root: Path, expected: int) -> None:
-    if len(listing.recordings) != expected:
-        listing.warnings.append(
-            f"{root} holds {len(listing.recordings):,} clips where the published corpus has {expected:,}, "
-            "so scores cannot be compared with published ones"
-        )
+    return Listing([describe(file) for file in files.values()], expected=expected)

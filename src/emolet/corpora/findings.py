@@ -32,8 +32,9 @@ def find_errors(clips: pd.DataFrame) -> Iterator[str]:
         yield f"the same recording is listed under two speakers: {twins}; correct or remove one"
 
 
-def find_warnings(clips: pd.DataFrame) -> Iterator[str]:
-    for finding in (_labels, _speakers, _confounding, _twins, _given_split, _audio):
+def find_warnings(clips: pd.DataFrame, typed_labels: bool) -> Iterator[str]:
+    yield from _labels(clips, typed_labels)
+    for finding in (_speakers, _confounding, _twins, _given_split, _audio):
         yield from finding(clips)
 
 
@@ -42,13 +43,13 @@ def _some(names: Iterable[str], shown: int = 10) -> str:
     return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
 
 
-def _labels(clips: pd.DataFrame) -> Iterator[str]:
+def _labels(clips: pd.DataFrame, typed: bool) -> Iterator[str]:
     counts = clips["label"].value_counts().sort_index()
     if len(counts) > MAX_CLASSES:
         return
     for label, count in counts.items():
         commoner = {fold(other): other for other in counts.index[counts >= 2 * count - 1] if other != label}
-        near = get_close_matches(fold(label), commoner, n=1, cutoff=0.75)
+        near = get_close_matches(fold(label), commoner, n=1, cutoff=0.75) if typed else []
         if near or count < FEWEST_UNITS:
             doubt = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
             places = _some(clips.loc[clips["label"] == label, "place"])

@@ -7,6 +7,9 @@ from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
 from emolet.corpora.recording import Listing
 
+# Loaded by name where `clusters` is set, as readers are.
+CLUSTERING_MODULE = "emolet.corpora.clustering"
+
 # NUL, the zero-width space, the marks of direction and the byte-order mark.
 _INVISIBLE = dict.fromkeys((0x0000, 0x200B, 0x200E, 0x200F, 0xFEFF))
 

@@ -1,5 +1,6 @@
 """A corpus's recordings with their final labels and ids, before any audio is opened."""
 
+import hashlib
 import os
 from collections import defaultdict
 from importlib import import_module
@@ -19,13 +20,30 @@ def local_root(settings: CorpusSettings) -> Path | None:
 def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
     """Read the corpus under `root`. Its recordings come sorted by `clip_id`."""
     listing: Listing = import_module(reader_module(settings)).read(settings, root)
+    if listing.miscount:
+        listing.warnings.append(
+            f"{root} holds {listing.miscount}, so scores cannot be compared with published ones"
+        )
     settle_labels(listing, settings)
     for recording in listing.recordings:
         if recording.channel is None:
             recording.channel = settings.channel
-    _name_clips(listing.recordings)
+    _name_clips([recording for recording in listing.recordings if not recording.clip_id])
     _drop_repeats(listing)
+    if settings.max_clips and len(listing.recordings) > settings.max_clips:
+        _sample(listing, settings.max_clips)
     return listing
+
+
+def lot(name: str, purpose: str) -> bytes:
+    """A name's place in a shuffled order, whatever the other names, their order and the machine."""
+    return hashlib.sha256(f"{purpose}:{name}".encode(errors="surrogateescape")).digest()
+
+
+def _sample(listing: Listing, size: int) -> None:
+    listing.notes.append(f"max_clips: a fixed sample of {size:,} of the {len(listing.recordings):,} clips")
+    drawn = sorted(listing.recordings, key=lambda recording: lot(recording.clip_id, "sample"))[:size]
+    listing.recordings = sorted(drawn, key=lambda recording: recording.clip_id)
 
 
 def _name_clips(recordings: list[Recording]) -> None:
@@ -34,12 +52,15 @@ def _name_clips(recordings: list[Recording]) -> None:
     for recording in recordings:
         namesakes[recording.file.stem].append(recording)
     for stem, same in namesakes.items():
-        files = {recording.file for recording in same}
+        if len(same) == 1:
+            same[0].clip_id = stem
+            continue
+        files = {str(recording.file) for recording in same}
         names = _tell_apart(files) if len(files) > 1 else dict.fromkeys(files, stem)
         spans_differ = len({(recording.start or 0, recording.end) for recording in same}) > 1
         channels_differ = len({recording.channel for recording in same}) > 1
         for recording in same:
-            recording.clip_id = names[recording.file]
+            recording.clip_id = names[str(recording.file)]
             if spans_differ:
                 end = "end" if recording.end is None else f"{recording.end:.12g}"
                 recording.clip_id += f"@{recording.start or 0:.12g}-{end}"
@@ -47,14 +68,14 @@ def _name_clips(recordings: list[Recording]) -> None:
                 recording.clip_id += f"#{recording.channel}"
 
 
-def _tell_apart(files: set[Path]) -> dict[Path, str]:
+def _tell_apart(files: set[str]) -> dict[str, str]:
     """Paths below the files' common folder, so that ids survive a move of the corpus."""
-    absolute = {file: os.path.normpath(file.absolute()) for file in files}
-    common = os.path.commonpath([Path(path).parent for path in absolute.values()])
-    relative = {file: Path(path).relative_to(common) for file, path in absolute.items()}
-    bare = {file: path.with_suffix("") for file, path in relative.items()}
-    names = bare if len(set(bare.values())) == len(set(relative.values())) else relative
-    return {file: name.as_posix() for file, name in names.items()}
+    # As strings: with pathlib, this would take most of the time to list a large corpus.
+    absolute = {file: os.path.abspath(file).replace(os.sep, "/") for file in files}  # noqa: PTH100
+    cut = os.path.commonprefix(list(absolute.values())).rfind("/") + 1  # noqa: RUF071
+    relative = {file: path[cut:] for file, path in absolute.items()}
+    bare = {file: os.path.splitext(path)[0] for file, path in relative.items()}  # noqa: PTH122
+    return bare if len(set(bare.values())) == len(set(relative.values())) else relative
 
 
 def _drop_repeats(listing: Listing) -> None:

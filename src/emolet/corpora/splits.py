@@ -66,9 +66,10 @@ def _refuse_parted_twins(clips: pd.DataFrame, column: str, sides: str) -> None:
 
 def _groups(clips: pd.DataFrame) -> pd.Series:
     if (clips["group"] == "").any():
+        other = "official" if (clips["part"] == "test").any() else "random"
         raise InputError(
             "the `speaker` protocol needs to know who speaks, and this corpus names no speaker or group. "
-            "Add a `speaker` or `group` column, or set `protocols: [random]`; a voice can then be in both "
+            f"Add a `speaker` or `group` column, or set `protocols: [{other}]`; a voice can then be in both "
             "training and test, and the score overstates the accuracy on new speakers"
         )
     return clips["group"]
@@ -87,12 +88,17 @@ def _check_folds(units: int, protocol: str, folds: int) -> None:
 
 def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:
     if not {"train", "test"} <= set(clips["part"]):
-        raise InputError("the `official` protocol needs a `split` column that has both train and test clips")
+        raise InputError(
+            "the `official` protocol needs a `split` column, or a corpus's own lists, with both train and "
+            "test clips; choose another under `protocols`"
+        )
     _refuse_parted_twins(clips, "part", "two parts of the given split")
     if (clips["part"] == "validation").any():
         return clips[["clip_id", "speaker", "part"]]
     test = clips["part"] == "test"
-    units = clips["group" if clips.loc[~test, "group"].nunique() > 1 else "twin"]
+    # Validation mirrors the test: it holds out whole groups only if the test has groups of its own.
+    trained = set(clips.loc[~test, "group"])
+    units = clips["group" if len(trained) > 1 and not set(clips.loc[test, "group"]) <= trained else "twin"]
     return _with_validation(clips, test, units, seed)
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from emolet.corpora.audio import bandwidth, read_audio
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.audio import Preprocessing, bandwidth, read_audio
 from emolet.corpora.audio.preprocessing import is_silent
+from emolet.corpora.audio.telephone import TELEPHONE_RATE
 from emolet.corpora.labels import fold
-from emolet.corpora.recording import Recording
+from emolet.corpora.recording import Listing, Recording
 from emolet.corpora.ties import tie
 from emolet.errors import InputError
 
@@ -21,50 +23,63 @@ BANDWIDTH_CLIPS = 200
 # Audio that was once at 8 kHz measures less than this, whatever its rate is now.
 NARROW_HZ = 4200
 
-_LISTED = ("clip_id", "speaker", "label", "file", "start", "end", "channel", "group", "part", "fold", "place")
+_LISTED = ("clip_id", "label", "file", "start", "end", "part", "fold", "language", "place")
 
 
-def survey_clips(
-    recordings: list[Recording], spool: BinaryIO | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+def survey_clips(listing: Listing, spool: BinaryIO | None = None) -> tuple[pd.DataFrame, list[str]]:
     """One row a recording, in order, and an error for each that cannot be used. Those have no `rate`.
 
-    `spool` gets the decoded float32 waves, end to end, so that nobody need decode them again.
+    `spool` gets the decoded float32 waves, end to end, so that nobody need decode them again. A wave
+    has `frames` samples, after the first `spooled`.
     """
-    errors = []
-    measured: list[tuple[float, float, float, str]] = []
+    recordings, errors = listing.recordings, []
+    measured: list[tuple[float, int, float, str]] = []
     for index, recording in enumerate(tqdm(recordings, "Checking", unit=" clips", delay=2, disable=None)):
         try:
-            measured.append(
-                _measure(recording, index % max(1, len(recordings) // BANDWIDTH_CLIPS) == 0, spool)
-            )
+            wave, rate = decode(listing, recording)
         except InputError as error:
             errors.append(str(error) if recording.row is None else f"row {recording.row}: {error}")
-            measured.append((np.nan, np.nan, np.nan, ""))
+            measured.append((np.nan, 0, np.nan, ""))
+            continue
+        if spool:
+            spool.write(wave.tobytes())
+        width = np.nan if index % max(1, len(recordings) // BANDWIDTH_CLIPS) else bandwidth(wave, rate)
+        # Of the samples, not the file, so that twins are found across tags and lossless formats.
+        measured.append((rate, len(wave), width, hashlib.sha256(wave.tobytes()).hexdigest()))
 
     clips = pd.DataFrame({key: [getattr(recording, key) for recording in recordings] for key in _LISTED})
     clips = clips.astype({"file": str, "start": float, "end": float})
     clips["channel"] = [
         "" if recording.channel is None else str(recording.channel) for recording in recordings
     ]
-    clips = clips.join(pd.DataFrame(measured, columns=["rate", "seconds", "bandwidth", "digest"]))
+    clips = clips.join(pd.DataFrame(measured, columns=["rate", "frames", "bandwidth", "digest"]))
+    clips["seconds"] = clips["frames"] / clips["rate"]
+    clips["spooled"] = clips["frames"].cumsum() - clips["frames"]
     _add_ties(clips, recordings)
     return clips, errors
 
 
-def _measure(
-    recording: Recording, with_bandwidth: bool, spool: BinaryIO | None
-) -> tuple[float, float, float, str]:
-    wave, rate = read_audio(
-        recording.file, recording.channel, recording.start, recording.end, MAX_CLIP_SECONDS
-    )
+def decode(listing: Listing, recording: Recording) -> tuple[np.ndarray, int]:
+    """A recording's mono float32 wave, and its rate."""
+    if listing.load_array:
+        array, rate = listing.load_array(recording)
+        wave = _as_wave(np.asarray(array), recording.place)
+    else:
+        wave, rate = read_audio(
+            recording.file, recording.channel, recording.start, recording.end, MAX_CLIP_SECONDS
+        )
     if is_silent(wave):
-        raise InputError(f"{recording.file} is silent")
-    if spool:
-        spool.write(wave.tobytes())
-    # Of the samples, not the file, so that twins are found across tags and lossless formats.
-    digest = hashlib.sha256(wave.tobytes()).hexdigest()
-    return rate, len(wave) / rate, bandwidth(wave, rate) if with_bandwidth else np.nan, digest
+        span = "" if recording.end is None else f" from {recording.start:g} to {recording.end:g} s"
+        raise InputError(f"{recording.file if recording.item is None else recording.place} is silent{span}")
+    return wave, rate
+
+
+def _as_wave(array: np.ndarray, place: str) -> np.ndarray:
+    """An array tells no full scale by which to judge silence, so it gets a peak of 1."""
+    if array.ndim != 1 or not array.size or array.dtype.kind not in "fiu" or not np.isfinite(array).all():
+        raise InputError(f"{place} is not one row of finite numbers")
+    wave = array.astype(np.float64)
+    return (wave / (np.abs(wave).max() or 1)).astype(np.float32)
 
 
 def _add_ties(clips: pd.DataFrame, recordings: list[Recording]) -> None:
@@ -81,7 +96,8 @@ def _overlaps(recordings: list[Recording]) -> list[str]:
     """For each clip, the first of the spans that overlap it in a row, of one file, channel and speaker."""
     tracks = defaultdict(list)
     for recording in recordings:
-        tracks[recording.file, recording.channel, recording.speaker or recording.group].append(recording)
+        voice = recording.speaker or recording.group
+        tracks[recording.file, recording.item, recording.channel, voice].append(recording)
     leaders = {}
     for spans in tracks.values():
         leader, reach = "", 0.0
@@ -91,6 +107,14 @@ def _overlaps(recordings: list[Recording]) -> list[str]:
             leaders[span.clip_id] = leader
             reach = max(reach, span.end or np.inf)
     return [leaders[recording.clip_id] for recording in recordings]
+
+
+def choose_preprocessing(settings: CorpusSettings, clips: pd.DataFrame) -> Preprocessing:
+    return Preprocessing(
+        sample_rate=settings.sample_rate or (TELEPHONE_RATE if settings.telephone else natural_rate(clips)),
+        trim_silence=bool(settings.trim_silence),
+        telephone=settings.telephone,
+    )
 
 
 def natural_rate(clips: pd.DataFrame) -> int:

@@ -6,6 +6,9 @@ run whenever the Snakefile is parsed, so they list files and decode none.
 
 from emolet.config.corpus import CorpusSettings
 
+# The readers of users' own corpora, whose labels are typed.
+LAYOUTS = ("table", "folders")
+
 
 def reader_module(settings: CorpusSettings) -> str:
     return f"{__name__}.{settings.reader}"

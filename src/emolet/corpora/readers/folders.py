@@ -22,6 +22,8 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
             listing.errors.append(f"{str(file)!a} has a name that is not valid text; rename it")
         elif is_audio and below:
             listing.recordings.append(Recording(file, label))
+        elif is_audio and settings.clusters:
+            listing.recordings.append(Recording(file))
         elif is_audio:
             listing.errors.append(f"{file} has no label: it is in no class's folder")
         elif below:
@@ -30,7 +32,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     labels = {fold(recording.label) for recording in listing.recordings}
     if not labels:
         raise InputError(f"{root} has no subfolders with audio files; each class needs one, such as angry/")
-    if labels <= PARTS.keys():
+    if labels <= PARTS.keys() and not settings.clusters:
         raise InputError(
             f"the folders in {root} are parts of a split, not classes; "
             "list the files in a table with the columns file, label and split"

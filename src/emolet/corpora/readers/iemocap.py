@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.files import files_by_name, note_count, visible_files
+from emolet.corpora.files import files_by_name, visible_files
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 
@@ -20,11 +20,11 @@ _VERDICT = re.compile(rf"^\[[^]\n]*\]\t(?P<turn>{_TURN})\t(?P<label>\w+)", re.M)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
-    evaluations = [file for file in visible_files(root) if file.match("EmoEvaluation/Ses*.txt")]
+    evaluations = [file for file in visible_files(root, r"Ses.*\.txt") if file.parent.name == "EmoEvaluation"]
     if not evaluations:
         raise InputError(f"{root} holds no labels such as Session1/dialog/EmoEvaluation/Ses01F_impro01.txt")
     audio = files_by_name(root, _TURN)
-    listing = Listing()
+    listing = Listing(expected=5531)
     for evaluation in evaluations:
         # Latin-1 reads whatever the raters' comments hold; the lines that matter are ASCII.
         for verdict in _VERDICT.finditer(evaluation.read_text(encoding="latin-1")):
@@ -36,5 +36,4 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
                 continue
             label = EMOTIONS[verdict["label"]]
             listing.recordings.append(Recording(audio[turn], label, session + verdict["sex"], group=session))
-    note_count(listing, root, expected=5531)
     return listing

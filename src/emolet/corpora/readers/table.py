@@ -23,16 +23,15 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     table = settings.manifest
     assert table is not None
     listing = Listing()
+    required = ("file",) if settings.clusters else ("file", "label")
     with open_sheets(table, settings.sheet, settings.encoding) as sheets:
-        header = find_header(sheets, settings.columns, table)
+        header = find_header(sheets, settings.columns, required, table)
         rows = _read_rows(sheets[header.sheet], header, table, listing.errors)
     if not rows and not listing.errors:
         raise InputError(f"{table} has a header but no rows")
 
     # A column that nobody has filled in is as good as none.
-    filled = [
-        role for role in _FILLED if role in ("file", "label") or any(row.get(role) for row in rows.values())
-    ]
+    filled = [role for role in _FILLED if role in required or any(row.get(role) for row in rows.values())]
     files, notes = locate_files({row["file"] for row in rows.values() if row["file"]}, root)
     mark = decimal_mark(row.get(role, "") for row in rows.values() for role in ("start", "end"))
     for number, row in rows.items():
@@ -95,12 +94,13 @@ def _describe(row: dict[str, str], number: int, file: Path, mark: str) -> Record
         raise ValueError(f"the split '{row['split']}' is not train, validation or test")
     return Recording(
         file,
-        label=row["label"],
+        label=row.get("label", ""),
         speaker=row.get("speaker", ""),
         group=row.get("group", ""),
         start=start,
         end=end,
         channel=parse_channel(row["channel"]) if row.get("channel") else None,
         part=PARTS.get(split, ""),
+        language=row.get("language", ""),
         row=number,
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from emolet.config.corpus import Columns
 from emolet.corpora.labels import fold, tidy
-from emolet.corpora.tables.sheets import Rows
+from emolet.corpora.tables.sheets import SEPARATORS, Rows
 from emolet.errors import InputError
 
 MAX_TITLE_ROWS = 50
@@ -22,8 +22,8 @@ USUAL_NAMES = {
     "end": "(end|stop)(time)?(s|sec|seconds)?",
     "channel": "channel",
     "split": "split|partition|subset",
+    "language": "language|lang",
 }
-REQUIRED = ("file", "label")
 _OTHER_UNITS = "(time)?(ms|msec|millis|milliseconds|samples?|frames?|min|minutes)"
 _HOW_TO_MAP = "with --column {role}=HEADER or the corpus's key `columns: {{{role}: HEADER}}`"
 
@@ -43,8 +43,8 @@ class Header:
         return f"Columns: {used}" + (f"; not used: {', '.join(unused)}" if unused else "")
 
 
-def find_header(sheets: dict[str, Rows], columns: Columns, path: Path) -> Header:
-    """The first row that names a file and a label column. Its sheet is left at the row after it."""
+def find_header(sheets: dict[str, Rows], columns: Columns, required: tuple[str, ...], path: Path) -> Header:
+    """The first row that names the `required` columns. Its sheet is left at the row after it."""
     found = []
     others: list[list[str]] = [[]]
     for sheet, rows in sheets.items():
@@ -53,12 +53,15 @@ def find_header(sheets: dict[str, Rows], columns: Columns, path: Path) -> Header
                 names = [tidy(cell) for cell in next(rows, [])]
             except csv.Error:  # quotes in a title, or around cells that another separator divides
                 continue
-            if all(_candidates(role, names, columns) for role in REQUIRED):
+            if all(_candidates(role, names, columns) for role in required):
                 found.append((sheet, row, names))
                 break
             others.append([name for name in names if name])
     if not found:
-        raise InputError(f"{path} {_describe_absence(others, columns)}")
+        raise InputError(f"{path} {_describe_absence(others, columns, required)}")
+    if found[0][0] in SEPARATORS and len(required) == 1:
+        # A header of one column is found under every separator.
+        found = [max(found, key=lambda header: len(header[2]))]
     if len(found) > 1:
         raise InputError(
             f"{path} has more than one table, in {' and '.join(sheet for sheet, _, _ in found)}; "
@@ -110,9 +113,9 @@ def _positions(names: list[str], columns: Columns, where: str) -> dict[str, int]
     return positions
 
 
-def _describe_absence(rows: list[list[str]], columns: Columns) -> str:
+def _describe_absence(rows: list[list[str]], columns: Columns, required: tuple[str, ...]) -> str:
     def lacking(names: list[str]) -> list[str]:
-        return [role for role in REQUIRED if not _candidates(role, names, columns)]
+        return [role for role in required if not _candidates(role, names, columns)]
 
     nearest = min(rows, key=lambda names: (len(lacking(names)), -len(names)))
     if not nearest:

@@ -1,0 +1,54 @@
+"""TED-LIUM 3 (Hernandez et al., 2018): 2,351 talks, cut into sentences, with no labels.
+
+A line of `stm/<talk>.stm` is talk, channel, speaker, start, end, tag and text; the audio lies beside `stm/`.
+Its speakers are named after talks, such as `AlGore_2006` and `AlGore_2009`. Here the year is dropped, so
+that one person's talks stay together. `legacy/dev` and `legacy/test` are the official parts.
+"""
+
+import math
+import re
+from functools import cache
+from pathlib import Path
+
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.files import files_by_name, visible_files
+from emolet.corpora.lists import read_list
+from emolet.corpora.recording import PARTS, Listing, Recording
+from emolet.errors import InputError
+
+GAP = "ignore_time_segment_in_scoring"
+
+
+def read(settings: CorpusSettings, root: Path) -> Listing:
+    transcripts: dict[str, Path] = {}
+    # The release repeats its talks in two distributions. `data` comes first, and then `legacy`.
+    for file in sorted(visible_files(root, r".*\.stm"), key=lambda file: (len(file.parts), file)):
+        transcripts.setdefault(file.stem, file)
+    if not transcripts:
+        raise InputError(f"{root} holds no transcripts such as data/stm/AlGore_2006.stm")
+
+    audio_in = cache(lambda folder: files_by_name(folder, ".*"))
+    listing = Listing()
+    for talk, transcript in transcripts.items():
+        folder = root if transcript.parent == root else transcript.parent.parent
+        audio = audio_in(folder).get(talk, folder / "sph" / f"{talk}.sph")
+        speaker, part = re.split(r"_\d{4}", talk)[0], PARTS.get(folder.name, "train")
+        listing.recordings += [
+            Recording(audio, speaker=speaker, start=start, end=end, part=part)
+            for start, end in _spans(transcript)
+        ]
+    return listing
+
+
+def _spans(transcript: Path) -> list[tuple[float, float]]:
+    spans = []
+    for place, (*_, start, end, _, text) in read_list(transcript, None, 7, optional=1, comment=";;"):
+        try:
+            span = float(start), float(end)
+        except ValueError:
+            span = math.nan, math.nan
+        if not all(map(math.isfinite, span)):
+            raise InputError(f"{place}: {start!r} and {end!r} are not a start and an end in seconds")
+        if text.lower() != GAP:
+            spans.append(span)
+    return spans
