@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from emolet.commands.options import add_frontend
 from emolet.errors import InputError
 
 
@@ -11,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, help="default: the model's name with .onnx, in this folder"
     )
+    add_frontend(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -20,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{arguments.model.stem}.onnx")
     if output.suffix.lower() != ".onnx":
         raise InputError(f"the output's name must end in .onnx, and {output} does not")
-    classifier, card = read_model(arguments.model)
+    classifier, card = read_model(arguments.model, arguments.frontend)
     error = export_onnx(classifier, card, output)
     preprocessing = card.preprocessing
     print(f"Wrote {output}. In onnxruntime its probabilities are within {error:.0e} of the model's.")

@@ -11,6 +11,14 @@ def add_channel(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_frontend(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--frontend",
+        metavar="MODULE:CLASS",
+        help="allow the import of the front-end of your own that the model was trained with",
+    )
+
+
 def pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from emolet.analysis.spreadsheet import without_formula
-from emolet.commands.options import add_channel
+from emolet.commands.options import add_channel, add_frontend
 from emolet.errors import InputError
 from emolet.inference.windows import DEFAULT_WINDOW_SECONDS, LONGEST_WHOLE_SECONDS, check_windows
 
@@ -28,13 +28,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--step", type=float, metavar="SECONDS", help="between windows (default: their length)"
     )
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
+    add_frontend(parser)
+    parser.add_argument("--encoder", metavar="FOLDER", help="where the model's pretrained encoder is now")
 
 
 def run(arguments: argparse.Namespace) -> int:
     check_windows(arguments.window, arguments.step)
     from emolet.inference.predictor import BandwidthWarning, load
 
-    predictor = load(arguments.model, arguments.device)
+    predictor = load(
+        arguments.model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder
+    )
     if predictor.card.provenance.get("synthetic"):
         print(
             "warning: this model was trained on synthetic speech, and knows no real emotion", file=sys.stderr

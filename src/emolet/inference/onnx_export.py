@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from emolet.atomic import atomic_path
 from emolet.corpora.audio.preprocessing import SILENCE
 from emolet.errors import InputError
+from emolet.frontends.array import ArrayFrontend
 from emolet.inference.model_file import ModelCard
 from emolet.models.classifier import Classifier
 
@@ -37,6 +38,11 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
 
     Nothing is written unless onnxruntime agrees with PyTorch on waves of several lengths.
     """
+    if any(isinstance(part, ArrayFrontend) for part in classifier.modules()):
+        raise InputError(
+            "this model cannot be exported: it sums up each clip in an array (descriptors, openSMILE or a "
+            "pretrained encoder), with code that no ONNX graph holds; use `emolet predict` or `emolet.load`"
+        )
     if not all(find_spec(name) for name in ("onnx", "onnxruntime", "onnxscript")):
         raise InputError("exporting needs more packages: pip install onnx onnxruntime onnxscript")
     import onnxruntime
@@ -47,20 +53,7 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
     with torch.no_grad():
         # This also makes the front-end's plan, which the graph then holds as constants.
         expected = [graph(wave).numpy() for wave in waves]
-        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                graph,
-                (waves[-1],),
-                input_names=["wave"],
-                output_names=["probabilities"],
-                dynamic_shapes=({1: torch.export.Dim.DYNAMIC},),
-                dynamo=True,
-                # The full optimiser takes adding 1e-12 for adding nothing, which turns silence into NaN.
-                optimize=False,
-                verbose=False,
-            )
-    assert program is not None
+        program = _traced(graph, waves[-1])
     optimizer.fold_constants(program.model, onnx_shape_inference=True)
     optimizer.remove_unused_nodes(program.model)
     for node in program.model.graph:
@@ -75,6 +68,28 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
         if not error <= TOLERANCE:
             raise InputError(f"{path} was not written: onnxruntime differs from the model by {error:.1e}")
     return error
+
+
+def _traced(graph: _Graph, wave: Tensor) -> "torch.onnx.ONNXProgram":
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                graph,
+                (wave,),
+                input_names=["wave"],
+                output_names=["probabilities"],
+                dynamic_shapes=({1: torch.export.Dim.DYNAMIC},),
+                dynamo=True,
+                # The full optimiser takes adding 1e-12 for adding nothing, which turns silence into NaN.
+                optimize=False,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise InputError(f"PyTorch cannot export this model for waves of any length: {reason}") from None
+    assert program is not None
+    return program
 
 
 def _trial_wave(samples: int, rate: int) -> Tensor:

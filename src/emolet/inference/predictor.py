@@ -154,9 +154,15 @@ class Predictor:
         return ["start", "end", "predicted", *(f"p_{label}" for label in self.labels)]
 
 
-def load(path: str | Path, device: str = "cpu") -> Predictor:
-    """Open a model file, which runs no code. `device` is `cpu`, `cuda` or `auto`."""
-    return Predictor(*read_model(Path(path)), select_device(device))
+def load(
+    path: str | Path, device: str = "cpu", *, frontend: str | None = None, encoder: str | Path | None = None
+) -> Predictor:
+    """Open a model file, which runs no code. `device` is `cpu`, `cuda` or `auto`.
+
+    A model with a front-end of the user's own needs its import path as `frontend`, which is then imported.
+    `encoder` is a folder or a name on the hub, for a model whose pretrained encoder has moved.
+    """
+    return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
 
 
 def _channel(given: Channel | str | None) -> Channel | None:

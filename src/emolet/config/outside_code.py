@@ -1,0 +1,73 @@
+"""The source of a user's own module, found and digested without running it."""
+
+import ast
+import hashlib
+import site
+from collections.abc import Iterator
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+import emolet
+from emolet.errors import InputError
+
+
+def source_digests(module: str) -> tuple[dict[str, str], list[str]]:
+    """Digests of `module` and of the user's modules that it imports; and the modules of emolet that they do.
+
+    The user's are those of the same package and, unless that is installed, those that lie beside it.
+    """
+    package = module.partition(".")[0]
+    home = _home(package)
+    if home is None or not _file(home, module):
+        raise InputError(f"there is no module '{module}' in the working directory, nor among those installed")
+    installed = home in [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
+    digests: dict[str, str] = {}
+    of_emolet: set[str] = set()
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        top = name.partition(".")[0]
+        if top == "emolet":
+            of_emolet.add(emolet._MODULES.get(name.removeprefix("emolet."), name))
+        elif name and name not in digests and (top == package or not installed):
+            waiting.append(name.rpartition(".")[0])  # Importing a module runs its package's code too.
+            if file := _file(home, name):
+                tree = _parse(file)
+                digests[name] = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+                waiting += _imports(tree, name if file.stem == "__init__" else name.rpartition(".")[0])
+    return digests, sorted(of_emolet)
+
+
+def _home(package: str) -> Path | None:
+    """The folder that holds a top-level name. The working directory comes last, so that it hides nothing."""
+    here = [str(Path.cwd())]
+    specs: list[ModuleSpec | None] = [find_spec(package), PathFinder.find_spec(package, here)]
+    # As in an import, a module anywhere goes before a mere folder of that name.
+    for spec in sorted(filter(None, specs), key=lambda spec: spec.origin is None):
+        places = [*(spec.submodule_search_locations or []), spec.origin]
+        return Path(str(places[0])).parent
+    return None
+
+
+def _file(home: Path, module: str) -> Path | None:
+    stem = home.joinpath(*module.split("."))
+    return next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
+
+
+def _parse(file: Path) -> ast.Module:
+    try:
+        return ast.parse(file.read_bytes(), file)
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}") from None
+
+
+def _imports(tree: ast.Module, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level <= package.count(".") + bool(package):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "emolet":
+            yield f"emolet.{node.attr}"

@@ -1,0 +1,104 @@
+"""Trying a front-end of the user's own on a few waves, so that it fails now and not after hours."""
+
+import copy
+
+import torch
+from torch import Tensor
+
+from emolet.config.frontend import Shape
+from emolet.errors import InputError
+from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.base import Frontend, Maps, frame_count
+
+_SECONDS = (0.53, 0.31)
+_TOLERANCE = 1e-3
+
+
+def check_contract(frontend: Frontend, sample_rate: int, output: Shape, trainable: bool) -> None:
+    if frontend.sample_rate != sample_rate:
+        raise InputError(f"it works at {frontend.sample_rate} Hz, and the clips are at {sample_rate} Hz")
+    gives = "array" if isinstance(frontend, ArrayFrontend) else "maps"
+    if gives != output:
+        raise InputError(f"it gives {gives}; set `output: {gives}`")
+    if any(weight.requires_grad for weight in frontend.parameters()) != trainable:
+        raise InputError(
+            "it has no parameter to learn; set `trainable: false`"
+            if trainable
+            else "it has parameters to learn; set `trainable: true`, or freeze them with requires_grad_(False)"
+        )
+    # On a copy and with a generator of its own, so that the trial leaves no trace in training.
+    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
+        torch.default_generator.manual_seed(0)
+        trial = copy.deepcopy(frontend).eval()
+        _check_description(trial)
+        _check_values(trial, trainable)
+
+
+def _check_description(frontend: Frontend) -> None:
+    if isinstance(frontend, ArrayFrontend):
+        names, families = frontend.feature_names(), frontend.feature_families()
+        if names is not None and len({*names} - {"clip_id", "frames", "label"}) != len(names):
+            raise InputError("feature_names() must all differ, and none may be clip_id, frames or label")
+        lists = {"feature_names()": names, "feature_families()": families}
+        shapes = {name: (len(values),) for name, values in lists.items() if values is not None}
+    else:
+        if type(frontend).frequencies is Frontend.frequencies:
+            raise InputError("it needs a method frequencies(), with the centre of each band in Hz")
+        shapes = {"frequencies()": tuple(frontend.frequencies().shape)}
+    shapes |= {f"describe()['{name}']": tuple(values.shape) for name, values in frontend.describe().items()}
+    for name, shape in shapes.items():
+        if shape != (frontend.bands,):
+            raise InputError(f"{name} must have {frontend.bands} values, not {list(shape)}")
+
+
+def _check_values(frontend: Frontend, trainable: bool) -> None:
+    long, short = (round(seconds * frontend.sample_rate) + 1 for seconds in _SECONDS)
+    waves = 2 * torch.rand(3, long) - 1
+    # The second clip is quieter and shorter than the first, and the third is silent.
+    waves *= torch.tensor([1.0, 0.3, 0.0])[:, None]
+    alone = _values(frontend, waves[1:2, :short], None)[0]
+    values = _values(frontend, waves, torch.tensor([long, short, long]))
+    if not values.isfinite().all():
+        where = "silence" if values[:2].isfinite().all() else "noise"
+        raise InputError(
+            f"its values for {where} are not finite; add a small number under roots and logarithms"
+        )
+    if not frontend.compressed and values[:, 0].min() < 0:
+        raise InputError("channel 0 is negative, so no magnitude; set `compressed = True` in the class")
+    if (values[1, ..., : alone.shape[-1]] - alone).abs().max() > _TOLERANCE * alone.abs().max():
+        raise InputError(
+            "a clip's values change with its batch or its padding, or at random; "
+            "pad with zeros only, up to whole frames, and take statistics over each clip's own `lengths`"
+        )
+    if trainable:
+        if not values.requires_grad:
+            raise InputError("no gradient reaches its parameters")
+        values.sum().backward()
+        for name, weight in frontend.named_parameters():
+            if weight.grad is not None and not weight.grad.isfinite().all():
+                raise InputError(
+                    f"the gradient of '{name}' is not finite; "
+                    "for silence, add a small number under roots and logarithms"
+                )
+
+
+def _values(frontend: Frontend, waves: Tensor, lengths: Tensor | None) -> Tensor:
+    maps = frontend(waves, lengths)
+    if not isinstance(maps, Maps):
+        raise InputError(
+            f"forward must return emolet.Maps, not {type(maps).__name__}; write `transform` only"
+        )
+    if isinstance(frontend, ArrayFrontend):
+        found, wanted = maps.values.shape[2:], (frontend.bands, frontend.segments)
+        rule = "summarise must give [features, segments]"
+    else:
+        frames = frame_count(waves.shape[1], frontend.hop)
+        found, wanted = maps.values.shape, (len(waves), frontend.channels, frontend.bands, frames)  # type: ignore[assignment]
+        rule = (
+            f"for {waves.shape[1]} samples, transform must give [clips, channels, bands, ceil(samples / hop)]"
+        )
+    if found != wanted:
+        raise InputError(f"{rule}, which is {list(wanted)}, not {list(found)}")
+    if maps.values.dtype != torch.float32:
+        raise InputError(f"its values must be float32, not {maps.values.dtype}")
+    return maps.values
