@@ -15,7 +15,7 @@ _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 class CustomSettings(BandSettings):
     """The class at `import_path` gets `options` and, if it takes them, the bands and hop of its rivals."""
 
-    implementation = "emolet.frontends.custom:custom_frontend"
+    implementation = "emolet.custom.loading:custom_frontend"
 
     import_path: str
     options: dict[str, JsonValue] = {}

@@ -24,7 +24,7 @@ def check_contract(frontend: Frontend, sample_rate: int, output: Shape, trainabl
         raise InputError(
             "it has no parameter to learn; set `trainable: false`"
             if trainable
-            else "it has parameters to learn; set `trainable: true`, or freeze them with requires_grad_(False)"
+            else "it has parameters to learn; set `trainable: true`, or call requires_grad_(False) on them"
         )
     # On a copy and with a generator of its own, so that the trial leaves no trace in training.
     with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():

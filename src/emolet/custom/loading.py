@@ -12,9 +12,9 @@ from typing import Any
 import torch
 
 from emolet.config.frontend import Shape
+from emolet.custom.contract import check_contract
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend
-from emolet.frontends.contract import check_contract
 
 
 def custom_frontend(
