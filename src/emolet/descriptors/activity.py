@@ -42,8 +42,11 @@ def voice_activity(energy_db: np.ndarray, crossings: np.ndarray) -> np.ndarray:
     return (energy_db > threshold) | hissing
 
 
+def near_sound(energy_db: np.ndarray) -> np.ndarray:
+    """The frames that stay when silence is removed. In a clip that is silent throughout, all do."""
+    return maximum_filter1d(energy_db >= energy_db.max() - SILENCE_DEPTH, 2 * MARGIN_FRAMES + 1)
+
+
 def remove_silence(wave: np.ndarray) -> np.ndarray:
-    """The wave without its silences, at the ends and within. One that is silent throughout stays whole."""
-    level = energy(wave)
-    kept = maximum_filter1d(level >= level.max() - SILENCE_DEPTH, 2 * MARGIN_FRAMES + 1)
-    return wave[np.repeat(kept, HOP)[: len(wave)]]
+    """The wave without its silences, at the ends and within."""
+    return wave[np.repeat(near_sound(energy(wave)), HOP)[: len(wave)]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from emolet.descriptors.frames import FREQUENCIES
-from emolet.descriptors.prediction import lpc
+from emolet.descriptors.prediction import autocorrelation, lpc
 
 FORMANTS = 3
 # An adult's vocal tract has about one resonance in every 1100 Hz, and each takes two poles.
@@ -12,6 +12,10 @@ _SPACING = 1100
 # Poles that are lower or wider than this, in Hz, shape the spectrum's slope and are no resonances.
 _LOWEST = 150
 _WIDEST = 900
+# The error is about the square of the last step, which is 2 Hz. Speech takes some 15 iterations.
+_LAST_STEP = 1e-3
+_LONGEST_STEP = 0.2
+_MOST_ITERATIONS = 100
 
 
 def formant_ceiling(rate: float) -> float:
@@ -19,14 +23,14 @@ def formant_ceiling(rate: float) -> float:
     return min(CEILING, 0.95 * rate / 2)
 
 
-def formant_predictor(power: np.ndarray, ceiling: float) -> np.ndarray:
-    """`[T, order]`: the predictor of the band below `ceiling`."""
-    return lpc(power, 2 * max(FORMANTS + 1, round(ceiling / _SPACING)), _bins(ceiling))
+def formant_correlation(power: np.ndarray, ceiling: float) -> np.ndarray:
+    """`[T, order + 1]`: the autocorrelation of the band below `ceiling`."""
+    return autocorrelation(power, 2 * max(FORMANTS + 1, round(ceiling / _SPACING)), _bins(ceiling))
 
 
-def formants(predictor: np.ndarray, ceiling: float) -> tuple[np.ndarray, np.ndarray]:
+def formants(correlation: np.ndarray, ceiling: float) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies and bandwidths in Hz, each `[T, FORMANTS]`; NaN where a frame has too few resonances."""
-    poles, top = _poles(predictor), FREQUENCIES[_bins(ceiling) - 1]
+    poles, top = predictor_poles(lpc(correlation)), FREQUENCIES[_bins(ceiling) - 1]
     frequency = np.angle(poles) * top / np.pi
     bandwidth = -2 * top / np.pi * np.log(np.maximum(np.abs(poles), 1e-9))
     resonant = (frequency > _LOWEST) & (frequency < top - 50) & (bandwidth < _WIDEST)
@@ -39,8 +43,27 @@ def _bins(ceiling: float) -> int:
     return int(np.searchsorted(FREQUENCIES, ceiling, "right"))
 
 
-def _poles(predictor: np.ndarray) -> np.ndarray:
-    frames, order = predictor.shape
-    companion = np.tile(np.eye(order, k=-1), (frames, 1, 1))
-    companion[:, 0] = predictor
-    return np.linalg.eigvals(companion)
+def predictor_poles(predictor: np.ndarray) -> np.ndarray:
+    """`[T, order]`: the roots of z^p - a1 z^(p-1) - ... - ap, by the iteration of Durand and Kerner.
+
+    It moves all roots of all frames at once, in a third of the time that their companion matrices take.
+    """
+    weights = predictor.T.astype(np.complex64, order="C")
+    each = np.arange(len(weights))
+    # Not symmetric about the real axis, or a pair of guesses could never become two real roots.
+    guesses = 0.95 * np.exp(2j * np.pi * (each + 0.75) / len(each))
+    poles = np.repeat(guesses.astype(np.complex64)[:, None], len(predictor), 1)
+    for _ in range(_MOST_ITERATIONS):
+        residue = poles - weights[0]
+        for weight in weights[1:]:
+            residue *= poles
+            residue -= weight
+        gaps = poles - poles[:, None]
+        gaps[each, each] = 1
+        step = residue / gaps.prod(0)
+        size = np.abs(step)
+        # No root is far from any guess, and one that leapt would be slow to come back.
+        poles -= step * (_LONGEST_STEP / np.maximum(size, _LONGEST_STEP))
+        if size.max(initial=0) < _LAST_STEP:
+            break
+    return poles.T

@@ -18,8 +18,8 @@ FFT_SIZE = 1024
 FREQUENCIES = np.fft.rfftfreq(FFT_SIZE, 1 / RATE)
 WINDOW = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 
-# Spectra are made and used a block at a time, which bounds the memory that a long clip takes.
-_FRAMES_PER_BLOCK = 512
+# Spectra are made and used a block at a time: one stays in the processor's cache, however long the clip.
+_FRAMES_PER_BLOCK = 64
 
 
 def hops(wave: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 
 from emolet.descriptors.frames import FFT_SIZE, RATE, WINDOW
+from emolet.descriptors.viterbi import best_path
 
 LOWEST = 75
 HIGHEST = 600
@@ -24,10 +25,14 @@ _OF_WINDOW = fft.irfft(np.abs(fft.rfft(WINDOW, FFT_SIZE)) ** 2)
 _CORRECTION = _OF_WINDOW[0] / _OF_WINDOW[_LAGS]
 
 
-def pitch_candidates(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The frequency and the height of each frame's best peaks, `[T, CANDIDATES]`. Missing ones are 0 high."""
+def pitch_correlation(power: np.ndarray) -> np.ndarray:
+    """`[T, lags]`, from the shortest period to the longest. It is 1 where a frame repeats exactly."""
     whole = fft.irfft(power)
-    correlation = whole[:, _LAGS] * _CORRECTION / np.maximum(whole[:, :1], 1e-20)
+    return whole[:, _LAGS] * _CORRECTION / np.maximum(whole[:, :1], 1e-20)
+
+
+def pitch_candidates(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The frequency and the height of each frame's best peaks, `[T, CANDIDATES]`. Missing ones are 0 high."""
     inner = correlation[:, 1:-1]
     peaks = (inner > _VOICING_THRESHOLD / 2) & (inner > correlation[:, :-2]) & (inner >= correlation[:, 2:])
     frame, lag = np.divmod(np.flatnonzero(peaks), inner.shape[1])
@@ -42,7 +47,7 @@ def pitch_candidates(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(2 * frame - _strength(frequency, height))
     rank = np.arange(len(frame)) - np.searchsorted(frame, frame)
     best = rank < CANDIDATES
-    frequencies = np.full((len(power), CANDIDATES), float(LOWEST))
+    frequencies = np.full((len(correlation), CANDIDATES), float(LOWEST))
     heights = np.zeros_like(frequencies)
     place, chosen = (frame[best], rank[best]), order[best]
     frequencies[place], heights[place] = frequency[chosen], height[chosen]
@@ -56,25 +61,13 @@ def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.nd
         0, 2 - loudness * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
     )
     # State 0 is unvoiced, and the others are the candidates.
-    gains = np.column_stack([unvoiced, np.where(heights > 0, _strength(frequencies, heights), -np.inf)])
-    octaves = np.log2(frequencies)
-    costs = np.full((len(gains) - 1, CANDIDATES + 1, CANDIDATES + 1), _SWITCH_COST)
-    costs[:, 0, 0] = 0
-    costs[:, 1:, 1:] = _JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None])
+    gains = np.vstack([unvoiced, np.where(heights > 0, _strength(frequencies, heights), -np.inf).T])
+    octaves = np.log2(frequencies.T, order="C")
+    costs = np.full((CANDIDATES + 1, CANDIDATES + 1, len(unvoiced) - 1), _SWITCH_COST)
+    costs[0, 0] = 0
+    costs[1:, 1:] = _JUMP_COST * np.abs(octaves[:, 1:] - octaves[:, None, :-1])
     path = best_path(gains, costs)
     return np.where(path > 0, frequencies[np.arange(len(path)), path - 1], np.nan)
-
-
-def best_path(gains: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The states with the highest sum of `gains[T, state]` less `costs[T - 1, to, from]` (Viterbi)."""
-    steps, totals = gains[1:, :, None] - costs, gains[0]
-    for step in steps:
-        step += totals
-        totals = np.maximum.reduce(step, 1)
-    path = [int(totals.argmax())]
-    for origins in steps.argmax(2)[::-1].tolist():
-        path.append(origins[path[-1]])
-    return np.array(path[::-1])
 
 
 def semitones(hertz: np.ndarray) -> np.ndarray:

@@ -34,6 +34,9 @@ _MEL = _mel_filters().astype(np.float32)
 _COSINES = fft.dct(np.eye(MEL_BANDS, dtype=np.float32), norm="ortho")[:, :CEPSTRA].copy()
 _CHROMA = _chroma_filters().astype(np.float32)
 _MOMENTS = np.stack([np.ones_like(FREQUENCIES), FREQUENCIES], 1).astype(np.float32)
+# The bins above 0 Hz, in stretches. The last column sums them all.
+_STRETCH = 32
+_BEFORE_STRETCH = np.tri(len(FREQUENCIES), dtype=np.float32)[::_STRETCH].T.copy()
 
 
 def mel_levels(power: np.ndarray) -> np.ndarray:
@@ -54,8 +57,13 @@ def centroid(magnitude: np.ndarray) -> np.ndarray:
 
 def rolloff(magnitude: np.ndarray) -> np.ndarray:
     """The frequency in Hz up to which `ROLLOFF_SHARE` of the magnitude lies (equation 16)."""
-    below = np.cumsum(magnitude, 1)
-    return FREQUENCIES[np.argmax(below >= ROLLOFF_SHARE * below[:, -1:], 1)]
+    # A running sum over all bins is slow, so the stretch that holds the answer is found first.
+    before = magnitude @ _BEFORE_STRETCH
+    wanted, frame = ROLLOFF_SHARE * before[:, -1:], np.arange(len(magnitude))
+    stretch = (before[:, 1:-1] < wanted).sum(1)
+    within = magnitude[:, 1:].reshape(len(magnitude), -1, _STRETCH)[frame, stretch]
+    below = before[frame, stretch, None] + np.cumsum(within, 1) - within
+    return FREQUENCIES[_STRETCH * stretch + (below < wanted).sum(1)]
 
 
 def chroma(power: np.ndarray) -> np.ndarray:

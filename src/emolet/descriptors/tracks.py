@@ -6,10 +6,10 @@ import numpy as np
 import soxr
 
 from emolet.descriptors import activity, spectral
-from emolet.descriptors.formants import FORMANTS, formant_ceiling, formant_predictor, formants
+from emolet.descriptors.formants import FORMANTS, formant_ceiling, formant_correlation, formants
 from emolet.descriptors.frames import RATE, magnitudes
-from emolet.descriptors.pitch import pitch_candidates, pitch_contour
-from emolet.descriptors.prediction import lpc
+from emolet.descriptors.pitch import pitch_candidates, pitch_contour, pitch_correlation
+from emolet.descriptors.prediction import autocorrelation, lpc
 from emolet.errors import InputError
 
 LOWEST_RATE = 4000
@@ -59,12 +59,13 @@ def measure_tracks(wave: np.ndarray, original_rate: int = RATE) -> Tracks:
     blocks = [_of_spectra(magnitude, ceiling) for magnitude in magnitudes(wave)]
     found = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     energy, crossings = activity.energy(wave), activity.zero_crossing_rate(wave)
-    heights = found.pop("heights")
-    pitch = pitch_contour(found.pop("candidates"), heights, energy)
+    candidates, heights = pitch_candidates(found.pop("pitch_correlation"))
+    pitch = pitch_contour(candidates, heights, energy)
     voiced = ~np.isnan(pitch)
     frequencies, bandwidths = np.full((2, len(pitch), FORMANTS), np.nan)
-    frequencies[voiced], bandwidths[voiced] = formants(found.pop("predictor")[voiced], ceiling)
+    frequencies[voiced], bandwidths[voiced] = formants(found.pop("formant_correlation")[voiced], ceiling)
     return Tracks(
+        lpc=lpc(found.pop("correlation")),
         formants=frequencies,
         bandwidths=bandwidths,
         pitch=pitch,
@@ -78,14 +79,12 @@ def measure_tracks(wave: np.ndarray, original_rate: int = RATE) -> Tracks:
 
 def _of_spectra(magnitude: np.ndarray, ceiling: float) -> dict[str, np.ndarray]:
     power = magnitude * magnitude
-    candidates, heights = pitch_candidates(power)
     return {
         "mfcc": spectral.mfcc(power),
-        "lpc": lpc(power),
+        "correlation": autocorrelation(power),
         "centroid": spectral.centroid(magnitude),
         "rolloff": spectral.rolloff(magnitude),
         "chroma": spectral.chroma(power),
-        "predictor": formant_predictor(power, ceiling),
-        "candidates": candidates,
-        "heights": heights,
+        "formant_correlation": formant_correlation(power, ceiling),
+        "pitch_correlation": pitch_correlation(power),
     }
