@@ -28,6 +28,12 @@ def record(tmp_path):
 
 
 @pytest.fixture
+def local(tmp_path):
+    """The settings that read the test's folder as a corpus."""
+    return lambda name, **given: resolve_corpus(name, CorpusSettings(path=tmp_path, **given))
+
+
+@pytest.fixture
 def table(tmp_path):
     """Write a table of labels, and return the settings that read it."""
 

@@ -4,20 +4,27 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora import digests
 from emolet.corpora.catalogue import (
+    code_modules,
     download_key,
+    is_clustered,
     is_simulated,
     is_synthetic,
+    needs_local_copy,
     reader_module,
     resolve_corpus,
     source_identity,
 )
+from emolet.corpora.facts import FACTS
+from emolet.corpora.published import CORPORA
 from emolet.errors import InputError
+from emolet.workflow.fingerprints import imported_modules
 
 ROWS = [("data/x/1.wav", "sad", "a"), ("data/y/1.wav", "angry", "b")]
 
@@ -43,10 +50,44 @@ def test_only_what_is_not_local_is_downloaded(tmp_path):
     assert download_key(resolve("demo")) is None
 
 
+def test_every_corpus_has_facts_and_either_needs_a_copy_or_is_known_before_its_download(tmp_path):
+    assert FACTS.keys() == CORPORA.keys()
+    local = {name for name in CORPORA if needs_local_copy(name, CorpusSettings())}
+    assert local == {"iemocap", "cremad", "docc10", "tedlium", "css10"}
+    assert not needs_local_copy("iemocap_telephone", CorpusSettings(path=tmp_path))
+    with pytest.raises(InputError, match="did you mean 'docc10'"):
+        needs_local_copy("doc10", CorpusSettings())
+    keys = {source_identity(resolve(name), tmp_path)["download"] for name in CORPORA.keys() - local}
+    assert len(keys) == len(CORPORA) - len(local)
+
+
+def test_a_mirror_keeps_the_download_where_checksums_vouch_for_it():
+    mirrored = resolve("fsdkaggle2018", url="https://example.org/fsd/")
+    assert mirrored.url[2] == "https://example.org/fsd/FSDKaggle2018.meta.zip"
+    assert download_key(mirrored) == download_key(resolve("fsdkaggle2018"))
+    assert download_key(resolve("birdvox", url="https://example.org/")) != download_key(resolve("birdvox"))
+
+
+def test_descriptors_enter_the_fingerprints_of_clustered_corpora_alone():
+    def reaches_descriptors(settings):
+        seen, waiting = set(), list(code_modules(settings))
+        while waiting:
+            seen.add(module := waiting.pop())
+            with suppress(AssertionError):  # a name within a module, or another package
+                waiting += set(imported_modules(module)) - seen
+        return "emolet.descriptors.summary" in seen
+
+    corpora = [resolve("emodb"), resolve("emodb", clusters=4), resolve("librispeech")]
+    assert (
+        [reaches_descriptors(c) for c in corpora] == [is_clustered(c) for c in corpora] == [False, True, True]
+    )
+
+
 def test_the_telephone_version_shares_the_download_but_not_the_clips(tmp_path):
     plain, phone = resolve("emodb"), resolve("emodb_telephone")
     assert (is_simulated(plain), is_simulated(phone)) == (False, True)
     assert download_key(plain) == download_key(phone)
+    assert [resolve(name).sample_rate for name in ("birdvox", "birdvox_telephone")] == [24_000, None]
     assert source_identity(plain, tmp_path) != source_identity(phone, tmp_path)
 
 
@@ -61,6 +102,13 @@ def test_the_telephone_version_shares_the_download_but_not_the_clips(tmp_path):
         ("demo", {"path": "."}, "no use for it"),
         ("emodb", {"sheet": "labels"}, "no use for it"),
         ("emodb", {"checksum": "md5:12"}, "not an MD5"),
+        ("emodb", {"url": "/data/emodb.zip"}, "goes under `path`"),
+        ("librispeech", {"url": "https://example.org/dev-clean.tar.gz"}, "one for each address.*1, not 3"),
+        ("tedlium", {"url": "https://example.org/ted.tgz"}, "one for each address.*1, not 0"),
+        ("mine", {"path": ".", "url": "https://example.org/a.zip"}, "no use for it"),
+        ("librispeech", {"drop_labels": ["cluster_1"]}, "no use for it"),
+        ("emodb", {"clusters": 4, "merge_labels": {"anger": "fear"}}, "none to merge"),
+        ("emodb", {"cluster_share": 0.2}, "without `clusters`"),
         ("emodb", {"channel": "-1"}, "not a channel"),
     ],
 )
@@ -110,9 +158,13 @@ def test_what_the_snakefile_calls_imports_nothing_heavy(tmp_path, corpus):
     script = """
 import pathlib, sys
 from emolet.corpora.catalogue import CorpusSettings, resolve_corpus, source_identity
-for name, settings in [("demo", CorpusSettings()), ("mine", CorpusSettings(manifest="labels.csv"))]:
+for name, settings in [
+    ("demo", CorpusSettings()),
+    ("birdvox", CorpusSettings()),
+    ("mine", CorpusSettings(manifest="labels.csv", clusters=2)),
+]:
     source_identity(resolve_corpus(name, settings), pathlib.Path("cache"))
-print(sorted({"numpy", "pandas", "pooch", "scipy", "soundfile", "torch"} & set(sys.modules)))
+print(sorted({"h5py", "numpy", "pandas", "pooch", "scipy", "soundfile", "torch"} & set(sys.modules)))
 """
     corpus(ROWS)
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

@@ -1,10 +1,14 @@
 import hashlib
 import io
+import sys
+import tarfile
 import threading
 import time
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import h5py
+import numpy as np
 import pytest
 
 from emolet.config.corpus import CorpusSettings
@@ -22,25 +26,43 @@ def zipped(members):
     return archive.getvalue()
 
 
+def tarred(members):
+    """A member whose content is text is a link to that path."""
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as writer:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            if isinstance(content, str):
+                member.type, member.linkname, content = tarfile.SYMTYPE, content, b""
+            member.size = len(content)
+            writer.addfile(member, io.BytesIO(content))
+    return archive.getvalue()
+
+
+def files_in(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
 @pytest.fixture
 def serve(monkeypatch):
-    """Settings for EMO-DB from a server on loopback that gives these answers in turn; None hangs up."""
+    """Settings for a corpus of `files` on loopback. The server gives `answers` in turn; None hangs up."""
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    answers = []
+    waiting = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            if (content := answers.pop(0)) is not None:
+            if (content := waiting.pop(0)) is not None:
                 self.send_response(200)
                 self.send_header("Content-Length", str(len(content)))
                 self.end_headers()
                 self.wfile.write(content)
 
-    def settings(archive, *given):
-        answers.extend(given or [archive])
-        url = f"http://127.0.0.1:{server.server_port}/emodb.zip"
-        return resolve_corpus("emodb", CorpusSettings(url=url, checksum=hashlib.md5(archive).hexdigest()))
+    def settings(name, *files, answers=None, checksums=True):
+        waiting.extend(answers or files)
+        checksum = [hashlib.md5(file).hexdigest() for file in files] if checksums else None
+        url = f"http://127.0.0.1:{server.server_port}/"
+        return resolve_corpus(name, CorpusSettings(url=url, checksum=checksum))
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -48,29 +70,104 @@ def serve(monkeypatch):
         server.shutdown()
 
 
-def test_a_download_is_retried_and_becomes_clips(tmp_path, record, serve):
-    archive = zipped(
-        {f"emodb/wav/{name}": record(name).read_bytes() for name in ("03a01Fa.wav", "08b02Wc.wav")}
+@pytest.fixture
+def downloaded(tmp_path):
+    def build(settings):
+        download_corpus(settings, tmp_path / "download")
+        build_clips(settings, tmp_path / "download", tmp_path / "store")
+        return Clips(tmp_path / "store").manifest
+
+    return build
+
+
+def test_a_download_is_retried_and_becomes_clips(record, serve, downloaded):
+    names = ("03a01Fa.wav", "08b02Wc.wav")
+    archive = zipped({f"emodb/wav/{name}": record(name).read_bytes() for name in names})
+    manifest = downloaded(serve("emodb", archive, answers=[None, archive[:100], archive]))
+    assert manifest["label"].tolist() == ["happiness", "anger"]
+
+
+def test_a_tar_without_a_top_folder_becomes_clips(record, serve, downloaded):
+    members = {f"./{name}": record(name).read_bytes() for name in ("no/a_nohash_0.wav", "yes/b_nohash_0.wav")}
+    members |= {"./testing_list.txt": b"yes/b_nohash_0.wav\n", "./validation_list.txt": b""}
+    assert downloaded(serve("speech_commands_v1", tarred(members)))["part"].tolist() == ["train", "test"]
+
+
+def test_several_archives_make_one_corpus_and_finished_ones_are_kept(tmp_path, record, serve, downloaded):
+    train = zipped({"FSDKaggle2018.audio_train/0000000a.wav": record("a.wav").read_bytes()})
+    test = zipped({"FSDKaggle2018.audio_test/0000000b.wav": record("b.wav").read_bytes()})
+    meta = zipped(
+        {
+            "FSDKaggle2018.meta/train_post_competition.csv": "fname,label\n0000000a.wav,Bark\n",
+            "FSDKaggle2018.meta/test_post_competition_scoring_clips.csv": "fname,label\n0000000b.wav,Bus\n",
+        }
     )
-    settings = serve(archive, None, archive[:100], archive)
-    download_corpus(settings, tmp_path / "download")
-    build_clips(settings, tmp_path / "download", tmp_path / "store")
-    assert Clips(tmp_path / "store").manifest["label"].tolist() == ["happiness", "anger"]
+    settings = serve("fsdkaggle2018", train, test, meta, answers=[train, test, None, None, None, meta])
+    with pytest.raises(InputError, match=r"could not download .*FSDKaggle2018\.meta\.zip"):
+        downloaded(settings)
+    assert not (tmp_path / "download/files").exists()
+    assert downloaded(settings)["label"].tolist() == ["Bark", "Bus"]
+    assert [path.name for path in (tmp_path / "download").iterdir()] == ["files"]
+
+
+def test_hdf5_files_are_kept_as_they_are(serve, downloaded):
+    def unit(number):
+        with h5py.File(file := io.BytesIO(), "w") as content:
+            wave = np.random.default_rng(number).normal(size=1200)
+            content[f"waveforms/unit{number:02}_000012000_03000_{number % 2}"] = wave
+        return file.getvalue()
+
+    manifest = downloaded(serve("birdvox", *map(unit, (1, 2, 3, 5, 7, 10))))
+    assert manifest["group"].tolist() == ["unit01", "unit02", "unit03", "unit05", "unit07", "unit10"]
+
+
+def test_a_missing_library_shows_before_the_download(tmp_path, serve, monkeypatch):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    monkeypatch.delitem(sys.modules, "emolet.corpora.readers.birdvox", raising=False)
+    with pytest.raises(InputError, match=r"pip install 'emolet\[hdf5\]'"):
+        download_corpus(serve("birdvox", checksums=False), tmp_path)
+
+
+def test_without_a_checksum_the_clips_are_counted(tmp_path, serve):
+    names = [f"fsdd/recordings/{number % 10}_theo_{number}.wav" for number in range(3000)]
+    short, whole = zipped(dict.fromkeys(names[:10], b"")), zipped(dict.fromkeys(names, b""))
+    settings = serve("fsdd", answers=[short, whole], checksums=False)
+    with pytest.raises(InputError, match="10 clips where the published corpus has 3,000"):
+        download_corpus(settings, tmp_path)
+    assert files_in(tmp_path) == []
+    download_corpus(settings, tmp_path)
+    assert files_in(tmp_path / "files") == sorted(names)
 
 
 @pytest.mark.parametrize(("answer", "cause"), [(None, "Connection aborted"), (b"a login page", "MD5 hash")])
 def test_a_failed_download_leaves_nothing_and_tells_of_local_copies(tmp_path, serve, answer, cause):
     with pytest.raises(InputError, match=rf"(?s){cause}.*local copy.*emodb: \{{path: FOLDER\}}"):
-        download_corpus(serve(zipped({}), answer, answer, answer), tmp_path)
-    assert not any(path.is_file() for path in tmp_path.rglob("*"))
+        download_corpus(serve("emodb", zipped({}), answers=[answer] * 3), tmp_path)
+    assert files_in(tmp_path) == []
 
 
-def test_members_stay_inside_the_folder(tmp_path, serve):
+def test_members_of_a_zip_stay_inside_the_folder(tmp_path, serve):
     folder = tmp_path / "deep/download"
-    download_corpus(serve(zipped({"../../../up.wav": b"1", f"{tmp_path}/absolute.wav": b"2"})), folder)
+    archive = zipped({"../../../up.wav": b"1", f"{tmp_path}/absolute.wav": b"2"})
+    download_corpus(serve("emodb", archive), folder)
     assert [file.is_relative_to(folder / "files") for file in tmp_path.rglob("*.wav")] == [True, True]
 
 
-def test_what_is_no_archive_is_refused(tmp_path, serve):
+def test_a_tar_reaches_nothing_outside_the_folder(tmp_path, serve):
+    folder = tmp_path / "deep/download"
+    for name in ("../../../up.wav", f"{tmp_path}/absolute.wav"):
+        with pytest.raises(InputError, match="outside its folder"):
+            download_corpus(serve("emodb", tarred({name: b"1"})), folder)
+    download_corpus(serve("emodb", tarred({"link": str(tmp_path), "link/through.wav": b"1"})), folder)
+    assert files_in(tmp_path) == ["deep/download/files/link/through.wav"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"text", tarred({"a.wav": np.random.default_rng(0).bytes(50_000)})[:30_000]],
+    ids=["text", "cut off"],
+)
+def test_what_is_no_whole_archive_is_refused(tmp_path, serve, content):
     with pytest.raises(InputError, match="not a ZIP or tar archive"):
-        download_corpus(serve(b"text"), tmp_path)
+        download_corpus(serve("emodb", content), tmp_path)
+    assert files_in(tmp_path) == []

@@ -2,16 +2,11 @@ import os
 
 import pytest
 
-from emolet.config.corpus import CorpusSettings
-from emolet.corpora.catalogue import resolve_corpus
+from emolet.corpora.catalogue import customary_folds
 from emolet.corpora.listing import list_recordings
+from emolet.corpora.published import CORPORA
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
-
-
-@pytest.fixture
-def local(tmp_path):
-    return lambda name: resolve_corpus(name, CorpusSettings(path=tmp_path))
 
 
 def labelled(settings):
@@ -43,7 +38,9 @@ def test_six_folds_of_ravdess_are_those_of_emobox(record, local, built):
         for emotion in (1, 2):
             record(f"03-01-0{emotion}-01-01-01-{actor:02}.wav")
     manifest = built(local("ravdess")).manifest
-    splits = [make_split(manifest, "speaker", 6, seed) for seed in range(7)]
+    assert customary_folds(local("ravdess"), "random") is None
+    folds = customary_folds(local("ravdess"), "speaker")
+    splits = [make_split(manifest, "speaker", folds, seed) for seed in range(7)]
     tested = [" ".join(sorted(set(split.query("part == 'test'")["speaker"]))) for split in splits]
     emobox = ["01 11 20 21", "04 10 12 14", "08 09 19 23", "03 05 07 24", "02 15 16 18", "06 13 17 22"]
     assert tested[:6] == emobox
@@ -105,7 +102,7 @@ def test_cremad_leaves_out_its_soundless_clip_and_knows_lfs_pointers(record, loc
         labelled(local("cremad"))
 
 
-@pytest.mark.parametrize("name", ["emodb", "ravdess", "iemocap", "cremad", "mine"])
+@pytest.mark.parametrize("name", [*(name for name in CORPORA if name != "demo"), "mine"])
 def test_a_wrong_folder_is_named(tmp_path, local, name):
     with pytest.raises(InputError, match=tmp_path.name):
         labelled(local(name))

@@ -1,5 +1,7 @@
 """Published corpora, from the folder that EMOLET_TEST_DATA names."""
 
+import hashlib
+
 import numpy as np
 import pytest
 import soundfile
@@ -8,6 +10,8 @@ import soxr
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.audio import Preprocessing, bandwidth, prepare, read_audio
 from emolet.corpora.catalogue import resolve_corpus
+from emolet.corpora.facts import FACTS
+from emolet.corpora.splits import make_split
 
 
 def test_emodb_has_its_published_counts(real_data, checked):
@@ -34,6 +38,27 @@ def test_ravdess_loads_with_its_stereo_files_and_its_identical_pair(real_data, b
     assert twins.tolist() == ["03-01-03-01-02-01-07", "03-01-03-01-02-02-07"]
     untrimmed = sum(soundfile.info(file).duration for file in manifest["file"])
     assert len(clips.audio) / clips.sample_rate / untrimmed == pytest.approx(0.6, abs=0.05)
+
+
+def test_fsdd_has_its_published_counts_and_split(real_data, checked):
+    clips = checked(resolve_corpus("fsdd", CorpusSettings(path=real_data / "fsdd"))).clips
+    assert set(clips.groupby(["speaker", "label"]).size()) == {50}
+    assert (len(clips), round(clips["seconds"].sum())) == (FACTS["fsdd"].clips, FACTS["fsdd"].seconds)
+    split = make_split(clips, "official", 1, 0)
+    assert split["part"].value_counts().to_dict() == {"train": 2400, "validation": 300, "test": 300}
+    assert set(split.groupby("part")["speaker"].nunique()) == {6}
+
+
+def test_the_parts_of_speech_commands_are_those_of_its_published_hash(real_data, checked):
+    def part(speaker):
+        most = 2**27 - 1
+        percent = int(hashlib.sha1(speaker.encode()).hexdigest(), 16) % (most + 1) * 100 / most
+        return "validation" if percent < 10 else "test" if percent < 20 else "train"
+
+    report = checked(resolve_corpus("speech_commands", CorpusSettings(path=real_data / "speech_commands")))
+    assert not report.errors
+    assert report.clips["label"].nunique() == 30
+    assert report.clips["part"].tolist() == report.clips["speaker"].map(part).tolist()
 
 
 @pytest.mark.parametrize("pattern", ["emodb/wav/*", "ravdess/*/*"])

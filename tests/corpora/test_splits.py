@@ -116,6 +116,15 @@ def test_the_official_split_is_kept_and_gains_validation_from_training():
     pd.testing.assert_frame_equal(make_split(clips.assign(part=split["part"]), "official", 10, seed=4), split)
 
 
+def test_an_official_split_that_shares_its_speakers_trains_on_them_all():
+    clips = manifest()
+    clips["part"] = np.where(clips["clip_id"].str.endswith("00"), "test", "train")
+    split = make_split(clips, "official", 1, seed=0)
+    assert set(split.query("part == 'train'")["speaker"]) == set(clips["speaker"])
+    assert (split["part"] == "validation").sum() == len(clips) // 10
+    assert split.query("part == 'validation'")["speaker"].nunique() > 1
+
+
 @pytest.mark.parametrize(
     ("clips", "protocol", "folds", "message"),
     [

@@ -1,5 +1,6 @@
 """Fetching a corpus's files, verifying them and unpacking them."""
 
+import hashlib
 import shutil
 import tarfile
 import zipfile
@@ -30,14 +31,14 @@ def download_corpus(settings: CorpusSettings, folder: Path) -> None:
     fetched = folder / ".fetched"
     try:
         addresses = zip_longest(settings.url or (), settings.checksum or ())
-        files = {url: _fetch(url, sum_, fetched / str(at)) for at, (url, sum_) in enumerate(addresses)}
+        names = {url: _fetch(url, checksum, fetched) for url, checksum in addresses}
         with TemporaryDirectory(prefix=".", dir=folder) as scratch:
             unpacked = Path(scratch, "files")
             unpacked.mkdir()
             # From here on a failure is a bad file's, which the next run must fetch again.
             fetched = fetched.rename(Path(scratch, "fetched"))
-            for url, file in files.items():
-                _unpack(fetched / file.name, unpacked, url)
+            for url, name in names.items():
+                _unpack(fetched / name, unpacked, url)
             if not settings.checksum and (miscount := reader.read(settings, unpacked).miscount):
                 raise InputError(f"the download has no checksum, and it holds {miscount}")
             shutil.rmtree(folder / "files", ignore_errors=True)
@@ -50,13 +51,15 @@ def download_corpus(settings: CorpusSettings, folder: Path) -> None:
         ) from None
 
 
-def _fetch(url: str, checksum: str | None, file: Path) -> Path:
-    source = pooch.Pooch(file.parent, "", {file.name: checksum}, {file.name: url}, retry_if_failed=RETRIES)
+def _fetch(url: str, checksum: str | None, folder: Path) -> str:
+    """The name under which `folder` now holds the address's content."""
+    name = hashlib.sha256(url.encode()).hexdigest()[:16]
+    source = pooch.Pooch(folder, "", {name: checksum}, {name: url}, retry_if_failed=RETRIES)
     try:
-        source.fetch(file.name, downloader=pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES))
+        source.fetch(name, downloader=pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES))
     except (OSError, ValueError) as error:  # from requests, and from a checksum that differs
         raise InputError(f"could not download {url}: {error}") from None
-    return file
+    return name
 
 
 def _unpack(file: Path, folder: Path, url: str) -> None:
@@ -70,7 +73,7 @@ def _unpack(file: Path, folder: Path, url: str) -> None:
             with zipfile.ZipFile(file) as members:
                 # zipfile keeps every member inside `folder`, whatever its name, and makes no links.
                 members.extractall(folder)
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{url} is not a ZIP or tar archive that can be unpacked: {error}") from None
     file.unlink(missing_ok=True)
 
