@@ -154,6 +154,29 @@ def test_digests_are_remembered_until_a_file_changes(tmp_path, record, monkeypat
     }
 
 
+def test_a_folder_is_listed_again_only_after_a_change(tmp_path, record, local, monkeypatch):
+    monkeypatch.setattr(digests, "SETTLING_NS", -(10**9))
+
+    def content(**given):
+        return source_identity(local("mine", **given), tmp_path / ".cache")["content"]
+
+    record("sad/1.wav")
+    file = record("angry/2.wav")
+    seen = [content()]
+    with monkeypatch.context() as patch:
+        patch.delattr(digests, "list_recordings")
+        assert content() == seen[0]
+    seen.append(content(merge_labels={"sad": "low"}))
+    record("angry/2.wav", like="other")
+    os.utime(file, (1, 1))
+    seen.append(content())
+    file.parent.rename(tmp_path / "happy")
+    seen.append(content())
+    record("sad/3.wav")
+    seen.append(content())
+    assert len(set(seen)) == len(seen)
+
+
 def test_what_the_snakefile_calls_imports_nothing_heavy(tmp_path, corpus):
     script = """
 import pathlib, sys

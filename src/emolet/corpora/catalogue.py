@@ -1,15 +1,13 @@
 """What the workflow asks of a corpus. The Snakefile imports this, so it imports nothing heavy."""
 
-import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
-from emolet.corpora.digests import file_digests
+from emolet.corpora.digests import content_digest, digest_of
 from emolet.corpora.labels import CLUSTERING_MODULE
-from emolet.corpora.listing import list_recordings, local_root
+from emolet.corpora.listing import local_root
 from emolet.corpora.published import CORPORA, SPEAKER_FOLDS
 from emolet.corpora.readers import LAYOUTS, reader_module
 from emolet.errors import InputError
@@ -127,7 +125,7 @@ def download_key(settings: CorpusSettings) -> str | None:
         return None
     if settings.checksum and len(settings.checksum) == 1:
         return settings.checksum[0].replace(":", "-")
-    return f"files-{_digest(sorted(settings.checksum or settings.url))[:32]}"
+    return f"files-{digest_of(sorted(settings.checksum or settings.url))[:32]}"
 
 
 def source_identity(settings: CorpusSettings, cache: Path) -> dict[str, Any]:
@@ -136,15 +134,4 @@ def source_identity(settings: CorpusSettings, cache: Path) -> dict[str, Any]:
     root = local_root(settings)
     if root is None:
         return identity | {"download": download_key(settings)}
-
-    listing = list_recordings(settings, root)
-    # Datasets that take different clips of one folder would overwrite each other's memory.
-    source = _digest([str((settings.manifest or root).absolute()), settings.reader, settings.max_clips])[:16]
-    digests = file_digests([str(clip.file) for clip in listing.recordings], cache / f"digests-{source}.json")
-    clips = [(*clip.description(), digests[str(clip.file)]) for clip in listing.recordings]
-    # A faulty row adds no clip, but it must not pass because the clips were built before it was typed.
-    return identity | {"content": _digest([clips, len(listing.errors)])}
-
-
-def _digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    return identity | {"content": content_digest(settings, root, cache)}

@@ -16,7 +16,7 @@ AUDIO_SUFFIXES = (
 _AUDIO = f"(?i:{'|'.join(map(re.escape, AUDIO_SUFFIXES))})"
 
 
-def _walk(root: Path, pattern: str) -> Iterator[tuple[Path, list[str]]]:
+def walk(root: Path, pattern: str = ".*") -> Iterator[tuple[Path, list[str]]]:
     """Each folder, and its files' names that match. Hidden ones, and what macOS adds, are passed over."""
     matches = re.compile(rf"(?s)(?!\.)(?:{pattern})").fullmatch
     for folder, subfolders, names in os.walk(root, followlinks=True):
@@ -36,7 +36,7 @@ def _loops(folder: Path) -> bool:
 
 def visible_files(root: Path, pattern: str = ".*") -> list[Path]:
     """The files under `root` whose names match `pattern`, at any depth and through links."""
-    return [folder / name for folder, names in _walk(root, pattern) for name in names]
+    return [folder / name for folder, names in walk(root, pattern) for name in names]
 
 
 def audio_files(root: Path) -> list[Path]:
@@ -59,7 +59,7 @@ def files_by_name(
     If some lie in a folder named `folder`, the others are not the corpus's audio. With `nested`, a file is
     known by its folder too, as `folder/stem`.
     """
-    found = [(here, names) for here, names in _walk(root, f"(?:{pattern}){_AUDIO}") if names]
+    found = [(here, names) for here, names in walk(root, f"(?:{pattern}){_AUDIO}") if names]
     copies = defaultdict(list)
     for here, names in [(here, names) for here, names in found if here.name == folder] or found:
         prefix = f"{here.name or here.resolve().name}/" if nested else ""
