@@ -1,10 +1,174 @@
 """The front-ends, heads and systems of the K-transform paper."""
 
-from typing import Any
+from typing import Any, ClassVar, Literal
 
-from emolet.config.frontend import FrontendSettings
-from emolet.config.model import ModelSettings
+from pydantic import Field, PositiveFloat, PositiveInt
 
-FRONTENDS: dict[str, type[FrontendSettings]] = {}
-MODELS: dict[str, type[ModelSettings]] = {}
-SYSTEMS: dict[str, dict[str, Any]] = {}
+from emolet.config.frontend import BandSettings, FrontendSettings
+from emolet.config.model import ModelSettings, Overrides
+
+
+class GainSettings(BandSettings):
+    """A bank whose time averages follow from a clip's power spectrum."""
+
+
+class KTransformSettings(GainSettings):
+    implementation = "emolet.frontends.ktransform:KTransform.from_preset"
+
+    preset: Literal["spectrogram", "mel", "scalogram", "scattering", "chirplet"] = "mel"
+    sigma_t_ms: PositiveFloat = 5.0
+    interference_free: bool = False
+    max_area: float = Field(5.0, ge=2, le=32)
+    learnable: bool = True
+    points: PositiveInt = 2
+    signed: bool = False
+
+    @property
+    def learned(self) -> bool:
+        return self.learnable
+
+
+class LearnableMorletSettings(GainSettings):
+    implementation = "emolet.frontends.learnable_morlet:LearnableMorlet"
+
+    learnable: bool = True
+
+    @property
+    def learned(self) -> bool:
+        return self.learnable
+
+
+class SincSettings(GainSettings):
+    implementation = "emolet.frontends.sinc:SincNet"
+
+    kernel_size: int = Field(251, ge=3)
+
+    @property
+    def learned(self) -> bool:
+        return True
+
+
+class PowerSpectrumSettings(FrontendSettings):
+    implementation = "emolet.frontends.power_spectrum:PowerSpectrum"
+    gives = "array"
+
+
+# Plain Adam on the cross-entropy of whole clips, which is all that the paper says of training.
+_PLAIN: dict[str, Any] = {
+    "epochs": 20,
+    "batch_size": 32,
+    "learning_rate": 1e-3,
+    "frontend_learning_rate": None,
+    "weight_decay": 0,
+    "warmup": 0,
+    "clip_value": 1e9,
+    "focal_gamma": 0,
+    "label_smoothing": 0,
+    "class_balance": False,
+    "weight_averaging": 0,
+    "stop_on": "loss",
+    "patience": 20,
+    "mixed_precision": False,
+    "crop_seconds": None,
+    "repeat_short_clips": False,
+    "stretch": 0,
+    "mixup": 0,
+    "band_shift": 0,
+    "equalisation": 0,
+    "masks": 0,
+}
+_STEADY = _PLAIN | {
+    "learning_rate": 5e-3,
+    "frontend_learning_rate": 5e-3,
+    "weight_decay": 1e-2,
+    "warmup": 0.05,
+    "clip_value": 1.0,
+    "class_balance": True,
+    "weight_averaging": 0.1,
+}
+_AS_WRITTEN: Overrides = {
+    "frontend": {"points": 1, "signed": True},
+    "model": {"floor_db": None, "standardise": False},
+    "training": _PLAIN,
+}
+
+
+class ScatteringSettings(ModelSettings):
+    """The defaults are the recipe `default`."""
+
+    sizes: ClassVar[dict[str, Overrides]] = {
+        "paper": {"frontend": {"bands": 96, "hop_ms": 10}},
+        "demo": {"frontend": {"bands": 24}, "training": {"batch_size": 16}},
+    }
+
+    floor_db: float | None = Field(40.0, ge=0, le=100)
+    standardise: bool = True
+    dropout: float = Field(0.1, ge=0, le=0.9)
+
+
+class AveragingSettings(ScatteringSettings):
+    implementation = "emolet.models.scattering:LinearScattering"
+    recipes: ClassVar[dict[str, Overrides]] = {"default": {"training": _STEADY}, "paper": _AS_WRITTEN}
+
+    spectra: bool = True
+
+    def uses_spectra(self, frontend: FrontendSettings) -> bool:
+        return self.spectra and isinstance(frontend, GainSettings)
+
+    def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
+        if self.uses_spectra(frontend):
+            return PowerSpectrumSettings(kind="power_spectrum")
+        return super().cached(frontend)
+
+
+class NonlinearSettings(AveragingSettings):
+    implementation = "emolet.models.scattering:NonlinearScattering"
+
+    hidden: PositiveInt = 256
+    input_dropout: float = Field(0.3, ge=0, le=0.9)
+
+
+class JointSettings(ScatteringSettings):
+    implementation = "emolet.models.scattering:JointScattering"
+    recipes: ClassVar[dict[str, Overrides]] = {
+        "default": {
+            "frontend": {"points": 1},
+            "training": _STEADY | {"crop_seconds": 1.6, "repeat_short_clips": True},
+        },
+        "paper": _AS_WRITTEN,
+    }
+
+    filters: PositiveInt = 64
+    kernel_bands: PositiveInt = 32
+    kernel_frames: PositiveInt = 16
+
+
+FRONTENDS: dict[str, type[FrontendSettings]] = {
+    "ktransform": KTransformSettings,
+    "lmorlet": LearnableMorletSettings,
+    "sinc": SincSettings,
+    "power_spectrum": PowerSpectrumSettings,
+}
+MODELS: dict[str, type[ModelSettings]] = {
+    "linear_scattering": AveragingSettings,
+    "nonlinear_scattering": NonlinearSettings,
+    "joint_scattering": JointSettings,
+}
+
+# The columns of the paper's tables, in its order.
+HEADS = ("linear", "nonlinear", "joint")
+COMPARED: dict[str, dict[str, Any]] = {
+    "morlet": {"kind": "lmorlet", "learnable": False},
+    "ktransform": {"kind": "ktransform"},
+    "sinc": {"kind": "sinc"},
+    "lmorlet": {"kind": "lmorlet"},
+}
+SYSTEMS: dict[str, dict[str, Any]] = {
+    **{kind: {"frontend": {"kind": kind}} for kind in ("ktransform", "lmorlet", "sinc")},
+    "ktransform_frozen": {"base": "ktransform", "frontend": {"learnable": False}},
+    **{
+        f"{name}_{head}": {"frontend": frontend, "model": {"kind": f"{head}_scattering"}}
+        for head in HEADS
+        for name, frontend in COMPARED.items()
+    },
+}
