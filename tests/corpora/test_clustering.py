@@ -29,7 +29,7 @@ def voice(number):
 
 @pytest.fixture
 def speak(tmp_path):
-    def write(pattern, count=24):
+    def write(pattern, count=42):
         for number in range(count):
             path = tmp_path / pattern.format(number=number, speaker=number % 4)
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -83,7 +83,7 @@ def test_tedlium_reads_each_talk_once_and_joins_a_speakers_talks(tmp_path, recor
 def test_css10_names_each_clips_language(tmp_path, speak, local, built):
     for folder, book in (("de", "meisterfloh"), ("japanese-single-speaker-speech-dataset", "meian")):
         speak(f"{folder}/{book}/{book}_{{number}}.flac")
-        taken = range(12) if folder == "de" else range(12, 24)
+        taken = range(21) if folder == "de" else range(21, 42)
         lines = "".join(f'{book}/{book}_{number}.wav|"明暗 ü|mei an|0.30\n' for number in taken)
         (tmp_path / folder / "transcript.txt").write_text(lines, encoding="utf-8")
     manifest = built(local("css10", clusters=2)).manifest
@@ -101,7 +101,7 @@ def test_clusters_find_the_voices_and_their_fitted_clips_leave_the_store(speak, 
     clips = built(local("librispeech", clusters=2))
     manifest = clips.manifest
     numbers = manifest["clip_id"].str.rpartition("-")[2].astype(int)
-    assert len(manifest) == 24 - 10
+    assert len(manifest) == 42 - 20
     assert manifest["clustered"].dtype == bool and manifest["clustered"].all()
     assert manifest["label"].tolist() == ["cluster_1" if number % 3 else "cluster_2" for number in numbers]
     for number, offset in zip(numbers, manifest["offset"], strict=True):
@@ -109,7 +109,7 @@ def test_clusters_find_the_voices_and_their_fitted_clips_leave_the_store(speak, 
 
 
 def test_no_clip_that_stays_has_a_say_in_the_labels_of_others():
-    clips = pd.DataFrame({"twin": [f"clip{number // 2}" for number in range(50)]})
+    clips = pd.DataFrame({"twin": [f"clip{number // 2}" for number in range(82)]})
     before = label_by_clusters(clips, voice, RATE, 2, 0.1)
     assert set(before["twin"].value_counts()) == {2}
 
@@ -124,7 +124,7 @@ def test_no_clip_that_stays_has_a_say_in_the_labels_of_others():
 def test_own_recordings_need_no_labels_to_be_clustered(tmp_path, speak, command, monkeypatch, capsys, source):
     monkeypatch.chdir(tmp_path)
     speak("clips/{number}.wav")
-    (tmp_path / "files.csv").write_text("file\n" + "".join(f"clips/{number}.wav\n" for number in range(24)))
+    (tmp_path / "files.csv").write_text("file\n" + "".join(f"clips/{number}.wav\n" for number in range(42)))
     assert command(init, source, "--clusters", 2) == 0
     printed = capsys.readouterr().out
     assert "say nothing of emotion" in printed and "typo" not in printed
@@ -133,9 +133,9 @@ def test_own_recordings_need_no_labels_to_be_clustered(tmp_path, speak, command,
 
 
 def test_too_few_clips_or_bad_ones_are_not_clustered(tmp_path, speak, local, checked):
-    speak("{number}.wav", count=19)
+    speak("{number}.wav", count=39)
     shutil.copy(tmp_path / "0.wav", tmp_path / "copy.wav")
-    with pytest.raises(InputError, match=r"2 clusters need 20 different clips.* has 19"):
+    with pytest.raises(InputError, match=r"2 clusters need 40 different clips.* has 39"):
         checked(local("mine", clusters=2))
     (tmp_path / "3.wav").write_text("")
     with pytest.raises(InputError, match=r"(?s)cannot be clustered.*3\.wav is empty"):

@@ -33,7 +33,7 @@ corpora:
     # trim_silence: true     # cut the silence at both ends of each clip
     # telephone: true        # simulate a telephone line
 
-# The front-ends to compare: any of stft, logmel, morlet, superlet, leaf and lfst.
+# The systems to compare. Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
 systems: [logmel, lfst]
 
 {protocol_comment}
@@ -85,7 +85,7 @@ def _dataset_name(text: str) -> str:
 
 
 def _study(name: str, settings: CorpusSettings, clips: pd.DataFrame, command: str) -> str:
-    protocol, folds = _choose_protocol(clips)
+    protocol, folds = _choose_protocol(clips, settings)
     corpus = settings.model_dump(mode="json", exclude_defaults=True)
     return _TEMPLATE.format(
         command=" ".join(command.splitlines()),
@@ -97,12 +97,13 @@ def _study(name: str, settings: CorpusSettings, clips: pd.DataFrame, command: st
     )
 
 
-def _choose_protocol(clips: pd.DataFrame) -> tuple[str, int]:
+def _choose_protocol(clips: pd.DataFrame, settings: CorpusSettings) -> tuple[str, int]:
     """The strictest protocol that the corpus supports, and its folds."""
+    from emolet.corpora.catalogue import customary_folds
     from emolet.corpora.splits import FEWEST_UNITS, make_split
 
     if (groups := clips["group"].nunique()) >= FEWEST_UNITS:
-        protocol, folds = "speaker", min(groups, MOST_FOLDS)
+        protocol, folds = "speaker", min(groups, customary_folds(settings, "speaker") or MOST_FOLDS)
     elif {"train", "test"} <= set(clips["part"]):
         protocol, folds = "official", MOST_FOLDS
     else:

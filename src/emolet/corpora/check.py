@@ -13,7 +13,6 @@ from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
-from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.recording import Listing
 from emolet.corpora.sifting import sift
 from emolet.corpora.survey import choose_preprocessing, decode, survey_clips
@@ -60,7 +59,7 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
         if preprocessing is None:
             raise InputError("\n".join(["the clips cannot be clustered as they are:", *errors]))
         clips = _cluster(listing, clips, preprocessing, settings)
-    warnings = find_warnings(clips, typed_labels=settings.reader in LAYOUTS and not settings.clusters)
+    warnings = find_warnings(clips, settings)
     return Report(
         clips, preprocessing, listing.notes, [*listing.warnings, *warnings], [*errors, *find_errors(clips)]
     )

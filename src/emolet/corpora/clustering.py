@@ -18,7 +18,7 @@ from emolet.corpora.listing import lot
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.errors import InputError
 
-FEWEST_FITTED_A_CLUSTER = 5
+FEWEST_FITTED_A_CLUSTER = 10
 STARTS = 10
 # In standard deviations. Without a limit, one odd clip would get a cluster of its own.
 LIMIT = 3

@@ -7,7 +7,9 @@ from difflib import get_close_matches
 
 import pandas as pd
 
+from emolet.config.corpus import CorpusSettings
 from emolet.corpora.labels import fold
+from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.splits import FEWEST_UNITS
 from emolet.corpora.ties import parted_twins
 
@@ -32,8 +34,8 @@ def find_errors(clips: pd.DataFrame) -> Iterator[str]:
         yield f"the same recording is listed under two speakers: {twins}; correct or remove one"
 
 
-def find_warnings(clips: pd.DataFrame, typed_labels: bool) -> Iterator[str]:
-    yield from _labels(clips, typed_labels)
+def find_warnings(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str]:
+    yield from _labels(clips, settings)
     for finding in (_speakers, _confounding, _twins, _given_split, _audio):
         yield from finding(clips)
 
@@ -43,7 +45,8 @@ def _some(names: Iterable[str], shown: int = 10) -> str:
     return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
 
 
-def _labels(clips: pd.DataFrame, typed: bool) -> Iterator[str]:
+def _labels(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str]:
+    typed = settings.reader in LAYOUTS and not settings.clusters
     counts = clips["label"].value_counts().sort_index()
     if len(counts) > MAX_CLASSES:
         return
@@ -53,7 +56,8 @@ def _labels(clips: pd.DataFrame, typed: bool) -> Iterator[str]:
         if near or count < FEWEST_UNITS:
             doubt = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
             places = _some(clips.loc[clips["label"] == label, "place"])
-            yield f"the label '{label}' {doubt}: {places}; correct, merge or drop it"
+            advice = "lower `clusters`" if settings.clusters else "correct, merge or drop it"
+            yield f"the label '{label}' {doubt}: {places}; {advice}"
 
 
 def _speakers(clips: pd.DataFrame) -> Iterator[str]:
