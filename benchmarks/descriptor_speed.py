@@ -32,15 +32,18 @@ def windowed_frames(wave: np.ndarray, rate: int) -> np.ndarray:
     size, hop = FRAME * rate // RATE, HOP * rate // RATE
     wave = np.pad(librosa.effects.preemphasis(wave), (size // 2, size // 2 + hop))
     window = WINDOW if rate == RATE else np.hanning(size).astype(np.float32)
-    return librosa.util.frame(wave, frame_length=size, hop_length=hop, axis=0) * window
+    # A frame a column, in the order of memory that `librosa.lpc` is quickest with.
+    return np.multiply(
+        librosa.util.frame(wave, frame_length=size, hop_length=hop), window[:, None], order="C"
+    )
 
 
 def librosa_formants(wave: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     """`[2, T, FORMANTS]`: frequencies and bandwidths."""
     rate, order = 2 * CEILING, 10
-    frames = windowed_frames(librosa.resample(wave, orig_sr=RATE, target_sr=rate), rate)[: len(voiced)]
+    frames = windowed_frames(librosa.resample(wave, orig_sr=RATE, target_sr=rate), rate)
     companion = np.tile(np.eye(order, k=-1), (voiced.sum(), 1, 1))
-    companion[:, 0] = -librosa.lpc(frames[voiced], order=order)[:, 1:]
+    companion[:, 0] = -librosa.lpc(frames.take(np.flatnonzero(voiced), 1), order=order, axis=0)[1:].T
     poles = np.linalg.eigvals(companion)
     poles = np.take_along_axis(poles, np.argsort(np.where(poles.imag > 0, np.angle(poles), np.inf)), 1)
     found = np.full((2, len(voiced), FORMANTS), np.nan)
@@ -63,7 +66,7 @@ def through_librosa(wave: np.ndarray) -> np.ndarray:
     frequencies, bandwidths = librosa_formants(wave, voiced)
     tracks = Tracks(
         mfcc=librosa.feature.mfcc(S=librosa.power_to_db(mel @ power), n_mfcc=spectral.CEPSTRA).T,
-        lpc=-librosa.lpc(windowed_frames(wave, RATE)[: len(energy)], order=prediction.ORDER)[:, 1:],
+        lpc=-librosa.lpc(windowed_frames(wave, RATE), order=prediction.ORDER, axis=0)[1:, : len(energy)].T,
         formants=frequencies,
         bandwidths=bandwidths,
         pitch=np.where(voiced, contour, np.nan),

@@ -98,4 +98,4 @@ def test_pitch_and_formants_of_real_speech_are_praats(real_data, corpus):
     print(f"\n{corpus}: {len(files[:: len(files) // 40])} clips, pitch {close:.1%}, unvoiced {unvoiced:.1%}")
     print(f"formants: median error {np.nanmedian(errors, 0)}, within 10% {(errors < 0.1).mean(0)}")
     assert close > 0.9 and unvoiced > 0.85
-    assert (np.nanmedian(errors, 0) < 0.02).all()
+    assert (np.nanmedian(errors, 0) < 0.02).all() and ((errors < 0.1).mean(0) > 0.8).all()

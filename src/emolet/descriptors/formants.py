@@ -9,9 +9,8 @@ FORMANTS = 3
 # An adult's vocal tract has about one resonance in every 1100 Hz, and each takes two poles.
 CEILING = 5500
 _SPACING = 1100
-# Poles that are lower or wider than this, in Hz, shape the spectrum's slope and are no resonances.
-_LOWEST = 150
-_WIDEST = 900
+# Poles near either end of the band only shape its slope. Wide ones count: without them F2 would pass for F1.
+_LOW_MARGIN, _HIGH_MARGIN = 150, 50
 # The error is about the square of the last step, which is 2 Hz. Speech takes some 15 iterations.
 _LAST_STEP = 1e-3
 _LONGEST_STEP = 0.2
@@ -33,7 +32,7 @@ def formants(correlation: np.ndarray, ceiling: float) -> tuple[np.ndarray, np.nd
     poles, top = predictor_poles(lpc(correlation)), FREQUENCIES[_bins(ceiling) - 1]
     frequency = np.angle(poles) * top / np.pi
     bandwidth = -2 * top / np.pi * np.log(np.maximum(np.abs(poles), 1e-9))
-    resonant = (frequency > _LOWEST) & (frequency < top - 50) & (bandwidth < _WIDEST)
+    resonant = (frequency > _LOW_MARGIN) & (frequency < top - _HIGH_MARGIN)
     frequency[~resonant] = bandwidth[~resonant] = np.nan
     lowest = np.arange(len(poles))[:, None], np.argsort(frequency)[:, :FORMANTS]
     return frequency[lowest], bandwidth[lowest]

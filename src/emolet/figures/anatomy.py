@@ -1,5 +1,7 @@
 """Figures of one clip's descriptors. Each takes the row of the measure `anatomy`."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,7 +9,7 @@ from matplotlib.figure import Figure
 
 from emolet.figures.style import COLOURS, GREY, MARKERS, WIDTH
 
-_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 def wavelet_figure(clip: pd.Series, title: str) -> Figure:
@@ -101,6 +103,6 @@ def _frame_times(clip: pd.Series) -> np.ndarray:
 
 def _draw_formants(axes: Axes, clip: pd.Series) -> None:
     for number, (track, colour) in enumerate(zip(clip["formants"], (1, 5, 2), strict=True)):
-        look = {"color": COLOURS[colour], "markersize": 2.2, "label": f"F{number + 1}"}
+        look: dict[str, Any] = {"color": COLOURS[colour], "markersize": 2.2, "label": f"F{number + 1}"}
         axes.plot(_frame_times(clip), np.asarray(track, float), MARKERS[number], **look)
     axes.set_ylabel("frequency (Hz)")
