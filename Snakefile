@@ -1,7 +1,6 @@
 import sys
 from pathlib import Path
 
-from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import min_version
 
 min_version("9.20")
@@ -10,13 +9,15 @@ ROOT = Path(str(workflow.current_basedir))
 # A checkout runs its own code, whichever emolet is installed.
 sys.path.insert(0, str(ROOT / "src"))
 
+from emolet.workflow import hooks, stages
+from emolet.workflow.stages import log_of
 from emolet.workflow.wiring import Wiring
 
 
 configfile: ROOT / "config/config.yaml"
 
 
-wiring = Wiring(config, ROOT, DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+wiring = Wiring(workflow, config, ROOT)
 
 
 wildcard_constraints:
@@ -28,13 +29,13 @@ rule all:
     default_target: True
     input:
         "results/tables/table3.csv",
-        wiring.measures(),
-        wiring.final_models() if wiring.study.final_models else [],
+        lambda _: wiring.measures(),
+        lambda _: wiring.final_models() if wiring.study.final_models else [],
 
 
 rule models:
     input:
-        wiring.final_models(),
+        lambda _: wiring.final_models(),
 
 
 include: "rules/corpora.smk"
@@ -43,13 +44,12 @@ include: "rules/results.smk"
 
 
 onstart:
-    if workflow.local_exec:
-        wiring.check_device()
+    hooks.start(workflow, wiring)
 
 
 onsuccess:
-    wiring.print_table()
+    hooks.finish(workflow, wiring, succeeded=True)
 
 
 onerror:
-    wiring.print_table()
+    hooks.finish(workflow, wiring, succeeded=False)

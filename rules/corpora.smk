@@ -7,10 +7,12 @@ rule download_corpus:
     output:
         DOWNLOAD,
     log:
-        "results/logs/downloads/{corpus}/{fingerprint}.log",
-    localrule: True
+        log_of(DOWNLOAD),
+    localrule: wiring.study.cluster.download_partition is None
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
+    resources:
+        **wiring.resources(DOWNLOAD, stages.Download),
     params:
         run=wiring.script("download_corpus"),
     shell:
@@ -23,9 +25,11 @@ rule prepare_clips:
     output:
         CLIPS,
     log:
-        "results/logs/clips/{dataset}/{fingerprint}.log",
+        log_of(CLIPS),
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
+    resources:
+        **wiring.resources(CLIPS, stages.Dataset),
     params:
         run=wiring.script("prepare_clips"),
     shell:
@@ -38,10 +42,10 @@ rule split_clips:
     output:
         SPLIT,
     log:
-        "results/logs/splits/{dataset}/{protocol}/{fingerprint}.log",
+        log_of(SPLIT),
     localrule: True
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     params:
         run=wiring.script("split_clips"),
     shell:

@@ -10,7 +10,7 @@ rule write_tables:
         "results/logs/tables.log",
     localrule: True
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     params:
         run=wiring.script("write_tables"),
     shell:
@@ -27,7 +27,7 @@ rule collect_model:
         "results/logs/models/{dataset}/{system}.log",
     localrule: True
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     params:
         run=wiring.script("collect_model"),
     shell:

@@ -2,6 +2,7 @@ FEATURES = "results/features/{dataset}/{frontend}/{fingerprint}/features.parquet
 GENERATED = "results/generated/{dataset}/{protocol}/{frontend}/{fingerprint}/generated.parquet"
 # The record alone is declared: Snakemake deletes declared files before a retry, and the checkpoint must stay.
 CELL = "results/cells/{dataset}/{protocol}/{system}/{fingerprint}/cell.json"
+GROUP = "results/groups/{dataset}/{protocol}/{system}/{fingerprint}/complete"
 MEASURE = "results/cells/{dataset}/{protocol}/{system}/{fingerprint}/{measure}.parquet"
 
 
@@ -11,10 +12,12 @@ rule cache_features:
     output:
         FEATURES,
     log:
-        "results/logs/features/{dataset}/{frontend}/{fingerprint}.log",
+        log_of(FEATURES),
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     threads: wiring.study.threads
+    resources:
+        **wiring.resources(FEATURES, stages.Features),
     params:
         run=wiring.script("cache_features"),
     shell:
@@ -27,10 +30,12 @@ rule generate_examples:
     output:
         GENERATED,
     log:
-        "results/logs/generated/{dataset}/{protocol}/{frontend}/{fingerprint}.log",
+        log_of(GENERATED),
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     threads: wiring.study.threads
+    resources:
+        **wiring.resources(GENERATED, stages.Generated),
     params:
         run=wiring.script("generate_examples"),
     shell:
@@ -43,12 +48,32 @@ rule train_cell:
     output:
         CELL,
     log:
-        "results/logs/cells/{dataset}/{protocol}/{system}/{fingerprint}.log",
+        log_of(CELL),
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     threads: wiring.study.threads
+    resources:
+        **wiring.resources(CELL, stages.Cell),
     params:
         run=wiring.script("train_cell"),
+    shell:
+        "{params.run} {output:q} 2>&1 | tee {log:q}"
+
+
+rule train_group:
+    input:
+        wiring.upstream(GROUP),
+    output:
+        GROUP,
+    log:
+        log_of(GROUP),
+    conda:
+        wiring.environment
+    threads: wiring.study.threads
+    resources:
+        **wiring.resources(GROUP, stages.Group),
+    params:
+        run=wiring.script("train_group"),
     shell:
         "{params.run} {output:q} 2>&1 | tee {log:q}"
 
@@ -59,10 +84,12 @@ rule measure_cell:
     output:
         MEASURE,
     log:
-        "results/logs/measures/{dataset}/{protocol}/{system}/{fingerprint}/{measure}.log",
+        log_of(MEASURE),
     conda:
-        "../envs/emolet.yaml"
+        wiring.environment
     threads: wiring.study.threads
+    resources:
+        **wiring.resources(MEASURE, stages.Measure),
     params:
         run=wiring.script("measure_cell"),
     shell:

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 
 from emolet import __version__
-from emolet.commands import check, export, init, predict, run, transform
+from emolet.commands import check, clean, export, init, plan, predict, run, status, transform
 from emolet.errors import InputError
 
-COMMANDS = (init, check, run, predict, export, transform)
+COMMANDS = (init, check, plan, run, status, clean, predict, export, transform)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 from emolet.errors import InputError
+from emolet.workflow.shipped import ROOT, here_or_shipped
 
-_PACKAGE = Path(__file__).parents[1]
+_CONFIG_FILES = ("--configfile", "--configfiles")
+_PROFILES = ("--profile", "--workflow-profile")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,17 +19,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    for name in _config_files(arguments.snakemake):
+    words, option = [], ""
+    for word in arguments.snakemake:
+        start, value = "", word
+        if word.startswith("-"):
+            option, equals, value = word.partition("=")
+            start = option + equals
+        if value and option in (*_CONFIG_FILES, *_PROFILES):
+            value = here_or_shipped(value)
         # Snakemake would answer with a traceback.
-        if not Path(name).is_file():
-            raise InputError(f"there is no config file {name}; targets go before --configfile")
-    # A wheel carries the workflow inside the package; a checkout has it at its root.
-    root = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(root / "Snakefile")]
-    os.execv(sys.executable, [*snakemake, *arguments.snakemake])
-
-
-def _config_files(arguments: list[str]) -> list[str]:
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--configfile", "--configfiles", nargs="*", default=[])
-    return parser.parse_known_args(arguments)[0].configfile
+        if value and option in _CONFIG_FILES and not Path(value).is_file():
+            raise InputError(f"there is no config file {value}; targets go before --configfile")
+        words.append(start + value)
+    os.execv(
+        sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *words]
+    )

@@ -1,7 +1,27 @@
 """How jobs use a cluster or a machine. Nothing here changes a result."""
 
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
 from emolet.config.settings import Settings
+
+# These end up in a command line of sbatch.
+Word = Annotated[str, Field(pattern=r"^\w[\w.,@+-]*$")]
 
 
 class ClusterSettings(Settings):
-    pass
+    gpu_partition: Word = "gpu"
+    cpu_partition: Word | None = None  # None is the cluster's default one.
+    download_partition: Word | None = None  # None downloads where Snakemake runs.
+    account: Word | None = None
+    gpu_option: Literal["gpus", "gres"] = "gpus"
+    gpu_model: str | None = Field(None, pattern=r"^\w[\w.]*$")
+
+    time_factor: PositiveFloat = 1.0
+    memory_factor: PositiveFloat = 1.0
+    max_minutes: int = Field(24 * 60, ge=5)
+    max_memory_gb: PositiveFloat = 60.0
+    cells_per_job: PositiveInt = 1
+
+    jobs_per_gpu: PositiveInt = 1  # On one machine, without SLURM.

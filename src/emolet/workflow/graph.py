@@ -1,7 +1,9 @@
-"""The jobs of a study. Each is known by its one declared file, in a folder named by its fingerprint."""
+"""The jobs of a study, each in a folder that is named by its fingerprint."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,120 +14,61 @@ from emolet.config.gan import GANSettings
 from emolet.config.measures import MeasureSettings
 from emolet.config.model import ModelSettings
 from emolet.config.study import Study
-from emolet.config.system import System
 from emolet.corpora import catalogue
 from emolet.workflow.fingerprints import code_fingerprint, fingerprint
+from emolet.workflow.stages import (
+    FINAL,
+    GAN_STATISTICS_FILE,
+    RESULTS,
+    SCRATCH,
+    Cell,
+    Dataset,
+    Download,
+    Features,
+    Generated,
+    Group,
+    Job,
+    Measure,
+    Split,
+)
 
-RESULTS = Path("results")
-SCRATCH = Path(".snakemake/emolet")
 DEFAULT_FOLDS = 5
 DEMO_FOLDS = 3
-# The split of a final model: no test part.
-FINAL = "final"
-GAN_STATISTICS_FILE = "statistics.parquet"
-
-
-@dataclass(frozen=True)
-class Download:
-    file: Path
-    corpus: CorpusSettings
-
-
-@dataclass(frozen=True)
-class Dataset:
-    file: Path
-    name: str
-    corpus: CorpusSettings
-    folds: int
-    download: Download | None
-
-    @property
-    def manifest(self) -> Path:
-        return self.file.with_name("manifest.parquet")
-
-
-@dataclass(frozen=True)
-class Split:
-    file: Path
-    dataset: Dataset
-    protocol: str
-    folds: int
-    seed: int
-
-
-@dataclass(frozen=True)
-class Features:
-    file: Path
-    dataset: Dataset
-    frontend: FrontendSettings
-
-
-@dataclass(frozen=True)
-class Generated:
-    file: Path
-    split: Split
-    features: Features
-    settings: GANSettings
-
-
-@dataclass(frozen=True)
-class Cell:
-    file: Path
-    name: str
-    system: System
-    split: Split
-    features: Features | None
-    generated: Generated | None
-
-    def entry(self) -> CellEntry:
-        split, dataset = self.split, self.split.dataset
-        return CellEntry(
-            dataset=dataset.name,
-            protocol=split.protocol,
-            system=self.name,
-            seed=split.seed,
-            folds=split.folds,
-            folder=self.file.parent,
-            split=split.file,
-            manifest=dataset.manifest,
-            synthetic=catalogue.is_synthetic(dataset.corpus),
-            simulated=catalogue.is_simulated(dataset.corpus),
-        )
-
-
-@dataclass(frozen=True)
-class Measure:
-    file: Path
-    name: str
-    settings: MeasureSettings
-    cell: Cell
-    others: tuple[Dataset, ...]
 
 
 class Graph:
     """`cells` are the study's, `finals[dataset, system]` its final models, and `jobs` all by their file."""
 
-    def __init__(self, study: Study, only: str | None = None) -> None:
-        """`only` names the one dataset to look at, since looking means listing all its files."""
+    def __init__(self, study: Study, sources: Mapping[str, Any] = {}, only: Path | None = None) -> None:
+        """`sources` has the identities of datasets that are known already, which saves listing their files.
+
+        With `only`, the graph may lack whatever the job of that file does not need.
+        """
         self.study = study
+        self.sources = dict(sources)
         self.jobs: dict[Path, Any] = {}
         self.finals: dict[tuple[str, str], Cell] = {}
-        self._datasets: dict[str, Dataset] = {}
         self.measures: dict[Path, Measure] = {}
+        self._datasets: dict[str, Dataset] = {}
+        self._system = cache(study.system)
+        self._splits = cache(self._make_splits)
         cells: dict[Path, Cell] = {}
+        scope = _scope(only)
         for name, protocol, system, seeds, measures in study.entries():
-            if only not in (None, name):
+            if (name, system)[: len(scope)] != scope:
                 continue
-            dataset = self._dataset(name)
-            folds = 1 if protocol == "official" else dataset.folds
-            splits = [self._split(dataset, protocol, folds, seed) for seed in range(seeds or folds)]
-            *tested, self.finals[name, system] = self._cells(
-                system, [*splits, self._split(dataset, FINAL, 1, 0)]
-            )
+            splits = [*self._splits(name, protocol, seeds), *self._splits(name, FINAL, 1)]
+            *tested, self.finals[name, system] = self._cells(system, splits)
             cells |= {cell.file: cell for cell in tested}
             for measure in measures:
                 self._measure(measure, tested)
         self.cells = list(cells.values())
+        self.groups = self._groups(study.cluster.cells_per_job)
+
+    def targets(self) -> list[Job]:
+        """The costly results that the default target asks for."""
+        finals = self.finals.values() if self.study.final_models else []
+        return [*self.cells, *finals, *self.measures.values()]
 
     def entries(self) -> list[CellEntry]:
         """The study's cells, with the files that are attached to them."""
@@ -154,16 +97,22 @@ class Graph:
                 download = self._add(
                     Download, RESULTS / "downloads" / str(corpus.reader) / key / "complete", corpus
                 )
-            code = code_fingerprint("emolet.corpora.clips", catalogue.reader_module(corpus))
-            digest = fingerprint(catalogue.source_identity(corpus, SCRATCH), code)
-            folds = (
-                corpus.folds
-                or self.study.folds
-                or (DEMO_FOLDS if catalogue.is_synthetic(corpus) else DEFAULT_FOLDS)
-            )
+            code = code_fingerprint(*catalogue.code_modules(corpus))
+            if name not in self.sources:
+                self.sources[name] = catalogue.source_identity(corpus, SCRATCH)
+            digest = fingerprint(self.sources[name], code)
             file = RESULTS / "clips" / name / digest / "clips.json"
-            self._datasets[name] = self._add(Dataset, file, name, corpus, folds, download)
+            self._datasets[name] = self._add(Dataset, file, name, corpus, download)
         return self._datasets[name]
+
+    def _make_splits(self, name: str, protocol: str, seeds: int | None) -> list[Split]:
+        dataset = self._dataset(name)
+        folds = 1 if protocol in ("official", FINAL) else self._folds(dataset.corpus, protocol)
+        return [self._split(dataset, protocol, folds, seed) for seed in range(seeds or folds)]
+
+    def _folds(self, corpus: CorpusSettings, protocol: str) -> int:
+        default = DEMO_FOLDS if catalogue.is_synthetic(corpus) else DEFAULT_FOLDS
+        return corpus.folds or self.study.folds or catalogue.customary_folds(corpus, protocol) or default
 
     def _split(self, dataset: Dataset, protocol: str, folds: int, seed: int) -> Split:
         digest = fingerprint(
@@ -181,7 +130,7 @@ class Graph:
 
     def _cells(self, name: str, splits: list[Split]) -> list[Cell]:
         dataset = splits[0].dataset
-        system = self.study.system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
+        system = self._system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
         features = self._features(dataset, system.cached) if system.cached else None
         code = code_fingerprint("emolet.training.cell", _module(system.frontend), _module(system.model))
         settings = system.model_dump(mode="json", exclude={"gan"}), system.frontend.outside_identity()
@@ -208,9 +157,8 @@ class Graph:
         settings, split = self.study.measure(name), cells[0].split
         if not settings.applies(cells[0].system):
             return
-        others = tuple(
-            self._dataset(other) for other in settings.other_datasets() if other != split.dataset.name
-        )
+        left_out = (split.dataset.name, *getattr(self.study, "without", ()))
+        others = tuple(self._dataset(other) for other in settings.other_datasets() if other not in left_out)
         digest = fingerprint(
             settings.model_dump(mode="json"),
             [other.file.parent.name for other in others],
@@ -219,6 +167,45 @@ class Graph:
         for cell in cells[: {"all": None, "round": split.folds, "first": 1}[settings.cells]]:
             file = cell.file.with_name(f"{name}-{digest}.parquet")
             self.measures[file] = self._add(Measure, file, name, settings, cell, others)
+
+    def _groups(self, size: int) -> list[Group]:
+        if size == 1:
+            return []
+        seeds = defaultdict(list)
+        for cell in self.cells:
+            seeds[cell.file.parents[1].relative_to(RESULTS / "cells")].append(cell)
+        groups = []
+        for folder, cells in seeds.items():
+            for first in range(0, len(cells), size):
+                members = tuple(cells[first : first + size])
+                digest = fingerprint([cell.file.parent.name for cell in members])
+                groups.append(self._add(Group, RESULTS / "groups" / folder / digest / "complete", members))
+        return groups
+
+
+def missing(targets: Iterable[Job]) -> list[Job]:
+    """The jobs that must run for `targets`, each after those that it needs."""
+    found: dict[Path, Job] = {}
+
+    def visit(job: Job) -> None:
+        if job.file not in found and not job.file.exists():
+            for need in job.needs:
+                visit(need)
+            found[job.file] = job
+
+    for target in targets:
+        visit(target)
+    return list(found.values())
+
+
+def _scope(file: Path | None) -> tuple[str, ...]:
+    """The dataset and the system, as far as the path of a result tells them."""
+    match file.parts[1:] if file else ():
+        case ("cells" | "groups", dataset, _, system, *_):
+            return dataset, system
+        case ("splits" | "features" | "generated" | "models", dataset, *_):
+            return (dataset,)
+    return ()
 
 
 def _module(settings: FrontendSettings | ModelSettings | MeasureSettings) -> str:

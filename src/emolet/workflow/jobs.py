@@ -1,18 +1,22 @@
 """What each rule does. A job imports only what it needs, since most need no torch."""
 
-import json
+import signal
+import subprocess
 import sys
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from emolet.analysis.cells import FINISHED, MODEL_FILE, read_record
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.config.study import Study
+from emolet.config.builtin.custom import import_path
 from emolet.corpora import catalogue
 from emolet.errors import InputError
-from emolet.workflow.graph import (
+from emolet.training.interruption import listen
+from emolet.workflow.gpus import claim_gpu
+from emolet.workflow.graph import Graph
+from emolet.workflow.program import script
+from emolet.workflow.stages import (
     FINAL,
     GAN_STATISTICS_FILE,
     Cell,
@@ -20,50 +24,50 @@ from emolet.workflow.graph import (
     Download,
     Features,
     Generated,
-    Graph,
+    Group,
+    Job,
     Measure,
     Split,
+    log_of,
 )
 
-_STAGES_OF_ONE_DATASET = ("clips", "splits", "features", "generated", "cells", "models")
+if TYPE_CHECKING:
+    import torch
 
 
-def script(work: Callable[..., None]) -> Callable[[], None]:
-    """Make `work(graph, *files)` a program, whose arguments are the study's file and then `files`."""
+def check_device() -> None:
+    """Print the GPUs that a local run may use, or refuse the device that is the first argument."""
+    import torch
 
-    @wraps(work)
-    def main() -> None:
-        study, *files = map(Path, sys.argv[1:])
-        dataset = next((file.parts[2] for file in files if file.parts[1] in _STAGES_OF_ONE_DATASET), None)
-        try:
-            work(Graph(Study.parse(json.loads(study.read_text(encoding="utf-8"))), dataset), *files)
-        except (InputError, OSError) as error:
-            sys.exit(f"error: {error}")
-        except KeyboardInterrupt:
-            sys.exit(130)
-
-    return main
-
-
-def _job(graph: Graph, file: Path) -> Any:
-    """The job has derived all fingerprints again, so its own is missing if anything has changed."""
-    if file not in graph.jobs:
-        raise InputError(f"the code or the data changed after {file.parent} was planned; run again")
-    return graph.jobs[file]
-
-
-@script
-def check_device(graph: Graph) -> None:
     from emolet.training.device import select_device
+    from emolet.workflow.gpus import visible_gpus
 
-    select_device(graph.study.device)
+    try:
+        select_device(sys.argv[1])
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    print(",".join(visible_gpus(torch.cuda.device_count())))
+
+
+def _training_device(graph: Graph) -> "torch.device":
+    """From here on the job has a checkpoint to save, so SIGTERM waits for the end of a step."""
+    from emolet.training.device import make_reproducible, select_device
+
+    claim_gpu(graph.study.cluster.jobs_per_gpu)
+    device = make_reproducible(select_device(graph.study.device))
+    listen()
+    return device
+
+
+def _reporter(job: Job) -> Callable[[str], None]:
+    return lambda message: print(f"{job.title}: {message}", flush=True)
 
 
 @script
 def download_corpus(graph: Graph, file: Path) -> None:
     from emolet.corpora import download
 
-    job: Download = _job(graph, file)
+    job: Download = graph.jobs[file]
     download.download_corpus(job.corpus, file.parent)
     write_text(file, "")
 
@@ -72,7 +76,7 @@ def download_corpus(graph: Graph, file: Path) -> None:
 def prepare_clips(graph: Graph, file: Path) -> None:
     from emolet.corpora.clips import build_clips
 
-    job: Dataset = _job(graph, file)
+    job: Dataset = graph.jobs[file]
     build_clips(job.corpus, job.download.file.parent if job.download else None, file.parent)
 
 
@@ -82,7 +86,7 @@ def split_clips(graph: Graph, file: Path) -> None:
 
     from emolet.corpora.splits import make_final_split, make_split
 
-    job: Split = _job(graph, file)
+    job: Split = graph.jobs[file]
     manifest = pd.read_parquet(job.dataset.manifest)
     try:
         split = (
@@ -101,7 +105,7 @@ def cache_features(graph: Graph, file: Path) -> None:
     from emolet.corpora.clips import Clips
     from emolet.training.features import write_features
 
-    job: Features = _job(graph, file)
+    job: Features = graph.jobs[file]
     write_features(job.frontend, Clips(job.dataset.file.parent), file)
 
 
@@ -109,10 +113,9 @@ def cache_features(graph: Graph, file: Path) -> None:
 def generate_examples(graph: Graph, file: Path) -> None:
     import pandas as pd
 
-    from emolet.training.device import make_reproducible, select_device
     from emolet.training.generation import write_generated
 
-    job: Generated = _job(graph, file)
+    job: Generated = graph.jobs[file]
     split = job.split
     write_generated(
         job.settings,
@@ -121,12 +124,10 @@ def generate_examples(graph: Graph, file: Path) -> None:
         pd.read_parquet(split.dataset.manifest),
         pd.read_parquet(split.file),
         job.features.file,
-        make_reproducible(select_device(graph.study.device)),
+        _training_device(graph),
         file,
         file.with_name(GAN_STATISTICS_FILE),
-        lambda message: print(
-            f"{split.dataset.name} {split.protocol} GAN seed {split.seed}: {message}", flush=True
-        ),
+        _reporter(job),
     )
 
 
@@ -136,23 +137,18 @@ def train_cell(graph: Graph, file: Path) -> None:
 
     from emolet.corpora.clips import Clips
     from emolet.training import cell
-    from emolet.training.device import make_reproducible, select_device
 
-    job: Cell = _job(graph, file)
+    job: Cell = graph.jobs[file]
     split, dataset = job.split, job.split.dataset
-    synthetic = catalogue.is_synthetic(dataset.corpus)
     origin = {
         "dataset": dataset.name,
-        "synthetic": synthetic,
+        "synthetic": catalogue.is_synthetic(dataset.corpus),
         "protocol": split.protocol,
         "folds": split.folds,
         "system": job.name,
         "seed": split.seed,
         "fingerprint": file.parent.name,
     }
-    title = (
-        f"{dataset.name}{' (synthetic)' if synthetic else ''} {split.protocol} {job.name} seed {split.seed}"
-    )
     cell.train_cell(
         job.system,
         split.seed,
@@ -160,11 +156,36 @@ def train_cell(graph: Graph, file: Path) -> None:
         pd.read_parquet(split.file),
         job.features.file if job.features else None,
         job.generated.file if job.generated else None,
-        make_reproducible(select_device(graph.study.device)),
+        _training_device(graph),
         file.parent,
         origin,
-        lambda message: print(f"{title}: {message}", flush=True),
+        _reporter(job),
     )
+
+
+@script
+def train_group(graph: Graph, file: Path) -> None:
+    """Each cell has its own process and log, so that one's crash leaves the others their turn."""
+    job: Group = graph.jobs[file]
+    command, failed = [sys.executable, str(Path(sys.argv[0]).with_name("train_cell.py")), sys.argv[1]], []
+    for cell in job.unfinished:
+        log = Path(log_of(cell.file))
+        log.parent.mkdir(parents=True, exist_ok=True)
+        _reporter(cell)(f"see {log}")
+        with (
+            log.open("wb") as stream,
+            subprocess.Popen([*command, cell.file], stdout=stream, stderr=stream) as process,
+        ):
+            try:
+                process.wait()
+            except SystemExit:
+                process.send_signal(signal.SIGTERM)
+                raise
+        if process.returncode:
+            failed.append(log)
+    if failed:
+        raise InputError(f"{len(failed)} of {len(job.cells)} cells failed; see {', '.join(map(str, failed))}")
+    write_text(file, "")
 
 
 @script
@@ -179,11 +200,12 @@ def measure_cell(graph: Graph, file: Path) -> None:
     from emolet.measures.subject import Subject
     from emolet.training.device import select_device
 
-    job: Measure = _job(graph, file)
+    job: Measure = graph.jobs[file]
     cell, table = job.cell, pd.DataFrame()
     if read_record(file.parent)["status"] == FINISHED:
+        claim_gpu(graph.study.cluster.jobs_per_gpu)
         subject = Subject(
-            *read_model(file.with_name(MODEL_FILE)),
+            *read_model(file.with_name(MODEL_FILE), frontend=import_path(cell.system.frontend)),
             seed=cell.split.seed,
             clips=Clips(cell.split.dataset.file.parent),
             split=pd.read_parquet(cell.split.file),

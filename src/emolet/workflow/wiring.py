@@ -1,86 +1,120 @@
 """The answers that the rules need while Snakemake builds its graph. Nothing here imports torch."""
 
-import json
 import os
 import shlex
-import subprocess
 import sys
-import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod
 from snakemake_interface_common.exceptions import WorkflowError
 
-from emolet.atomic import write_text
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.workflow.fingerprints import fingerprint
-from emolet.workflow.graph import RESULTS, SCRATCH, Cell, Generated, Graph, Measure
+from emolet.workflow.graph import Graph
+from emolet.workflow.local_copies import require_local_copies
+from emolet.workflow.resources import Requests, placement
+from emolet.workflow.snapshots import read_snapshot, write_snapshot
+from emolet.workflow.stages import RESULTS, SCRATCH, Cell, Generated, Group, Job, Measure
+from emolet.workflow.stamps import recorded, stamp
 
 TABLES = RESULTS / "tables"
 MODELS = RESULTS / "models"
+GPU_SLOTS = "gpu_slots"
+_SNAPSHOT_VARIABLE = "EMOLET_SNAPSHOT"
 _SOURCE = Path(__file__).parents[2]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824"
+# SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
+_OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 
 
 class Wiring:
-    def __init__(self, config: dict[str, Any], root: Path, own_environments: bool) -> None:
-        """`root` holds the Snakefile. With `own_environments`, jobs use the Python that is active in them."""
+    def __init__(self, workflow: Any, config: dict[str, Any], root: Path) -> None:
+        """`root` holds the Snakefile."""
+        self.root = root
+        self.uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+        # A cluster job reads the Snakefile twice more, only to start a script whose inputs are there.
+        self._within_job = workflow.remote_exec and _SNAPSHOT_VARIABLE in os.environ
+        self._sources: dict[str, Any] = {}
         try:
-            self.study = Study.parse(config)
-            self.graph = Graph(self.study)
-        except InputError as error:
+            if self._within_job:
+                self.snapshot = Path(os.environ[_SNAPSHOT_VARIABLE])
+                self.study, self._sources = read_snapshot(self.snapshot)
+            else:
+                self.study = Study.parse(config)
+                require_local_copies(self.study)
+                self.snapshot = write_snapshot(self.graph)
+                os.environ[_SNAPSHOT_VARIABLE] = str(self.snapshot)
+        except (InputError, OSError) as error:
             # Snakemake would add a stack trace to any exception raised here.
             sys.exit(f"error: {error}")
-        self.root = root
-        self.python = "python" if own_environments else sys.executable
-        content = self.study.model_dump(mode="json", exclude_unset=True)
-        self.study_file = (
-            SCRATCH / f"study-{fingerprint(content, list(self.study.grids), list(self.study.corpora))}.json"
-        )
-        if not self.study_file.exists():
-            write_text(self.study_file, json.dumps(content))
+        self.environment = str(root / "envs" / ("cpu.yaml" if self.study.device == "cpu" else "cuda.yaml"))
+        self._requests = Requests(self.study)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.study, self._sources)
 
     def script(self, name: str) -> str:
         """The start of the command that runs a script on this study, with the code that planned it."""
-        # An installed package is found anyway, and its neighbours must not shadow a conda environment's.
-        search = os.pathsep.join(filter(None, [str(_SOURCE), os.environ.get("PYTHONPATH")]))
-        path = f"PYTHONPATH={shlex.quote(search)} " if _SOURCE.name == "src" else ""
-        words = shlex.join(
-            map(str, [self.python, self.root / "workflow_scripts" / f"{name}.py", self.study_file])
-        )
+        start = self.command("python" if self.uses_conda else sys.executable, name)
+        return f"{_OUTLIVE_THE_SCRIPT} {start} {shlex.quote(str(self.snapshot))}"
+
+    def command(self, python: str, name: str) -> str:
+        if _SOURCE.name == "src":
+            search = os.pathsep.join(filter(None, [str(_SOURCE), os.environ.get("PYTHONPATH")]))
+        else:
+            search = str(_package_alone()) if self.uses_conda else ""
+        path = f"PYTHONPATH={shlex.quote(search)} " if search else ""
+        words = shlex.join([python, str(self.root / "workflow_scripts" / f"{name}.py")])
         return f"{path}{_KEEP_FREED_MEMORY} {words}"
 
-    def upstream(self, pattern: str) -> Any:
+    def upstream(self, pattern: str) -> Callable[[Any], list[str]]:
         """The input function of the rule whose output is `pattern`.
 
         Inputs are ancient: a folder's fingerprint already says whether its result is current.
         """
 
         def inputs(wildcards: Any) -> list[str]:
-            file = Path(pattern.format(**wildcards))
-            if file not in self.graph.jobs:
-                raise WorkflowError(f"{file} is no result of the active study")
-            needs = _needs(self.graph.jobs[file])
+            if self._within_job:
+                return []
+            job = self._job(pattern, wildcards)
             # Snakemake would redo a finished result if a cache that it once read had to be rebuilt.
-            return [
-                ancient(str(need.file))
-                for need in needs
-                if need and (need.file.exists() or not file.exists())
-            ]
+            needs = [need for need in job.needs if need.file.exists() or not job.file.exists()]
+            return [ancient(file) for file in dict.fromkeys(map(self._reached, needs))]
 
         return inputs
 
+    def resources(self, pattern: str, kind: type[Job]) -> dict[str, Any]:
+        """The resources of the rule whose output is `pattern`."""
+        shared = placement(self.study, kind)
+        if self._within_job:
+            return shared
+        if kind in (Cell, Generated, Group, Measure) and self.study.device != "cpu":
+            shared[GPU_SLOTS] = 1
+        return shared | {
+            "runtime": lambda wildcards, attempt: self._requests.minutes(
+                self._job(pattern, wildcards), attempt
+            ),
+            "mem_mb": lambda wildcards, attempt: self._requests.megabytes(
+                self._job(pattern, wildcards), attempt
+            ),
+        }
+
     def table_inputs(self, _: Any) -> list[str]:
         cells = self.graph.cells
-        files = {file for cell in cells for file in (cell.file, cell.split.file, cell.split.dataset.file)}
-        current = _recorded(TABLES / "study.json") == self.graph.tables_fingerprint
-        return [
-            *map(str, sorted(files)),
-            _stamp("tables", current and all(cell.file.exists() for cell in cells)),
-        ]
+        files = {self._reached(job) for cell in cells for job in (cell, cell.split, cell.split.dataset)}
+        current = self.tables_are_current() and all(cell.file.exists() for cell in cells)
+        return [*sorted(files), stamp("tables", current)]
+
+    def tables_are_current(self) -> bool:
+        return recorded(TABLES / "study.json") == self.graph.tables_fingerprint
 
     def final_models(self) -> list[str]:
         return [str(MODELS / dataset / f"{system}.safetensors") for dataset, system in self.graph.finals]
@@ -94,46 +128,34 @@ class Wiring:
             raise WorkflowError(
                 f"the active study has no system '{wildcards.system}' on '{wildcards.dataset}'"
             )
-        current = _recorded(MODELS / wildcards.dataset / f"{wildcards.system}.json") == cell.file.parent.name
-        return [str(cell.file), _stamp(f"models/{wildcards.dataset}/{wildcards.system}", current)]
+        current = recorded(MODELS / wildcards.dataset / f"{wildcards.system}.json") == cell.file.parent.name
+        return [str(cell.file), stamp(f"models/{wildcards.dataset}/{wildcards.system}", current)]
 
-    def check_device(self) -> None:
-        """Refuse a missing GPU before any corpus is decoded."""
-        if self.study.device == "cuda":
-            check = subprocess.run(
-                self.script("check_device"), shell=True, capture_output=True, text=True, check=False
-            )
-            if check.returncode:
-                sys.exit(check.stderr.strip())
+    def _job(self, pattern: str, wildcards: Any) -> Job:
+        file = Path(pattern.format(**wildcards))
+        if file not in self.graph.jobs:
+            raise WorkflowError(f"{file} is no result of the active study")
+        return self.graph.jobs[file]
 
-    def print_table(self) -> None:
-        if _recorded(TABLES / "study.json") == self.graph.tables_fingerprint:
-            print("\n" + (TABLES / "table3.txt").read_text(encoding="utf-8"))
+    def _reached(self, job: Job) -> str:
+        """The file to ask Snakemake for, to get the result of `job`."""
+        return str(self._grouped.get(job.file, job.file))
 
-
-def _needs(job: Any) -> list[Any]:
-    match job:
-        case Measure():
-            return [job.cell, job.cell.split.dataset, job.cell.split, job.cell.features, *job.others]
-        case Cell():
-            return [job.split.dataset, job.split, job.features, job.generated]
-        case Generated():
-            return [job.split.dataset, job.split, job.features]
-    return [getattr(job, "dataset", None) or getattr(job, "download", None)]
+    @cached_property
+    def _grouped(self) -> dict[Path, Path]:
+        """The file of the group that will train a cell, by the cell's file."""
+        grouped = {}
+        for group in self.graph.groups:
+            if len(cells := group.unfinished) > 1 and self._requests.is_short(cells[0]):
+                group.file.unlink(missing_ok=True)  # It is there if cells were deleted since.
+                grouped |= {cell.file: group.file for cell in cells}
+        return grouped
 
 
-def _recorded(path: Path) -> str | None:
-    return json.loads(path.read_text(encoding="utf-8"))["fingerprint"] if path.exists() else None
-
-
-def _stamp(name: str, current: bool) -> str:
-    """An input that is newer than a result exactly when that result belongs to another study.
-
-    Tables and final models have fixed names, so timestamps alone would keep those of the last study.
-    """
-    path = SCRATCH / "stamps" / name
-    if not current or not path.exists():
-        write_text(path, str(time.time_ns()))
-    if current:
-        os.utime(path, (0, 0))
-    return str(path)
+def _package_alone() -> Path:
+    """A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment."""
+    folder = (SCRATCH / f"path-{fingerprint(str(_SOURCE))}").absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (folder / "emolet").symlink_to(_SOURCE / "emolet")
+    return folder

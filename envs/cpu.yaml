@@ -1,0 +1,29 @@
+# The jobs' environment under `--sdm conda` for `device: cpu`, without CUDA's libraries.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  # PyPI's torchaudio needs CUDA, and this is conda-forge's latest pair.
+  - pytorch-cpu=2.10
+  - torchaudio=2.10
+  - pip
+  # Spelled out, since Snakemake builds from a copy of this file alone.
+  - pip:
+      - h5py==3.16.0
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - pooch==1.9.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pygments==2.21.1
+      - pywavelets==1.9.0
+      - pyyaml==6.0.5
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - soundfile==0.14.0
+      - soxr==1.2.0
+      - tqdm==4.70.2

@@ -1,0 +1,75 @@
+"""What Snakemake does before a run's first job and after its last."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from emolet.workflow.gpus import POOL_VARIABLE
+from emolet.workflow.preemption import keep_requeueing
+from emolet.workflow.snapshots import Run, remember_run
+from emolet.workflow.stages import RESULTS
+from emolet.workflow.wiring import GPU_SLOTS, TABLES, Wiring
+
+_SUMMARIES = (TABLES, RESULTS / "figures", RESULTS / "report.html")
+
+
+def start(workflow: Any, wiring: Wiring) -> None:
+    jobs = list(workflow.dag.needrun_jobs())
+    if workflow.local_exec:
+        _share_gpus(workflow, wiring, [job for job in jobs if GPU_SLOTS in job.rule.resources])
+    elif workflow.executor_plugin.name == "slurm":
+        keep_requeueing(workflow.executor_settings.init_seconds_before_status_checks)
+    if not _is_about_publishing(workflow):
+        remember_run(Run(_config_arguments(workflow), wiring.snapshot, set(wiring.graph.jobs)))
+    # If a cell fails, the summaries of an earlier study must not be left to stand for this one.
+    for output in (Path(file) for job in jobs for file in job.output):
+        if output.is_file() and any(map(output.is_relative_to, _SUMMARIES)):
+            output.unlink()
+
+
+def finish(workflow: Any, wiring: Wiring, succeeded: bool) -> None:
+    if _is_about_publishing(workflow):
+        return
+    cells = wiring.graph.cells
+    lacking = sum(not cell.file.exists() for cell in cells)
+    if wiring.tables_are_current() and not lacking:
+        print("\n" + (TABLES / "table3.txt").read_text(encoding="utf-8"))
+    if not succeeded:
+        tables = f"{lacking} of {len(cells)} cells are missing, and tables need them all. " if lacking else ""
+        print(f"\n{tables}`emolet status` lists the jobs that failed.", file=sys.stderr)
+
+
+def _is_about_publishing(workflow: Any) -> bool:
+    return any(job.rule.name.startswith("publish") for job in workflow.dag.targetjobs)
+
+
+def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:
+    """Refuse a missing GPU before any corpus is decoded, and start no more jobs than the GPUs have slots."""
+    os.environ.pop(POOL_VARIABLE, None)
+    if not jobs:
+        return
+    python = f"{jobs[0].conda_env.address}/bin/python" if wiring.uses_conda else sys.executable
+    command = f"{wiring.command(python, 'check_device')} {wiring.study.device}"
+    check = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    if check.returncode:
+        sys.exit(check.stderr.strip())
+    if gpus := check.stdout.strip():
+        os.environ[POOL_VARIABLE] = gpus
+        each = wiring.study.cluster.jobs_per_gpu
+        slots = each * len(gpus.split(","))
+        print(f"GPUs: {gpus}. Jobs on each: {each} (cluster.jobs_per_gpu).", file=sys.stderr)
+        workflow.register_resource(GPU_SLOTS, slots)
+        # The scheduler exists already, and has its own copy of the limits.
+        workflow.scheduler.global_resources[GPU_SLOTS] = slots
+
+
+def _config_arguments(workflow: Any) -> str:
+    settings, words = workflow.config_settings, []
+    if settings.configfiles:
+        words += ["--configfile", *map(os.path.relpath, settings.configfiles)]
+    if settings.config_args:
+        words += ["--config", *settings.config_args]
+    return shlex.join(words)

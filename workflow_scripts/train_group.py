@@ -1,0 +1,3 @@
+from emolet.workflow.jobs import train_group
+
+train_group()
