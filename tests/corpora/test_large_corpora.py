@@ -35,4 +35,5 @@ def test_a_few_bad_clips_are_left_out_by_name_and_more_are_errors(tmp_path, corp
         assert np.corrcoef(clips.audio[offset : offset + 3200], original)[0, 1] > 0.999
     problems = checked(settings(0.2)).problems()
     assert "1.wav is silent" in problems and "row 5 (3.wav) repeats row 11 (9.wav)" in problems
+    assert "more clips are bad than `max_unusable: 0.1`" in checked(settings(0.1)).problems()
     assert [len(checked(settings(share)).errors) for share in (0.2, 0.1, None)] == [0, 2, 2]

@@ -53,6 +53,10 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
     if settings.max_unusable and (sifted := sift(clips, unusable, settings.max_unusable)):
         (clips, left_out), unusable = sifted, []
         listing.warnings += left_out
+    elif settings.max_unusable:
+        listing.warnings.append(
+            f"more clips are bad than `max_unusable: {settings.max_unusable:g}` leaves out"
+        )
     errors = sorted([*listing.errors, *unusable], key=_row_number)
     preprocessing = None if errors else choose_preprocessing(settings, clips)
     if settings.clusters:
