@@ -82,6 +82,7 @@ class Study(Grid, Choices):
     corpora: dict[Name, CorpusSettings] = {}
     definitions: dict[Name, Definition] = {}
     measuring: dict[Measure, dict[str, Any]] = {}
+    without: Annotated[list[Name], BeforeValidator(_listed)] = []
     folds: int | None = Field(None, ge=2)
     final_models: bool = True
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -121,7 +122,8 @@ class Study(Grid, Choices):
                 grid.protocols or self.protocols or ["speaker"],
                 map("".join, systems),
             ):
-                yield Entry(dataset, protocol, system, grid.seeds or self.seeds, tuple(measures))
+                if dataset not in self.without:
+                    yield Entry(dataset, protocol, system, grid.seeds or self.seeds, tuple(measures))
 
     def system(self, name: str, default_size: str = "cpu") -> System:
         built_in, own = self._lineage(name)

@@ -101,10 +101,18 @@ def coarse_plan(hop: int, needs: Needs) -> Plan:
     bands, orders = needs.reaches.shape
     groups = []
     for rows in np.array_split(np.arange(bands), min(bands, _COARSE_GROUPS)):
-        stride = 2 ** (np.floor(2 * np.log2(np.clip(needs.strides[rows].min(), 1, hop))) / 2)
-        reach = 2 ** np.ceil(np.log2(max(needs.reaches[rows].max(), 1)))
-        groups.append(_group(hop, len(rows), int(stride), 1, np.full(orders, int(reach)), needs.unevenness))
+        stride = _round_down(min(needs.strides[rows].min(), hop))
+        step = _round_down(min(needs.steps[rows].min(), stride))
+        reach = np.full(
+            orders, int(np.ceil(2 ** (np.ceil(2 * np.log2(max(needs.reaches[rows].max(), 1))) / 2)))
+        )
+        groups.append(_group(hop, len(rows), stride, step, reach, needs.unevenness))
     return Plan(tuple(range(bands)), tuple(groups))
+
+
+def _round_down(samples: float) -> int:
+    """To a power of √2."""
+    return int(2 ** (np.floor(2 * np.log2(max(samples, 1))) / 2))
 
 
 @lru_cache(maxsize=16)

@@ -32,6 +32,9 @@ class ParameterGroup(NamedTuple):
 class Classifier(nn.Module):
     """Subclasses write `classify`. All that they keep between steps must be in the state dict."""
 
+    # Whether `solve` fits a part of the model to the cached arrays before the rest is trained.
+    solves_cache = False
+
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()
         self.frontend = build_frontend(system.frontend, sample_rate)
@@ -52,12 +55,15 @@ class Classifier(nn.Module):
     def prepare(self, batches: Iterator[Inputs]) -> None:
         """Take statistics before training. `batches` yields the real training clips in random order."""
 
+    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        raise NotImplementedError
+
     def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:
         """What to add to the loss of the training batch that gave `logits`."""
         return None
 
     def end_epoch(self) -> dict[str, float]:
-        """Called after each epoch's last step. The answer joins that epoch's row of the history."""
+        """Called after each epoch's last step. The answer joins the history; a true `stop` ends training."""
         return {}
 
     def describe(self) -> dict[str, Tensor]:
@@ -80,10 +86,7 @@ class Classifier(nn.Module):
 
 
 class SolvedClassifier(Classifier):
-    """A model on arrays that is fitted in one go, without epochs."""
-
-    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
-        raise NotImplementedError
+    """A model on arrays that `solve` fits in one go, without epochs."""
 
 
 def build_classifier(system: System, sample_rate: int, classes: int) -> Classifier:

@@ -8,20 +8,37 @@ _DROPOUT_LEVELS = 256
 
 
 class AlongTime(nn.Conv2d):
-    """Each channel's own filter along the first axis."""
+    """Each channel's own filter along the first axis; or, given `outputs`, so many filters of all channels."""
 
-    def __init__(self, channels: int, size: int) -> None:
-        super().__init__(channels, channels, (size, 1), padding=(size // 2, 0), groups=channels, bias=False)
+    def __init__(self, channels: int, size: int, outputs: int | None = None) -> None:
+        super().__init__(
+            channels, outputs or channels, (size, 1), groups=1 if outputs else channels, bias=False
+        )
 
     def forward(self, maps: Tensor) -> Tensor:
-        return super().forward(maps[None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(0)
+        return self._filter(maps, self.weight)
+
+    def _filter(self, maps: Tensor, weight: Tensor) -> Tensor:
+        groups, padding = self.groups, [size // 2 for size in weight.shape[2:]]
+        if groups > 1 and _on_tensor_cores(maps):
+            # They run a full convolution with diagonal weights many times as fast as a depthwise one.
+            weight, groups = weight * torch.eye(groups, device=weight.device)[..., None, None], 1
+        filtered = functional.conv2d(maps[None].permute(0, 3, 1, 2), weight, padding=padding, groups=groups)
+        return filtered.permute(0, 2, 3, 1).squeeze(0)
 
 
 class AlongBands(AlongTime):
-    """The same along the second axis. It is moved first, since only there is the weights' gradient quick."""
+    """The same along the second axis."""
 
     def forward(self, maps: Tensor) -> Tensor:
+        if _on_tensor_cores(maps):
+            return self._filter(maps, self.weight.mT)
+        # On a CPU, the weights' gradient is quick only along the first axis.
         return super().forward(maps.transpose(0, 1).contiguous()).transpose(0, 1).contiguous()
+
+
+def _on_tensor_cores(maps: Tensor) -> bool:
+    return maps.is_cuda and torch.is_autocast_enabled("cuda")
 
 
 class Pointwise(nn.Linear):

@@ -16,8 +16,9 @@ class Stem(nn.Module):
 
     def __init__(self, settings: STEESettings, bands: int) -> None:
         super().__init__()
-        self.along_time = AlongTime(2, settings.time_kernel)
-        self.mix = Pointwise(2, settings.channels)
+        separable = settings.stem == "separable"
+        self.along_time = AlongTime(2, settings.time_kernel, None if separable else settings.channels)
+        self.mix = Pointwise(2, settings.channels) if separable else nn.Identity()
         self.bands = (
             nn.Parameter(0.1 * torch.randn(bands, settings.channels)) if settings.band_embedding else None
         )
@@ -25,7 +26,8 @@ class Stem(nn.Module):
 
     def forward(self, maps: Tensor, packing: Packing) -> Tensor:
         maps = self.mix(packing.of_spaced.take(self.along_time(packing.of_spaced.put(maps))))
-        return self.activation(maps if self.bands is None else maps + self.bands)
+        # In the maps' precision, or all that follows would be lifted to float32.
+        return self.activation(maps if self.bands is None else maps + self.bands.to(maps.dtype))
 
 
 class SpectralBlock(nn.Module):
@@ -77,6 +79,7 @@ class STEE(nn.Module):
         )
         self.film = FiLMGate(bands, channels) if settings.film else None
         self.project = nn.Linear(bands * channels, width) if settings.frequency_pooling == "project" else None
+        self.settle = Activation(width, settings.dropout) if settings.activated_projection else None
         self.attention = WindowedAttention(width, settings.heads, settings.attention_window)
         self.pooling = AttentiveStatistics(width)
         self.head = nn.Sequential(
@@ -100,6 +103,8 @@ class STEE(nn.Module):
             gate = self.film(values, packing.valid_frames, order)
             maps = maps * (packing.steps_of_packed.take(packing.membership) @ gate)[:, None]
         steps = maps.mean(1) if self.project is None else self.project(maps.flatten(1))
+        if self.settle is not None:
+            steps = self.settle(steps[:, None])[:, 0]
         steps = packing.of_padded_steps.put(steps).unflatten(0, (values.shape[0], -1))
         return self.head(self.pooling(self.attention(steps, packing.valid_steps), packing.valid_steps))
 

@@ -71,6 +71,9 @@ def train_cell(
         rows, best_epoch = [_solve(model, *parts)], 1
         finished = bool(np.isfinite(rows[0]["loss"]))
     else:
+        if model.solves_cache:
+            arrays = [model.maps(replace(part.examples, waves=None).everything()) for part in parts]
+            model.solve(arrays[0], parts[0].targets, arrays[1], parts[1].targets)
         trainer = Trainer(model, system.training, parts[0], parts[1], seed)
         before = _frontend_parameters(model)
         finished = trainer.run(folder / CHECKPOINT_FILE, report)
@@ -124,6 +127,8 @@ def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
     examples, added = part.examples, read_features(path, torch.device("cpu"))
     assert examples.cached is not None
     targets = torch.tensor(pd.Index(labels).get_indexer(pd.read_parquet(path, columns=["label"])["label"]))
+    if not len(targets):
+        return part
     return Part(
         replace(examples, cached=examples.cached.followed_by(added)),
         torch.cat([part.targets, targets]),

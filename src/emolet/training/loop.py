@@ -88,7 +88,7 @@ class Trainer:
                 else "starting afresh on another kind of device"
             )
         saved = time.monotonic()
-        while len(state.history) < min(settings.epochs, state.best_epoch + settings.patience):
+        while not self._finished():
             epoch, started = len(state.history) + 1, time.perf_counter() - state.seconds
             if any(asked_to_leave() for _ in self.stretches(epoch)):
                 state.seconds = time.perf_counter() - started
@@ -179,6 +179,11 @@ class Trainer:
         torch._foreach_mul_(changes, shares[1])
         torch._foreach_add_(self._averages, changes)
         return loss.detach()
+
+    def _finished(self) -> bool:
+        history, settings = self.state.history, self.settings
+        converged = bool(history and history[-1].get("stop"))
+        return converged or len(history) >= min(settings.epochs, self.state.best_epoch + settings.patience)
 
     def _rank(self, row: dict[str, float]) -> tuple[float, float]:
         if self.settings.stop_on == "last":

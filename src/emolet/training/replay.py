@@ -3,6 +3,7 @@
 A step is hundreds of small kernels, and launching them from Python takes far longer than running them.
 """
 
+import gc
 import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -76,11 +77,16 @@ class Replayer:
         pool = next((other.graph.pool() for other in self.recordings.values() if other.graph), None)
         graph = torch.cuda.CUDAGraph()
         with kept_in(recording.constants):
+            # Collecting an earlier run's graph in the middle of a recording would spoil the recording.
+            collecting = gc.isenabled()
+            gc.disable()
             graph.capture_begin(pool=pool)
             try:
                 recording.result = self.function(*arguments)
             finally:
                 graph.capture_end()
+                if collecting:
+                    gc.enable()
         recording.graph = graph
 
 

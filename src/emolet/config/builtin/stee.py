@@ -8,13 +8,15 @@ from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.config.model import ModelSettings, Overrides
 
 RECIPES: dict[str, Overrides] = {
-    "default": {},
+    "default": {"training": {"repeat_short_clips": True}},
     "paper": {
         "frontend": {"base_cycles": 1.5},
         "model": {
             "compression": "none",
             "standardise": False,
+            "stem": "separable",
             "band_embedding": False,
+            "activated_projection": False,
             "spectral_blocks": 3,
             "hybrid_blocks": 1,
             "time_stride": 8,
@@ -34,6 +36,8 @@ RECIPES: dict[str, Overrides] = {
             "band_shift": 0,
             "equalisation": 0,
             "masks": 0,
+            "stretch": 0,
+            "mixup": 0,
         },
     },
 }
@@ -46,6 +50,7 @@ SIZES: dict[str, Overrides] = {
         "frontend": {"bands": 24},
         "model": {"channels": 16, "width": 32},
         "training": {"epochs": 12, "crop_seconds": 0.6},
+        "gan": {"steps": 40, "width": 16},
     },
 }
 
@@ -64,6 +69,8 @@ class STEESettings(ModelSettings):
     standardise: bool = True
     clip_centring: float = Field(0.0, ge=0, le=1)
     band_embedding: bool = True
+    stem: Literal["separable", "full"] = "full"
+    activated_projection: bool = True
     channels: PositiveInt = 24
     time_kernel: PositiveInt = 9
     frequency_kernel: PositiveInt = 5
