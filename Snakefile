@@ -20,6 +20,9 @@ configfile: ROOT / "config/config.yaml"
 wiring = Wiring(workflow, config, ROOT)
 
 
+container: wiring.study.cluster.image
+
+
 wildcard_constraints:
     dataset="[^/]+",
     system="[^/]+",

@@ -22,18 +22,18 @@ MODEL = "results/models/mine/lfst.safetensors"
 
 
 def command(*arguments):
-    return [sys.executable, "-m", "emolet", "run", *arguments, "--cores", "2", "--configfile", "study.yaml"]
+    return [sys.executable, "-m", "emolet", "run", "--cores=2", *arguments, "--configfile", "study.yaml"]
 
 
 def environment(*paths):
     return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths or [ROOT / "src"]))}
 
 
-def run(folder, *arguments, status=0, paths=()):
+def run(folder, *arguments, status=0, paths=(), **variables):
     done = subprocess.run(
         command(*arguments),
         cwd=folder,
-        env=environment(*paths),
+        env=environment(*paths) | variables,
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -136,6 +136,52 @@ def test_a_killed_run_resumes_but_a_changed_one_starts_afresh(folder):
     assert "resuming after epoch" in run(folder, TABLE)
 
 
+def test_a_fresh_checkout_reruns_only_what_its_changes_touch(folder, tmp_path):
+    checkout = tmp_path / "checkout"
+    for name in ("src", "rules", "workflow_scripts", "config", "profiles", "envs"):
+        shutil.copytree(ROOT / name, checkout / name, copy_function=shutil.copy)
+    shutil.copy(ROOT / "Snakefile", checkout)
+    for module, addition in [
+        ("figures/maps", "X = 1"),
+        ("models/stee", "# A comment."),
+        ("frontends/lfst", "X = 1"),
+    ]:
+        with (checkout / f"src/emolet/{module}.py").open("a") as file:
+            file.write(f"\n{addition}\n")
+    planned = run(folder, TABLE, "--dry-run", paths=[checkout / "src"])
+    assert set(re.findall(r"rule (\w+):", planned)) == {"train_cell", "write_tables"}
+    assert re.findall(r"system=(\w+)", planned) == ["lfst", "lfst"]
+
+
+def test_a_failed_cell_stops_no_other_and_leaves_no_table(folder):
+    # Its top frequency lies above Nyquist, which only the job can know.
+    doomed = {"doomed": {"base": "lfst", "frontend": {"f_max": 5000}}}
+    write_study(folder, systems=["doomed", "leaf", "stft"], seeds=1, definitions=doomed)
+    output = run(folder, TABLE, "--cores", "1", status=1)
+    assert "1 of 3 cells are missing" in output and "Table 3." not in output
+    assert list(folder.glob("results/cells/mine/speaker/leaf/*/cell.json"))
+    assert not list(folder.glob("results/tables/*.csv"))
+    status = subprocess.run(
+        [sys.executable, "-m", "emolet", "status"],
+        cwd=folder,
+        env=environment(),
+        capture_output=True,
+        text=True,
+    )
+    cause, log = status.stdout.partition("failed: mine speaker doomed seed 0")[2].splitlines()[1:3]
+    assert status.returncode == 1 and "f_max" in cause and cause.strip() in (folder / log.strip()).read_text()
+
+
+def test_jobs_take_turns_on_the_gpus(folder):
+    write_study(folder, systems=["stft"], seeds=3, folds=3, device="auto")
+    output = run(
+        folder, TABLE, "--profile", "config/profiles/gpus", "--cores", "3", CUDA_VISIBLE_DEVICES="88,89"
+    )
+    assert "waiting for a GPU" not in output and set(re.findall(r"on GPU (\d+)", output)) == {"88", "89"}
+    events = re.findall(r"rule train_cell:|Rule: train_cell", output)
+    assert events[:3] == ["rule train_cell:", "rule train_cell:", "Rule: train_cell"]
+
+
 def test_a_dry_run_imports_no_torch(folder, tmp_path):
     (tmp_path / "torch.py").write_text("raise SystemExit('torch was imported')")
     write_study(folder, seeds=3)
@@ -169,4 +215,6 @@ def test_the_wheel_carries_the_workflow(folder, tmp_path):
     write_study(folder, systems=["lfst"], seeds=3)
     output = run(folder, TABLE, "--printshellcmds", paths=[tmp_path / "installed"])
     assert "installed/emolet/pipeline/workflow_scripts/train_cell.py" in output
+    shipped = ["--profile", "config/profiles/gpus", "--configfile", "config/emodb.yaml", "--dry-run"]
+    assert "pipeline/config/profiles/gpus" in run(folder, *shipped, paths=[tmp_path / "installed"])
     assert output.count("rule train_cell:") == 1 and list(pd.read_csv(folder / TABLE)["seeds"]) == [3]

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -31,6 +32,7 @@ pytestmark = pytest.mark.skipif(not PLUGIN, reason="`make test-slurm` runs this"
 TABLE = "results/tables/table3.csv"
 PREDICTIONS = "results/tables/predictions.parquet"
 PATIENCE_SECONDS = 1500
+EPOCHS = 24
 FORMS = {
     "short": ("CANCEL", {"systems": ["balanced", "lfst"], "seeds": 1, "cluster": {"gpu_option": "gres"}}),
     "grouped": ("REQUEUE", {"systems": ["stft"], "seeds": 2, "cluster": {"cells_per_job": 2}}),
@@ -84,46 +86,79 @@ class Run:
 
     def __init__(self, cluster, folder, process):
         self.cluster, self.folder, self.process = cluster, folder, process
-        self.deadline, self.hurried, self.victims = time.monotonic() + PATIENCE_SECONDS, 0, {}
+        self.deadline, self.hurried = time.monotonic() + PATIENCE_SECONDS, 0
+        self.attempts, self.frozen = {}, {}
 
     def until(self, event):
         while True:
             ended = self.process.poll() is not None
+            for path in self.folder.glob("results/logs/cells/*/*/*/[!.]*.attempt"):
+                with suppress(FileNotFoundError):
+                    attempt = json.loads(path.read_text())
+                    self.attempts[attempt["pid"]] = attempt | {"log": path.with_suffix(".log")}
             if found := event():
                 return found
             assert not ended and time.monotonic() < self.deadline, (self.folder / "output").read_text()
             if time.monotonic() > self.hurried + 1:
                 self.cluster.hurry()
                 self.hurried = time.monotonic()
-            time.sleep(0.01)
+            time.sleep(0.02)
 
     def freeze_a_cell(self):
-        """Stop a job that has trained an epoch, so that it cannot finish first. SLURM's signals wake it."""
-
-        def training():
-            for log in self.folder.glob("results/logs/cells/*/*/*/*.log"):
-                try:
-                    attempt = json.loads(log.with_suffix(".attempt").read_text())
-                    epochs = re.findall(r": epoch (\d+)/", log.read_text())
-                except FileNotFoundError:
-                    continue
-                fresh = not attempt["cause"] and attempt["pid"] not in self.victims
-                # A checkpoint follows each epoch's line, so the second line vouches for one.
-                if fresh and len(epochs) > 1 and int(epochs[-1]) < 20:
-                    return attempt, log
-            return None
-
-        attempt, log = self.until(training)
+        """Stop a job that has a checkpoint, so that it cannot finish first. SLURM's signals wake it."""
+        attempt = self.until(self._training)
         os.kill(attempt["pid"], signal.SIGSTOP)
-        self.victims[attempt["pid"]] = log
-        return attempt["slurm_job"], attempt["pid"], log.with_suffix(".attempt")
+        self.frozen[attempt["pid"]] = attempt["log"]
+        return attempt["slurm_job"], attempt["pid"]
 
-    def cause(self, attempt):
-        return self.until(lambda: json.loads(attempt.read_text())["cause"])
+    def _training(self):
+        latest = {attempt["log"]: attempt for attempt in self.attempts.values()}
+        for log, attempt in latest.items():
+            with suppress(FileNotFoundError):
+                epochs = re.findall(r": epoch (\d+)/", log.read_text())
+                fresh = not attempt["cause"] and attempt["pid"] not in self.frozen
+                # A checkpoint follows each epoch's line, so the second line vouches for one.
+                if fresh and len(epochs) > 1 and int(epochs[-1]) < EPOCHS - 4:
+                    return attempt
+        return None
 
 
 def snakemake(*arguments):
     return [sys.executable, "-m", "emolet", "run", TABLE, "--configfile", "study.yaml", *arguments]
+
+
+@contextmanager
+def started(command, folder, environment):
+    """Its exit status must be 0."""
+    with (folder / "output").open("w") as output:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+    try:
+        yield process
+        assert process.wait() == 0, (folder / "output").read_text()
+    finally:
+        process.kill()
+        process.wait()
+
+
+def disturb(cluster, run):
+    preempted, first = run.freeze_a_cell()
+    # Jobs that wait in the queue must not notice this.
+    (run.folder / "study.yaml").write_text("systems: [leaf]")
+    cluster.ask("sbatch --partition=urgent --gpus=2 --output=/dev/null --wrap=true")
+    run.until(lambda: run.attempts[first]["cause"])
+    # By then the other job on a GPU has left too, and cannot be taken for the next victim.
+    run.until(lambda: "COMPLETED" in cluster.ask("squeue --states=all --partition=urgent --format=%T"))
+
+    timed_out, second = run.freeze_a_cell()
+    cluster.ask(f"scontrol update JobId={timed_out} EndTime=now+1")
+    killed, third = run.freeze_a_cell()
+    os.kill(third, signal.SIGKILL)
+    run.until(lambda: run.process.poll() is not None)
+
+    assert all("saved in epoch" in run.attempts[pid]["cause"] for pid in (first, second))
+    assert all("resuming after epoch" in log.read_text() for log in run.frozen.values())
+    assert "Restarts=1" in cluster.ask(f"scontrol show job {preempted}")
+    return timed_out, killed
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -132,71 +167,36 @@ def test_a_disturbed_grid_gives_the_predictions_of_a_local_run(form, cluster, sm
     study |= {
         "corpora": {"mine": {"manifest": str(small_corpus)}},
         "folds": 4,
-        "training": TINY["training"] | {"epochs": 24, "patience": 24},
+        "training": TINY["training"] | {"epochs": EPOCHS, "patience": EPOCHS},
         "definitions": {"balanced": {"base": "stft", "gan": {"method": "gan", "steps": 20, "width": 16}}},
     }
     local, remote = tmp_path / "local", tmp_path / "remote"
     for folder in (local, remote):
         folder.mkdir()
         (folder / "study.yaml").write_text(yaml.safe_dump(study))
-    plain = os.environ | {"PYTHONPATH": str(ROOT / "src")}
-    subprocess.run(snakemake("--cores", "2"), cwd=local, env=plain, check=True)
-    if form != "full":
-        for stage in ("clips", "splits", "features"):
-            shutil.copytree(local / "results" / stage, remote / "results" / stage)
+    command = snakemake("--profile", "config/profiles/slurm", "--config", "model={film: true}")
+    command += ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
 
-    command = snakemake(
-        "--profile", "config/profiles/slurm", "--slurm-init-seconds-before-status-checks", "1"
-    )
-    command += [
-        "--seconds-between-status-checks",
-        "1",
-        "--config",
-        "final_models=false",
-        "model={film: true}",
-    ]
-    with (remote / "output").open("w") as output:
-        process = subprocess.Popen(command, cwd=remote, env=cluster.environment, stdout=output, stderr=output)
-    try:
-        run = Run(cluster, remote, process)
-        preempted, _, attempt = run.freeze_a_cell()
-        # Jobs that wait in the queue must not notice this.
-        (remote / "study.yaml").write_text("systems: [leaf]")
-        cluster.ask("sbatch --partition=urgent --gpus=2 --output=/dev/null --wrap=true")
-        assert "saved in epoch" in run.cause(attempt)
+    with started(snakemake("--cores", "2"), local, os.environ | {"PYTHONPATH": str(ROOT / "src")}) as plain:
+        if form != "full":  # The short forms leave the stages before training to the local run.
+            while len(list(local.glob("results/[fs]*/*/*/*/[!.]*.parquet"))) < 1 + study["seeds"]:
+                assert plain.poll() is None, (local / "output").read_text()
+                time.sleep(0.1)
+            for stage in ("clips", "splits", "features"):
+                shutil.copytree(local / "results" / stage, remote / "results" / stage)
+        with started(command, remote, cluster.environment) as process:
+            timed_out, killed = disturb(cluster, Run(cluster, remote, process))
 
-        timed_out, _, late = run.freeze_a_cell()
-        cluster.ask(f"scontrol update JobId={timed_out} EndTime=now+1")
-        assert "saved in epoch" in run.cause(late)
-
-        killed, pid, _ = run.freeze_a_cell()
-        os.kill(pid, signal.SIGKILL)
-        run.until(lambda: process.poll() is not None)
-    finally:
-        process.kill()
-        process.wait()
-    assert process.returncode == 0, (remote / "output").read_text()
-
-    pd.testing.assert_frame_equal(
-        *(pd.read_parquet(folder / PREDICTIONS) for folder in (local, remote)), check_exact=True
-    )
-    assert all("resuming after epoch" in log.read_text() for log in run.victims.values())
-    assert "Restarts=1" in cluster.ask(f"scontrol show job {preempted}")
+    predictions = [pd.read_parquet(folder / PREDICTIONS) for folder in (local, remote)]
+    pd.testing.assert_frame_equal(*predictions, check_exact=True)
     jobs = cluster.jobs()
     print(jobs.to_string())
     # SLURM looks at limits twice a minute, so the early warning may come a round before the limit itself.
     assert jobs["state"][timed_out] in ("TIMEOUT", "FAILED") and jobs["state"][killed] == "FAILED"
-    first, retry = (
-        job for _, job in jobs[jobs["what"] == jobs["what"][killed]].sort_index(key=_numbers)[-2:].iterrows()
-    )
-    assert retry["limit"] != first["limit"] and int(retry["memory"][:-1]) > int(first["memory"][:-1])
+    retry = max(jobs.index[jobs["what"] == jobs["what"][killed]], key=int)
+    assert jobs["limit"][retry] != jobs["limit"][killed]
+    assert int(jobs["memory"][retry][:-1]) > int(jobs["memory"][killed][:-1])
     rules = jobs["what"].str.extract("rule_(.+?)_wildcards")[0]
     on_gpu = {"train_group"} if form == "grouped" else {"train_cell", "generate_examples"}
-    assert set(rules[jobs["partition"] == "gpu"]) == on_gpu
-    assert set(rules[jobs["partition"] == "cpu"]) == (
-        {"prepare_clips", "cache_features"} if form == "full" else set()
-    )
-
-
-def _numbers(ids):
-    return ids.astype(int)
+    on_cpu = {"prepare_clips", "cache_features"} if form == "full" else set()
+    assert [set(rules[jobs["partition"] == name]) for name in ("gpu", "cpu")] == [on_gpu, on_cpu]

@@ -17,6 +17,7 @@ class ClusterSettings(Settings):
     account: Word | None = None
     gpu_option: Literal["gpus", "gres"] = "gpus"
     gpu_model: str | None = Field(None, pattern=r"^\w[\w.]*$")
+    image: str | None = None  # For `--sdm apptainer`.
 
     time_factor: PositiveFloat = 1.0
     memory_factor: PositiveFloat = 1.0

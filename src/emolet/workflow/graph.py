@@ -157,7 +157,7 @@ class Graph:
         settings, split = self.study.measure(name), cells[0].split
         if not settings.applies(cells[0].system):
             return
-        left_out = (split.dataset.name, *getattr(self.study, "without", ()))
+        left_out = (split.dataset.name, *self.study.without)
         others = tuple(self._dataset(other) for other in settings.other_datasets() if other not in left_out)
         digest = fingerprint(
             settings.model_dump(mode="json"),

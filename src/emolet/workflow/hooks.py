@@ -1,5 +1,6 @@
 """What Snakemake does before a run's first job and after its last."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -13,7 +14,9 @@ from emolet.workflow.snapshots import Run, remember_run
 from emolet.workflow.stages import RESULTS
 from emolet.workflow.wiring import GPU_SLOTS, TABLES, Wiring
 
-_SUMMARIES = (TABLES, RESULTS / "figures", RESULTS / "report.html")
+_REPORT = RESULTS / "report.html"
+# Lists the tables and figures that the report has put beside itself.
+_GATHERED = RESULTS / "report" / "gathered.json"
 
 
 def start(workflow: Any, wiring: Wiring) -> None:
@@ -24,10 +27,7 @@ def start(workflow: Any, wiring: Wiring) -> None:
         keep_requeueing(workflow.executor_settings.init_seconds_before_status_checks)
     if not _is_about_publishing(workflow):
         remember_run(Run(_config_arguments(workflow), wiring.snapshot, set(wiring.graph.jobs)))
-    # If a cell fails, the summaries of an earlier study must not be left to stand for this one.
-    for output in (Path(file) for job in jobs for file in job.output):
-        if output.is_file() and any(map(output.is_relative_to, _SUMMARIES)):
-            output.unlink()
+    _withdraw_summaries([Path(file) for job in jobs for file in job.output])
 
 
 def finish(workflow: Any, wiring: Wiring, succeeded: bool) -> None:
@@ -44,6 +44,14 @@ def finish(workflow: Any, wiring: Wiring, succeeded: bool) -> None:
 
 def _is_about_publishing(workflow: Any) -> bool:
     return any(job.rule.name.startswith("publish") for job in workflow.dag.targetjobs)
+
+
+def _withdraw_summaries(outputs: list[Path]) -> None:
+    """If a cell fails, the tables and report of an earlier study must not stand for this one."""
+    if stale := [output for output in outputs if output.parent == TABLES or output == _REPORT]:
+        gathered = json.loads(_GATHERED.read_bytes()) if _GATHERED.exists() else []
+        for file in (_REPORT, *stale, *(RESULTS / name for name in gathered)):
+            file.unlink(missing_ok=True)
 
 
 def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:

@@ -27,6 +27,6 @@ def require_local_copies(study: Study) -> None:
         *lines,
     ]
     if len(lacking) < len(names):
-        without = ",".join([*getattr(study, "without", ()), *lacking])
+        without = ",".join([*study.without, *lacking])
         message += ["Or go on without them, by adding:", f"  --config 'without=[{without}]'"]
     raise InputError("\n".join(message))

@@ -38,7 +38,8 @@ class Wiring:
     def __init__(self, workflow: Any, config: dict[str, Any], root: Path) -> None:
         """`root` holds the Snakefile."""
         self.root = root
-        self.uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+        methods = workflow.deployment_settings.deployment_method
+        self.uses_conda = DeploymentMethod.CONDA in methods
         # A cluster job reads the Snakefile twice more, only to start a script whose inputs are there.
         self._within_job = workflow.remote_exec and _SNAPSHOT_VARIABLE in os.environ
         self._sources: dict[str, Any] = {}
@@ -55,6 +56,8 @@ class Wiring:
             # Snakemake would add a stack trace to any exception raised here.
             sys.exit(f"error: {error}")
         self.environment = str(root / "envs" / ("cpu.yaml" if self.study.device == "cpu" else "cuda.yaml"))
+        in_image = DeploymentMethod.APPTAINER in methods and self.study.cluster.image is not None
+        self._own_python = self.uses_conda or in_image
         self._requests = Requests(self.study)
 
     @cached_property
@@ -63,14 +66,14 @@ class Wiring:
 
     def script(self, name: str) -> str:
         """The start of the command that runs a script on this study, with the code that planned it."""
-        start = self.command("python" if self.uses_conda else sys.executable, name)
+        start = self.command("python" if self._own_python else sys.executable, name)
         return f"{_OUTLIVE_THE_SCRIPT} {start} {shlex.quote(str(self.snapshot))}"
 
     def command(self, python: str, name: str) -> str:
         if _SOURCE.name == "src":
             search = os.pathsep.join(filter(None, [str(_SOURCE), os.environ.get("PYTHONPATH")]))
         else:
-            search = str(_package_alone()) if self.uses_conda else ""
+            search = str(_package_alone()) if self._own_python else ""
         path = f"PYTHONPATH={shlex.quote(search)} " if search else ""
         words = shlex.join([python, str(self.root / "workflow_scripts" / f"{name}.py")])
         return f"{path}{_KEEP_FREED_MEMORY} {words}"

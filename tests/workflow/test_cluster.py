@@ -1,0 +1,130 @@
+"""What jobs ask of a cluster, how they share GPUs, and the files that ship for both."""
+
+import multiprocessing
+import os
+import re
+import tempfile
+
+import pytest
+import yaml
+
+from emolet.commands.study_options import graph_of, read_config
+from emolet.config.study import Study
+from emolet.errors import InputError
+from emolet.workflow.gpus import POOL_VARIABLE, claim_gpu, visible_gpus
+from emolet.workflow.graph import Graph
+from emolet.workflow.resources import Requests, placement
+from emolet.workflow.shipped import ROOT
+from emolet.workflow.stages import Cell, Dataset, Download, Generated, Measure
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def placed(kind, device="auto", **cluster):
+    resources = placement(Study.parse({"device": device, "cluster": cluster}), kind)
+    return {name: value for name, value in resources.items() if name != "slurm_extra"}
+
+
+def test_only_training_asks_for_a_gpu():
+    assert placed(Cell) == placed(Generated) == {"slurm_partition": "gpu", "gpu": 1}
+    assert placed(Dataset) == placed(Measure) == placed(Download) == placed(Cell, "cpu") == {}
+    site = {"gpu_partition": "big", "cpu_partition": "small", "account": 123, "gpu_option": "gres"}
+    assert placed(Dataset, **site) == {"slurm_partition": "small", "slurm_account": "123"}
+    assert placed(Cell, **site, gpu_model="a100") == {
+        "slurm_partition": "big",
+        "slurm_account": "123",
+        "gres": "gpu:a100:1",
+    }
+
+
+def asked(attempt=1, **config):
+    graph = Graph(Study.parse({"datasets": ["emodb"], "systems": ["lfst"], "measures": []} | config))
+    requests = Requests(graph.study)
+    return requests.minutes(graph.cells[0], attempt), requests.megabytes(graph.cells[0], attempt)
+
+
+def test_time_and_memory_follow_corpus_system_and_attempt():
+    usual = asked()
+    larger = [
+        asked(2),
+        asked(datasets=["speech_commands"]),
+        asked(cluster={"time_factor": 2, "memory_factor": 2}),
+    ]
+    assert all(minutes > usual[0] and megabytes > usual[1] for minutes, megabytes in larger)
+    assert asked(size="paper")[0] > usual[0] > asked(training={"epochs": 2})[0]
+    assert asked(30, cluster={"max_minutes": 240, "max_memory_gb": 32}) == (240, 32_000)
+
+
+def test_groups_hold_each_cell_once_though_grids_overlap():
+    grids = {"few": {"seeds": 2}, "many": {"seeds": 7, "systems": ["stft"]}}
+    graph = Graph(Study.parse({"grids": grids, "systems": ["stft", "lfst"], "cluster": {"cells_per_job": 3}}))
+    assert [len(group.cells) for group in graph.groups] == [3, 3, 1, 2]
+    assert sorted(cell.file for group in graph.groups for cell in group.cells) == sorted(
+        cell.file for cell in graph.cells
+    )
+
+
+def test_a_job_finds_itself_in_its_narrow_graph_without_listing_the_corpus(small_corpus, monkeypatch):
+    config = {"corpora": {"mine": {"manifest": small_corpus}}, "datasets": ["mine", "emodb"], "seeds": 2}
+    config |= {"systems": ["stft", "dual_stream"], "cluster": {"cells_per_job": 2}, "measures": ["cost"]}
+    graph = Graph(Study.parse(config))
+    monkeypatch.delattr("emolet.corpora.catalogue.source_identity")
+    for file, job in graph.jobs.items():
+        assert Graph(graph.study, graph.sources, file).jobs[file] == job
+    assert len(Graph(graph.study, graph.sources, graph.cells[0].file).cells) == 2
+
+
+@pytest.mark.parametrize(("each", "taken"), [(1, ["a", "b"]), (2, ["a", "b", "a", "b"])])
+def test_a_job_waits_for_a_free_slot_and_a_killed_one_frees_its_own(each, taken, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setenv(POOL_VARIABLE, "a,b")
+    context = multiprocessing.get_context("fork")
+    answers, jobs = context.Pipe()
+
+    def job():
+        claim_gpu(each)
+        jobs.send(os.environ["CUDA_VISIBLE_DEVICES"])
+        jobs.recv()
+
+    processes = [context.Process(target=job, daemon=True) for _ in range(len(taken) + 1)]
+    try:
+        for process, gpu in zip(processes, taken, strict=False):
+            process.start()
+            assert answers.recv() == gpu
+        processes[-1].start()
+        assert not answers.poll(0.3)
+        processes[1].kill()
+        assert answers.recv() == "b"
+    finally:
+        for process in filter(lambda process: process.pid, processes):
+            process.kill()
+
+
+def test_the_users_choice_of_gpus_holds(monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    assert visible_gpus(2) == ["0", "1"]
+    for chosen, names in [("3, GPU-ab", ["3", "GPU-ab"]), ("", []), ("-1", []), ("2,-1,0", ["2"])]:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", chosen)
+        assert visible_gpus(4) == names
+
+
+def test_the_papers_study_names_all_local_copies_and_its_advice_works():
+    with pytest.raises(InputError) as raised:
+        graph_of(read_config(["config/paper.yaml"]))
+    advice = re.search(r"--config '(without=\[(.*)\])'", str(raised.value))
+    assert set(advice[2].split(",")) == {"nspl", "iemocap", "docc10", "tedlium", "css10"}
+    graph = graph_of(read_config(["config/paper.yaml"], [advice[1]]))
+    assert {"emodb", "ravdess", "birdvox"} < {cell.split.dataset.name for cell in graph.cells}
+
+
+@pytest.mark.parametrize(("name", "from_conda"), [("cuda", ()), ("cpu", ("torch",))])
+def test_conda_environments_have_the_pinned_versions(name, from_conda):
+    pinned, for_tests = (
+        {line for line in (ROOT / "envs" / file).read_text().splitlines() if "==" in line}
+        for file in ("requirements.txt", "requirements-dev.txt")
+    )
+    listed = set(yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"][-1]["pip"])
+    assert {pin for pin in pinned if not pin.startswith(("snakemake", *from_conda))} == listed - for_tests
