@@ -43,6 +43,11 @@ class Stem(nn.Module):
         super().__init__()
         self.along_time = depthwise(2, 1, settings.time_kernel)
         self.mix = nn.Conv2d(2, settings.channels, 1, bias=False)
+        if settings.stem == "full":
+            self.along_time = nn.Conv2d(
+                2, settings.channels, (1, settings.time_kernel), padding="same", bias=False
+            )
+            self.mix = nn.Identity()
         self.bands = (
             nn.Parameter(0.1 * torch.randn(bands, settings.channels)) if settings.band_embedding else None
         )
@@ -92,6 +97,7 @@ class PlainSTEE(nn.Module):
         )
         self.film = FiLMGate(bands, channels) if settings.film else None
         self.project = nn.Linear(bands * channels, width) if settings.frequency_pooling == "project" else None
+        self.settle = Activation(width, settings.dropout) if settings.activated_projection else None
         self.attention = WindowedAttention(width, settings.heads, settings.attention_window)
         self.pooling = AttentiveStatistics(width)
         self.head = nn.Sequential(
@@ -116,6 +122,8 @@ class PlainSTEE(nn.Module):
         steps = maps[..., :: self.stride].permute(0, 3, 2, 1)
         steps = steps.mean(2) if self.project is None else self.project(steps.flatten(2))
         valid = within(frame_count(inputs.lengths, self.stride), steps.shape[1], steps.device)
+        if self.settle is not None:
+            steps = self.settle(steps.mT[:, :, None], valid[:, None, None].to(steps.dtype))[:, :, 0].mT
         return self.head(self.pooling(self.attention(steps, valid), valid))
 
     def copy_weights(self, stee: nn.Module) -> None:

@@ -6,11 +6,15 @@ from safetensors.torch import load_file
 
 import emolet
 from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.study import Study
+from emolet.corpora.splits import make_split
 from emolet.frontends.build import build_frontend
 from emolet.models.classifier import build_classifier
 from emolet.training import loop
 from emolet.training.device import make_reproducible, select_device
 from emolet.training.examples import Examples, Store, training_batches
+from emolet.training.features import read_features, write_features
+from emolet.training.generation import write_generated
 from emolet.training.interruption import Interrupted
 from emolet.training.loop import Part, Trainer
 from tests.small_corpus import clips_of, tiny_system, train
@@ -90,3 +94,56 @@ def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, small_corpus
         small_corpus.parent / f"{one['clip_id'][0]}.wav"
     )
     assert on_cpu["p_low"][0] == pytest.approx(one["p_low"][0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ktransform",
+        "sinc",
+        "ktransform_linear",
+        "ktransform_joint",
+        "lmorlet_joint",
+        "dual_stream",
+        "mlp",
+        "cnn_lstm",
+        "svm",
+    ],
+)
+def test_the_other_papers_systems_replay_exactly_and_run_on_the_cpu(name, small_corpus, tmp_path):
+    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+    tested = []
+    for graphs in (False, True):
+        training = {"epochs": 3, "batch_size": 6, "cuda_graphs": graphs}
+        system = Study.parse({"size": "demo", "training": training}).system(name)
+        tested.append(
+            pd.read_parquet(
+                train(system, clips, tmp_path / str(graphs), device=device) / "predictions.parquet"
+            )
+        )
+    assert tested[0].equals(tested[1])
+    on_cpu = emolet.load(tmp_path / "True/model.safetensors").predict_file(
+        small_corpus.parent / f"{tested[0]['clip_id'][0]}.wav"
+    )
+    assert on_cpu["p_low"][0] == pytest.approx(tested[0]["p_low"][0], abs=1e-3)
+
+
+def test_the_gan_repeats_exactly(small_corpus, tmp_path):
+    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+    system, split = Study(size="demo").system("dual_stream"), make_split(clips.manifest, "speaker", 3, 0)
+    write_features(system.cached, clips, tmp_path / "features.parquet")
+    for name in "ab":
+        files = tmp_path / name / "generated.parquet", tmp_path / name / "statistics.parquet"
+        write_generated(
+            system.gan,
+            system.cached,
+            0,
+            clips.manifest,
+            split,
+            tmp_path / "features.parquet",
+            device,
+            *files,
+            print,
+        )
+    one, other = (read_features(tmp_path / name / "generated.parquet", device).data for name in "ab")
+    assert len(one) and torch.equal(one, other)

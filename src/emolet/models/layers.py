@@ -8,7 +8,7 @@ _DROPOUT_LEVELS = 256
 
 
 class AlongTime(nn.Conv2d):
-    """Each channel's own filter along the first axis; or, given `outputs`, so many filters of all channels."""
+    """Each channel's own filter along the first axis, or else `outputs` filters of all channels."""
 
     def __init__(self, channels: int, size: int, outputs: int | None = None) -> None:
         super().__init__(
