@@ -11,6 +11,7 @@ from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models.classifier import Augment, Classifier, Inputs
 from emolet.models.scaler import Scaler
+from emolet.models.whitening import Whitening
 
 # Enough for each value's mean and deviation, whatever the size of the corpus.
 _STATISTICS_CLIPS = 4096
@@ -26,6 +27,8 @@ class ArrayNetwork(Classifier):
         self.selects = system.cached != system.frontend
         self.features, self.segments = self.frontend.bands, self.frontend.segments
         self.scaler = Scaler(self.features * self.segments)
+        self.whitening = Whitening(self.features, system.model.whitening)
+        self.course_weight = system.model.course_weight
 
     def network(self, arrays: Tensor) -> Tensor:
         """Logits from standardised `arrays[B, features, segments]`."""
@@ -41,7 +44,9 @@ class ArrayNetwork(Classifier):
         values = self.scaler(maps.values).view(maps.values.shape)
         if augment:
             values = augment(Maps(values, maps.lengths), 1.0).values
-        arrays = values[:, 0]
+        arrays = self.whitening(values[:, 0]).float()
+        if self.course_weight != 1:
+            arrays = arrays.mean(2, keepdim=True).lerp(arrays, self.course_weight)
         if self.training and self.input_noise:
             arrays = arrays.add(torch.randn_like(arrays), alpha=self.input_noise)
         if self.feature_dropout:
@@ -55,3 +60,4 @@ class ArrayNetwork(Classifier):
             if sum(map(len, sample)) >= _STATISTICS_CLIPS:
                 break
         self.scaler.fit(torch.cat(sample))
+        self.whitening.fit(self.scaler(torch.cat(sample)).view(-1, self.features, self.segments))

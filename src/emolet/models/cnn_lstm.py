@@ -28,6 +28,6 @@ class CNNLSTM(ArrayNetwork):
     def network(self, arrays: Tensor) -> Tensor:
         steps = self.convolutions(arrays).transpose(1, 2).float()
         # cuDNN wants all weights in one block of memory, and a copy of the model does not keep them so.
-        with torch.backends.cudnn.flags(enabled=False), torch.autocast(steps.device.type, enabled=False):
+        with torch.backends.cudnn.flags(enabled=False), torch.autocast("cuda", enabled=False):
             steps = self.lstm(steps)[0]
         return self.output(steps.mean(1))

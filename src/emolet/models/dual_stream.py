@@ -15,34 +15,21 @@ from emolet.models.transformer import Attention, EncoderLayer
 _POSITION_SPREAD = 0.2
 
 
-class SegmentTokens(nn.Module):
-    """A token for each segment, from all its features."""
+class Tokens(nn.Module):
+    """Equation 17, from `groups[B, tokens, size]`.
 
-    def __init__(self, features: int, segments: int, width: int) -> None:
-        super().__init__()
-        self.projection = nn.Linear(features, width)
-        self.position = nn.Parameter(_POSITION_SPREAD * torch.randn(segments, width))
-
-    def forward(self, arrays: Tensor) -> Tensor:
-        return self.projection(arrays.transpose(1, 2)) + self.position
-
-
-class FeatureTokens(nn.Module):
-    """A token for each group of neighbouring features, from their course over all segments.
-
-    Features are of unlike kinds, so each token has a projection of its own.
+    With `own`, each token has a projection of its own, and then a ReLU. Else they share a linear one.
     """
 
-    def __init__(self, features: int, segments: int, width: int, group: int) -> None:
+    def __init__(self, tokens: int, size: int, width: int, own: bool) -> None:
         super().__init__()
-        tokens, self.size = -(-features // group), group * segments
-        self.padding = tokens * group - features
-        self.projections = nn.Parameter(torch.randn(tokens, self.size, width) / (3 * self.size) ** 0.5)
+        self.own = own
+        self.projections = nn.Parameter(torch.randn(tokens if own else 1, size, width) / (3 * size) ** 0.5)
         self.position = nn.Parameter(_POSITION_SPREAD * torch.randn(tokens, width))
 
-    def forward(self, arrays: Tensor) -> Tensor:
-        groups = functional.pad(arrays, (0, 0, 0, self.padding)).reshape(len(arrays), -1, self.size)
-        return (groups.transpose(0, 1) @ self.projections).transpose(0, 1) + self.position
+    def forward(self, groups: Tensor) -> Tensor:
+        tokens = (groups.transpose(0, 1) @ self.projections).transpose(0, 1) + self.position
+        return tokens.relu() if self.own else tokens
 
 
 class DualStream(ArrayNetwork):
@@ -53,30 +40,29 @@ class DualStream(ArrayNetwork):
         settings = system.model
         assert isinstance(settings, DualStreamSettings)
         self.settings, width = settings, settings.width
-        shape, both = (self.features, self.segments, width), settings.streams == "both"
+        self.group, both = min(settings.features_per_token, self.features), settings.streams == "both"
         self.streams = nn.ModuleDict()
         if settings.streams != "spectral":
-            self.streams["temporal"] = self._encoder(SegmentTokens(*shape))
+            self.streams["temporal"] = self._encoder(self.segments, self.features)
         if settings.streams != "temporal":
-            group = min(settings.features_per_token, self.features)
-            self.streams["spectral"] = self._encoder(FeatureTokens(*shape, group))
-        self.cross_attention = Attention(width, settings.heads) if both else None
-        self.fusion = nn.Sequential(
-            nn.Linear(len(self.streams) * width, width), nn.GELU(), nn.Dropout(settings.dropout)
-        )
+            self.streams["spectral"] = self._encoder(
+                -(-self.features // self.group), self.group * self.segments
+            )
+        self.cross_attention = Attention(width, settings.heads).start_as_mean() if both else None
+        self.fusion = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(len(self.streams) * width, width))
         self.output = nn.Linear(width, classes)
         # Built last, so that all else starts the same with and without it.
         self.policy = HeadPolicy(settings, 2 * width) if settings.policy and both else None
 
     def network(self, arrays: Tensor) -> Tensor:
-        encoded = [stream(arrays) for stream in self.streams.values()]
+        encoded = [encoder(self._groups(stream, arrays)) for stream, encoder in self.streams.items()]
         if self.cross_attention is not None:
             temporal, spectral = encoded
             scales = None
             if self.policy is not None:
                 scales = self.policy(torch.cat([temporal.mean(1), spectral.mean(1)], 1))
             encoded = [temporal, self.cross_attention(temporal, spectral, scales)]
-        return self.output(self.fusion(torch.cat(encoded, -1)).mean(1))
+        return self.output(self.fusion(torch.cat(encoded, -1).mean(1)))
 
     def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:
         if self.policy is None:
@@ -97,9 +83,17 @@ class DualStream(ArrayNetwork):
         ]
         return [*groups, ParameterGroup(own, self.settings.policy_learning_rate, 0.0)]
 
-    def _encoder(self, tokens: nn.Module) -> nn.Sequential:
+    def _encoder(self, tokens: int, size: int) -> nn.Sequential:
         settings = self.settings
-        layers = [
-            EncoderLayer(settings.width, settings.heads, settings.dropout) for _ in range(settings.layers)
-        ]
-        return nn.Sequential(tokens, *layers, nn.LayerNorm(settings.width))
+        layers = (
+            EncoderLayer(settings.width, settings.heads, settings.dropout, settings.branch_scale)
+            for _ in range(settings.layers)
+        )
+        return nn.Sequential(Tokens(tokens, size, settings.width, settings.own_projections), *layers)
+
+    def _groups(self, stream: str, arrays: Tensor) -> Tensor:
+        """A temporal token holds a segment; a spectral one, the course of every n-th feature."""
+        if stream == "temporal":
+            return arrays.transpose(1, 2)
+        padded = functional.pad(arrays, (0, 0, 0, -self.features % self.group))
+        return padded.unflatten(1, (self.group, -1)).transpose(1, 2).flatten(2)

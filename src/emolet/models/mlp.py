@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import torch
 from torch import Tensor, nn
 
 from emolet.config.builtin.dual_stream import MLPSettings
@@ -15,13 +14,12 @@ class MLP(ArrayNetwork):
         super().__init__(system, sample_rate, classes)
         settings = system.model
         assert isinstance(settings, MLPSettings)
-        sizes = [self.features * (self.segments + 2), *[settings.width] * settings.layers]
+        sizes = [self.features * self.segments, *[settings.width] * settings.layers]
         hidden = [
-            nn.Sequential(nn.Linear(*pair), nn.LayerNorm(pair[1]), nn.GELU(), nn.Dropout(settings.dropout))
+            nn.Sequential(nn.Linear(*pair), nn.ReLU(), nn.Dropout(settings.dropout))
             for pair in pairwise(sizes)
         ]
         self.layers = nn.Sequential(*hidden, nn.Linear(settings.width, classes))
 
     def network(self, arrays: Tensor) -> Tensor:
-        spread, mean = torch.std_mean(arrays, -1, correction=0)
-        return self.layers(torch.cat([mean, spread, arrays.flatten(1) / self.segments], 1))
+        return self.layers(arrays.flatten(1))

@@ -107,7 +107,8 @@ class Adversaries:
         judging = (functional.softplus(-on_real) + functional.softplus(on_fake)).mean()
         _descend(self.optimisers[0], self.discriminator, judging)
         forging = functional.softplus(-self.discriminator(_blurred(fake), classes, places)).mean()
-        _descend(self.optimisers[1], self.generator, forging)
+        mismatch = (_moments(fake) - _moments(real)).square().sum()
+        _descend(self.optimisers[1], self.generator, forging + self.settings.moment_weight * mismatch)
         with torch.no_grad():
             for average, latest in zip(self.averaged.parameters(), self.generator.parameters(), strict=True):
                 average.lerp_(latest, share)
@@ -152,6 +153,12 @@ class Adversaries:
 
 def _blurred(sequences: Tensor) -> Tensor:
     return sequences.add(torch.randn_like(sequences), alpha=_BLUR)
+
+
+def _moments(windows: Tensor) -> Tensor:
+    """Each feature's mean, its spread, and that of its means over time. The last is the first to collapse."""
+    means = windows.mean(1)
+    return torch.stack([means.mean(0), windows.std((0, 1)), means.std(0)])
 
 
 def _descend(optimiser: torch.optim.Optimizer, network: nn.Module, loss: Tensor) -> None:

@@ -40,7 +40,8 @@ def likeness(
 ) -> pd.DataFrame:
     """`real` and `generated` hold the sketches of each class."""
     sources = {"real": real, "generated": generated}
-    return pd.DataFrame([*_class_rows(sources), *_feature_rows(sources, names)])
+    table = pd.DataFrame([*_class_rows(sources), *_feature_rows(sources, names)])
+    return table.astype(dict.fromkeys(table.select_dtypes(float), np.float32))
 
 
 def _feature_rows(sources: dict[str, dict[str, list[Sketch]]], names: Sequence[str]) -> Iterator[dict]:

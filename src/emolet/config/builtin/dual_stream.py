@@ -11,32 +11,31 @@ from emolet.config.model import ModelSettings, Overrides
 # Shifts and stripes along the bands mean nothing to features of unlike kinds.
 _TRAINING = {
     "epochs": 40,
-    "batch_size": 32,
-    "learning_rate": 2e-3,
-    "weight_decay": 0.05,
+    "batch_size": 128,
+    "learning_rate": 3e-3,
+    "weight_decay": 0.1,
     "warmup": 0.05,
     "clip_value": 1.0,
     "focal_gamma": 0,
-    "class_balance": True,
+    "class_balance": False,
     "weight_averaging": 0.1,
-    "stop_on": "loss",
+    "stop_on": "last",
     "patience": 40,
     "band_shift": 0,
     "equalisation": 0,
     "masks": 0,
     "stretch": 0,
-    "mixup": 0.4,
-    "label_smoothing": 0.1,
+    "mixup": 0,
+    "label_smoothing": 0.5,
 }
 _PAPER: Overrides = {
-    "model": {"dropout": 0.1, "input_noise": 0, "feature_dropout": 0},
+    "model": {"dropout": 0.1, "whitening": 0, "course_weight": 1, "input_noise": 0, "feature_dropout": 0},
     "training": _TRAINING
     | {
         "epochs": 50,
         "batch_size": 32,
         "weight_decay": 0,
         "warmup": 0,
-        "class_balance": False,
         "weight_averaging": 0,
         "patience": 50,
         "mixup": 0,
@@ -45,7 +44,7 @@ _PAPER: Overrides = {
 }
 _DEMO: Overrides = {
     "model": {"width": 32, "layers": 1},
-    "training": {"epochs": 12},
+    "training": {"epochs": 12, "batch_size": 32},
     "gan": {"steps": 60, "width": 16},
 }
 
@@ -58,10 +57,12 @@ class ArrayNetworkSettings(ModelSettings):
     sizes = {"demo": _DEMO}
 
     width: int = Field(128, ge=2)
-    layers: PositiveInt = 2
-    dropout: float = Field(0.1, ge=0, le=0.9)
-    input_noise: NonNegativeFloat = 0.3
-    feature_dropout: float = Field(0.1, ge=0, le=0.9)
+    layers: PositiveInt = 1
+    dropout: float = Field(0.0, ge=0, le=0.9)
+    whitening: NonNegativeFloat = 1.0
+    course_weight: float = Field(0.5, ge=0, le=1)
+    input_noise: NonNegativeFloat = 0.6
+    feature_dropout: float = Field(0.0, ge=0, le=0.9)
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
         """Systems that leave out a family of descriptors share one cache, and so one GAN."""
@@ -72,6 +73,7 @@ class MLPSettings(ArrayNetworkSettings):
     implementation = "emolet.models.mlp:MLP"
 
     kind: str = "mlp"
+    width: int = Field(256, ge=2)
 
 
 class CNNLSTMSettings(ArrayNetworkSettings):
@@ -84,7 +86,11 @@ class DualStreamSettings(ArrayNetworkSettings):
     implementation = "emolet.models.dual_stream:DualStream"
     recipes = {
         "default": {"training": _TRAINING},
-        "paper": _PAPER | {"model": _PAPER["model"] | {"reward": "accuracy", "on_convergence": "stop"}},
+        "paper": _PAPER
+        | {
+            "model": _PAPER["model"]
+            | {"own_projections": False, "branch_scale": 1, "reward": "accuracy", "on_convergence": "stop"}
+        },
     }
     sizes = {
         "demo": _DEMO,
@@ -97,10 +103,10 @@ class DualStreamSettings(ArrayNetworkSettings):
 
     kind: str = "dual_stream"
     streams: Literal["both", "temporal", "spectral"] = "both"
-    width: int = Field(64, ge=2)
-    layers: PositiveInt = 1
     heads: PositiveInt = 4
-    features_per_token: PositiveInt = 8
+    features_per_token: PositiveInt = 43
+    own_projections: bool = True
+    branch_scale: PositiveFloat = 0.02
 
     policy: bool = True
     head_scale: PositiveFloat = 2.0

@@ -1,0 +1,34 @@
+# The dual-stream paper's study on RAVDESS, at a size for a CPU. docs/dual-stream.md explains it.
+
+folds: 5
+datasets: [ravdess]
+# corpora:
+#   ravdess: {path: corpora/ravdess}
+protocols: [random]
+final_models: false
+
+grids:
+  proposed:
+    systems: [dual_stream]
+    measures: [importance, anatomy]
+  baselines:
+    systems: [svm, mlp, cnn_lstm]
+  components:
+    systems:
+      - dual_stream_temporal
+      - dual_stream_spectral
+      - dual_stream_no_rl
+      - dual_stream_no_gan
+      - dual_stream_oversampled
+  families:
+    systems:
+      - dual_stream_no_wavelet
+      - dual_stream_no_mfcc
+      - dual_stream_no_lpc
+      - dual_stream_no_formant
+      - dual_stream_no_pitch
+      - dual_stream_no_vad
+      - dual_stream_no_energy
+      - dual_stream_no_zcr
+      - dual_stream_no_spectral
+      - dual_stream_no_chroma

@@ -1,0 +1,58 @@
+"""The study of the dual-stream paper: Tables 2 to 10 and Figures 7 to 12."""
+
+from dataclasses import replace
+
+from emolet.analysis.contests import Contest
+from emolet.analysis.wording import contest_title, item_name
+from emolet.report import dual_stream_comparisons as comparisons
+from emolet.report import dual_stream_corpora as corpora
+from emolet.report import dual_stream_spread as spread
+from emolet.report.by_class import confusion_plot
+from emolet.report.dual_stream_gan import gan_items
+from emolet.report.dual_stream_plots import importance_plots, training_plots
+from emolet.report.section import Plot, Section, Table
+
+_TEXT = (
+    "Columns marked as reported hold the paper's numbers. It does not say how it split its data, "
+    "so they need not be comparable with the measured ones."
+)
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    leads = {contest: system for contest in contests if (system := _lead(contest))}
+    # Cluster labels get tables alone, unless the study has nothing else to draw.
+    drawn = [contest for contest in leads if not contest.identity["clustered"]] or list(leads)
+    found = []
+    for contest in contests:
+        items = gan_items(contest, contest in drawn or contest not in leads)
+        if contest in leads:
+            items += _items(contest, leads[contest], contest in drawn)
+            found.append(Section(f"The dual-stream transformer on {contest_title(contest)}", _TEXT, items))
+        elif items:
+            found.append(Section(f"Generated examples for {contest_title(contest)}", "", items))
+    if leads:
+        tables = [corpora.description_table(list(leads)), corpora.score_table(leads)]
+        found.append(Section("The dual-stream transformer across corpora", _TEXT, tables))
+    return found
+
+
+def _lead(contest: Contest) -> str | None:
+    """The system that stands for the paper's. No score has a say in it."""
+    usable = [system for system in comparisons.dual_streams(contest) if contest.finished(system)]
+    return "dual_stream" if "dual_stream" in usable else next(iter(usable), None)
+
+
+def _items(contest: Contest, lead: str, drawn: bool) -> list[Table | Plot]:
+    items: list[Table | Plot | None] = [
+        spread.class_table(contest, lead),
+        comparisons.baseline_table(contest, lead),
+        comparisons.component_table(contest, lead),
+        comparisons.family_table(contest, lead),
+        spread.fold_table(contest, lead),
+        corpora.language_table(contest, lead),
+    ]
+    if drawn:
+        confusion = confusion_plot(item_name("dual_stream_figure12_confusion", contest), contest, [lead])
+        items += [*training_plots(contest, lead), *importance_plots(contest, lead)]
+        items.append(replace(confusion, caption=f"Figure 12. {confusion.caption}"))
+    return [item for item in items if item is not None]
