@@ -11,10 +11,8 @@ from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models.classifier import Augment, SolvedClassifier
 from emolet.models.scaler import Scaler
+from emolet.models.selection import Fit, best_fit
 from emolet.models.svm_solvers import Machine, gaussian_kernel, machines
-
-# Decision values have no unit, and shrink with C. At this spread, the temperature ends near 1.
-_LOGIT_SPREAD = 2.5
 
 
 class SVM(SolvedClassifier):
@@ -41,29 +39,23 @@ class SVM(SolvedClassifier):
 
     @torch.no_grad()
     def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        def fit(machine: Machine) -> Fit:
+            self._take(machine)
+            return best_fit(self.classify(validation).cpu(), validation_targets, self.balanced)
+
         self.scaler.fit(train.values)
         candidates = machines(self._points(train).cpu(), targets, self.settings, self.balanced)
-        # The first of equals wins, which is the machine with the widest margin.
-        best = min(candidates, key=lambda machine: self._loss(machine, validation, validation_targets))
-        self._take(best, validation)
+        scale = fit(min(candidates, key=fit)).scale
+        self.weights.mul_(scale)
+        self.bias.mul_(scale)
 
     def _points(self, maps: Maps) -> Tensor:
         return self.scaler(maps.values).mul_(self.size**-0.5)
 
-    def _loss(self, machine: Machine, validation: Maps, targets: Tensor) -> float:
-        """Cross-entropy, which on a few dozen clips ranks machines more steadily than their mistakes do."""
-        self._take(machine, validation)
-        weights = 1 / targets.bincount(minlength=len(self.bias)).clamp(min=1) if self.balanced else None
-        return nn.functional.cross_entropy(self.classify(validation).cpu(), targets, weights).item()
-
-    def _take(self, machine: Machine, validation: Maps) -> None:
+    def _take(self, machine: Machine) -> None:
         self._make_room(len(machine.support))
         for name, value in machine._asdict().items():
             getattr(self, name).copy_(value)
-        spread = self.classify(validation).var(1, correction=0).mean().sqrt()
-        if spread > 0:
-            self.weights *= _LOGIT_SPREAD / spread
-            self.bias *= _LOGIT_SPREAD / spread
 
     def _make_room(self, vectors: int) -> None:
         inputs = vectors if self.settings.kernel == "rbf" else self.size

@@ -1,18 +1,56 @@
-"""Reference systems: openSMILE, probes on pretrained encoders, and the SVM that they share."""
+"""Reference systems: openSMILE with an SVM, a probe on a pretrained encoder, and that fused with LFST."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, PositiveInt
 
+from emolet.config.builtin.stee import STEESettings
 from emolet.config.frontend import FrontendSettings
 from emolet.config.model import ModelSettings
+from emolet.config.settings import Settings
+from emolet.encoders.files import encoder_digest
+from emolet.errors import InputError
 
 
-class SVMSettings(ModelSettings):
+class OpenSMILESettings(FrontendSettings):
+    implementation = "emolet.frontends.smile:OpenSMILE"
+    gives = "array"
+
+    feature_set: Literal["compare", "egemaps"] = "compare"
+
+
+class EncoderKeys(Settings):
+    """`encoder` is a folder, or else a name on the Hugging Face hub, which `revision` may pin."""
+
+    encoder: str = Field("openai/whisper-base", min_length=1)
+    revision: str | None = None
+    encoder_layers: PositiveInt = 6
+    feed_forward: bool = True
+
+
+class PretrainedSettings(EncoderKeys, FrontendSettings):
+    implementation = "emolet.frontends.pretrained:PretrainedEncoder"
+    gives = "array"
+
+    def outside_identity(self) -> Any:
+        folder = Path(self.encoder).expanduser()
+        return encoder_digest(folder, self.encoder) if folder.is_dir() else None
+
+
+class SolvedSettings(ModelSettings):
+    takes = "array"
+
+    def cached(self, frontend: FrontendSettings) -> FrontendSettings:
+        if frontend.learned:
+            raise InputError(f"the model '{self.kind}' is fitted in one go, so it cannot train a front-end")
+        return frontend
+
+
+class SVMSettings(SolvedSettings):
     """`costs` are the values of C to try. They and `gamma` apply to arrays scaled to a mean length of 1."""
 
     implementation = "emolet.models.svm:SVM"
-    takes = "array"
 
     kind: str = "svm"
     kernel: Literal["linear", "rbf"] = "linear"
@@ -21,6 +59,39 @@ class SVMSettings(ModelSettings):
     exact_clips: int = Field(6000, ge=2)
 
 
-FRONTENDS: dict[str, type[FrontendSettings]] = {}
-MODELS: dict[str, type[ModelSettings]] = {"svm": SVMSettings}
-SYSTEMS: dict[str, dict[str, Any]] = {}
+class ProbeKeys(Settings):
+    """`shrinkages` are the values to try for what is added to the scatter of arrays of length 1."""
+
+    shrinkages: tuple[Annotated[float, Field(ge=1e-3)], ...] = Field((0.15, 0.5, 1.5, 5), min_length=1)
+    refit: bool = True
+
+
+class ProbeSettings(ProbeKeys, SolvedSettings):
+    implementation = "emolet.models.probe:ProbeClassifier"
+
+    kind: str = "probe"
+
+
+class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
+    implementation = "emolet.models.fused:FusedClassifier"
+
+    kind: str = "fused"
+    probe_share: float = Field(0.7, ge=0, le=1)
+
+    def cached(self, frontend: FrontendSettings) -> PretrainedSettings:
+        return PretrainedSettings(kind="pretrained", **self.model_dump(include=set(EncoderKeys.model_fields)))
+
+    def reads_waves(self, frontend: FrontendSettings) -> bool:
+        return True
+
+
+FRONTENDS: dict[str, type[FrontendSettings]] = {
+    "opensmile": OpenSMILESettings,
+    "pretrained": PretrainedSettings,
+}
+MODELS: dict[str, type[ModelSettings]] = {"svm": SVMSettings, "probe": ProbeSettings, "fused": FusedSettings}
+SYSTEMS: dict[str, dict[str, Any]] = {
+    "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
+    "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},
+    "lfst_whisper": {"base": "lfst", "model": {"kind": "fused"}},
+}

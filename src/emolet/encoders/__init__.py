@@ -1,0 +1,1 @@
+"""Pretrained speech encoders: finding their files, and running them."""

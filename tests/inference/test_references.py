@@ -1,0 +1,109 @@
+"""The reference systems, from training to prediction."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import emolet
+from emolet.cli import main
+from emolet.config.study import Study
+from emolet.corpora.splits import make_split
+from emolet.frontends import pretrained
+from emolet.training.cell import train_cell
+from emolet.training.features import write_features
+from tests.small_corpus import clips_of, tiny_system
+from tests.tiny_encoders import save_whisper
+
+SYSTEMS = ("opensmile", "whisper", "lfst_whisper")
+COLUMNS = ["p_high", "p_low", "p_middle"]
+
+
+class Bench:
+    """Trains with the encoder's weights out of reach, once the features are cached."""
+
+    def __init__(self, table, folder):
+        self.folder, self.encoder = folder, folder / "encoder"
+        save_whisper(self.encoder)
+        self.clips = clips_of(table, folder / "clips")
+        self.split = make_split(self.clips.manifest, "speaker", 3, 0)
+
+    def system(self, name, **model):
+        keys = {"encoder": str(self.encoder)}
+        if name in ("lfst", "lfst_whisper"):
+            return tiny_system(name, model=keys | model, training={"epochs": 2})
+        return Study(frontend=keys | {"feature_set": "egemaps"}, model=model).system(name)
+
+    def cell(self, name, variant="", **model):
+        system, folder = self.system(name, **model), self.folder / (name + variant)
+        features = system.cached and self.folder / f"{system.cached.kind}.parquet"
+        if features and not features.exists():
+            write_features(system.cached, self.clips, features)
+        if not folder.exists():
+            with pytest.MonkeyPatch.context() as patch:
+                patch.delattr(pretrained, "load_network")
+                device = torch.device("cpu")
+                train_cell(system, 0, self.clips, self.split, features, None, device, folder, {}, print)
+        return folder
+
+
+@pytest.fixture(scope="module")
+def bench(small_corpus, tmp_path_factory):
+    return Bench(small_corpus, tmp_path_factory.mktemp("references"))
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_original_files_get_the_stored_probabilities_and_export_is_refused(name, bench, small_corpus, capsys):
+    cell = bench.cell(name)
+    stored, model = pd.read_parquet(cell / "predictions.parquet"), emolet.load(cell / "model.safetensors")
+    found = pd.concat(model.predict_file(small_corpus.parent / f"{clip}.wav") for clip in stored["clip_id"])
+    np.testing.assert_allclose(found[COLUMNS], stored[COLUMNS], atol=1e-4)
+    assert (stored["predicted"] == stored["label"]).mean() > 0.9
+    assert main(["export", str(cell / "model.safetensors"), "-o", str(cell / "a.onnx")]) != 0
+    assert "cannot be exported" in capsys.readouterr().err and not (cell / "a.onnx").exists()
+
+
+@pytest.mark.parametrize("name", SYSTEMS[1:])
+def test_the_encoder_stays_outside_and_must_be_the_same(name, bench, small_corpus, tmp_path, capsys):
+    model, sound = bench.cell(name) / "model.safetensors", str(small_corpus.parent / "0-0-0.wav")
+    assert not [key for key in load_file(model) if "conv1" in key or "fc1" in key]
+    shutil.copytree(bench.encoder, tmp_path / "moved")
+    save_whisper(tmp_path / "other", seed=1)
+    assert main(["predict", str(model), sound, "--encoder", str(tmp_path / "moved")]) == 0
+    assert main(["predict", str(model), sound, "--encoder", str(tmp_path / "other")]) != 0
+    assert "not those of the encoder that this model was trained with" in capsys.readouterr().err
+
+
+def test_fusion_lies_between_stee_alone_and_the_probe_alone(bench):
+    def probabilities(*cell, **model):
+        return pd.read_parquet(bench.cell(*cell, **model) / "predictions.parquet")[COLUMNS]
+
+    alone = (
+        probabilities("lfst_whisper", "0", probe_share=0),
+        probabilities("lfst_whisper", "1", probe_share=1),
+    )
+    np.testing.assert_allclose(alone[0], probabilities("lfst"), atol=1e-4)
+    np.testing.assert_allclose(alone[1], probabilities("whisper"), atol=1e-4)
+
+
+def test_refitting_changes_the_weights_and_not_the_validation_scores(bench):
+    cells = bench.cell("whisper"), bench.cell("whisper", "once", refit=False)
+    records = [json.loads((cell / "cell.json").read_text()) for cell in cells]
+    models = [emolet.load(cell / "model.safetensors") for cell in cells]
+    assert records[0]["validation"] == records[1]["validation"]
+    assert models[0].card.temperature == models[1].card.temperature
+    assert not torch.equal(*(model.classifier.probe.layers[0].weights for model in models))
+
+
+@pytest.mark.parametrize("name", SYSTEMS[:2])
+def test_the_test_part_does_not_touch_the_weights(name, bench):
+    whole, split = bench.cell(name), bench.split
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(bench, "split", split[split["part"] != "test"])
+        without = bench.cell(name, "untested")
+    weights = [load_file(cell / "model.safetensors") for cell in (whole, without)]
+    assert all(torch.equal(tensor, weights[1][key]) for key, tensor in weights[0].items())
