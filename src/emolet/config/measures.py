@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+from pydantic import Field, NonNegativeInt, PositiveFloat
+
 from emolet.config.settings import Settings
 from emolet.config.system import System
 
@@ -21,5 +23,68 @@ class MeasureSettings(Settings):
         return ()
 
 
-MEASURES: dict[str, type[MeasureSettings]] = {}
-DEFAULT_MEASURES: tuple[str, ...] = ()
+class CostSettings(MeasureSettings):
+    implementation = "emolet.measures.cost:cost"
+
+    seconds: float = Field(3.0, ge=0.1, le=600)
+
+
+class ExampleSettings(MeasureSettings):
+    implementation = "emolet.measures.example:example"
+
+    seconds: PositiveFloat = 2.0
+
+    def applies(self, system: System) -> bool:
+        return system.frontend.gives == "maps"
+
+
+class RobustnessSettings(MeasureSettings):
+    implementation = "emolet.measures.robustness:robustness"
+    cells = "round"
+
+    snrs: tuple[float, ...] = (20, 10, 5, 0)
+    telephone: bool = True
+    datasets: tuple[str, ...] = ()
+    same_labels: dict[str, str] = {}
+
+    def other_datasets(self) -> tuple[str, ...]:
+        return self.datasets
+
+
+class ImportanceSettings(MeasureSettings):
+    implementation = "emolet.measures.importance:importance"
+    cells = "round"
+
+    repeats: int = Field(5, ge=2)
+    most_features: NonNegativeInt = 500
+
+    def applies(self, system: System) -> bool:
+        # The dimensions of a pretrained encoder have no names.
+        return system.frontend.gives == "array" and system.frontend.kind != "pretrained"
+
+
+class AnatomySettings(MeasureSettings):
+    implementation = "emolet.measures.anatomy:anatomy"
+
+    def applies(self, system: System) -> bool:
+        return system.frontend.kind == "descriptors"
+
+
+class PresetsSettings(MeasureSettings):
+    """The K-transform's presets on a signal of chirps and clicks."""
+
+    implementation = "emolet.measures.presets:presets"
+
+    def applies(self, system: System) -> bool:
+        return system.frontend.kind == "ktransform"
+
+
+MEASURES: dict[str, type[MeasureSettings]] = {
+    "cost": CostSettings,
+    "example": ExampleSettings,
+    "robustness": RobustnessSettings,
+    "importance": ImportanceSettings,
+    "anatomy": AnatomySettings,
+    "presets": PresetsSettings,
+}
+DEFAULT_MEASURES: tuple[str, ...] = ("cost", "example")

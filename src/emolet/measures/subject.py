@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -23,3 +24,9 @@ class Subject:
     features: Path | None
     others: dict[str, Clips]
     device: torch.device
+
+    @property
+    def tested(self) -> np.ndarray:
+        """The positions of the test part in the manifest."""
+        test = self.split["clip_id"][self.split["part"] == "test"]
+        return np.flatnonzero(self.clips.manifest["clip_id"].isin(test))

@@ -1,0 +1,69 @@
+"""Permutation importance: the accuracy that the test part loses when features are dealt to other clips."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from emolet.config.measures import ImportanceSettings
+from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.base import Maps
+from emolet.measures.subject import Subject
+from emolet.models.classifier import Classifier
+from emolet.training.examples import whole_batches
+from emolet.training.features import read_examples
+
+_CLIPS_PER_BATCH = 256
+_COLUMNS = ["level", "name", "family", "drop", "drop_std"]
+
+
+@torch.no_grad()
+def importance(subject: Subject, settings: ImportanceSettings) -> pd.DataFrame:
+    """A family moves as one, so that its features cannot stand in for each other."""
+    model, frontend = subject.classifier.to(subject.device), subject.classifier.frontend
+    assert isinstance(frontend, ArrayFrontend)
+    names, families = frontend.feature_names() or [], frontend.feature_families() or []
+    groups = [
+        ("family", family, family, [place for place, own in enumerate(families) if own == family])
+        for family in dict.fromkeys(families)
+    ]
+    if len(names) <= settings.most_features:
+        groups += [
+            ("feature", name, families[place] if families else "", [place])
+            for place, name in enumerate(names)
+        ]
+
+    values, targets = _test_part(subject)
+    random = np.random.default_rng(subject.seed)
+    # The same for all groups, so that their drops differ by the features alone.
+    orders = [
+        torch.tensor(random.permutation(len(values))).to(values.device) for _ in range(settings.repeats)
+    ]
+    whole, shuffled, rows = _accuracy(model, values, targets), values.clone(), []
+    for level, name, family, places in groups:
+        kept, drops = values[:, :, places], []
+        for order in orders:
+            shuffled[:, :, places] = kept[order]
+            drops.append(whole - _accuracy(model, shuffled, targets))
+        shuffled[:, :, places] = kept
+        rows.append((level, name, family, np.mean(drops), np.std(drops, ddof=1)))
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _test_part(subject: Subject) -> tuple[Tensor, np.ndarray]:
+    """Arrays and targets. A class that the model never saw has the target -1, and is always missed."""
+    model, clips, device = subject.classifier, subject.clips, subject.device
+    examples = read_examples(subject.card.system, clips, subject.features, model.frontend.hop, device)
+    examples = examples.select(subject.tested)
+    batches = list(whole_batches(examples.frames))
+    labels = clips.manifest["label"].iloc[subject.tested[np.concatenate([batch.rows for batch in batches])]]
+    values = torch.cat([model.maps(examples.inputs(batch)).values for batch in batches])
+    return values, pd.Index(subject.card.labels).get_indexer(labels)
+
+
+def _accuracy(model: Classifier, values: Tensor, targets: np.ndarray) -> float:
+    logits = [
+        model.classify(Maps(part, torch.full((len(part),), part.shape[-1])))
+        for part in values.split(_CLIPS_PER_BATCH)
+    ]
+    return float(np.mean(torch.cat(logits).argmax(1).cpu().numpy() == targets))

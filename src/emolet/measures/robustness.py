@@ -1,0 +1,121 @@
+"""A trained cell on audio unlike its training: noise, a telephone line, and other corpora."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from emolet.config.measures import RobustnessSettings
+from emolet.corpora.audio import Preprocessing, prepare
+from emolet.corpora.clips import Clips
+from emolet.errors import InputError
+from emolet.measures.shared_classes import shared_classes
+from emolet.measures.subject import Subject
+from emolet.training.examples import Examples, Store
+from emolet.training.features import read_examples
+from emolet.training.loop import predict_logits
+
+_CLIPS_IN_MEMORY = 256
+_COLUMNS = ["condition", "snr_db", "other_dataset", "clip_id", "speaker", "label", "predicted"]
+
+# From a clip's wave and id to the wave that the model hears.
+Change = Callable[[np.ndarray, str], np.ndarray]
+
+
+def robustness(subject: Subject, settings: RobustnessSettings) -> pd.DataFrame:
+    # First, so that a corpus without shared classes fails before the long work.
+    foreign = {name: _foreign_clips(subject, name, settings) for name in subject.others}
+    subject.classifier.to(subject.device)
+    with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+        tables = [
+            *_own_conditions(subject, settings),
+            *(_other_corpus(subject, name, *found) for name, found in foreign.items()),
+        ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def with_noise(wave: np.ndarray, clip_id: str, snr_db: float) -> np.ndarray:
+    """White noise at `snr_db` below the whole clip's power. A clip has the same noise in every cell."""
+    seed = int.from_bytes(hashlib.sha256(clip_id.encode()).digest()[:8])
+    noise = np.random.default_rng(seed).standard_normal(len(wave))
+    ratio = np.square(wave, dtype=np.float64).sum() / np.square(noise).sum()
+    return wave + np.sqrt(ratio * 10 ** (-snr_db / 10)) * noise
+
+
+def _own_conditions(subject: Subject, settings: RobustnessSettings) -> Iterator[pd.DataFrame]:
+    clips, model, rate = subject.clips, subject.classifier, subject.clips.sample_rate
+    rows = clips.manifest.iloc[subject.tested]
+    examples = read_examples(subject.card.system, clips, subject.features, model.frontend.hop, subject.device)
+    yield _table(subject, rows, predict_logits(model, examples.select(subject.tested)), "clean")
+
+    # The clips are already trimmed, and noise would hide from a second trimming where they end.
+    def noisy(wave: np.ndarray, clip_id: str, snr_db: float) -> np.ndarray:
+        return prepare(with_noise(wave, clip_id, snr_db), rate, Preprocessing(sample_rate=rate))
+
+    for snr_db in dict.fromkeys(settings.snrs):
+        logits = _logits(subject, clips, rows, partial(noisy, snr_db=snr_db))
+        yield _table(subject, rows, logits, "noise", snr_db=snr_db)
+    if settings.telephone and not clips.preprocessing.telephone:
+        line = Preprocessing(sample_rate=rate, telephone=True)
+        logits = _logits(subject, clips, rows, lambda wave, _: prepare(wave, rate, line))
+        yield _table(subject, rows, logits, "telephone")
+
+
+def _foreign_clips(
+    subject: Subject, name: str, settings: RobustnessSettings
+) -> tuple[pd.DataFrame, set[str]]:
+    """This cell's share of another corpus, under the model's labels, and the classes that both have."""
+    rows, labels = subject.others[name].manifest, subject.card.labels
+    matches = shared_classes(labels, rows["label"].unique(), settings.same_labels)
+    if len(set(matches.values())) < 2:
+        raise InputError(
+            f"measuring.robustness.datasets: {name} has the classes {sorted(rows['label'].unique())}, and "
+            f"fewer than two of them are among {list(labels)}; pair them in measuring.robustness.same_labels"
+        )
+    rows = rows.assign(label=rows["label"].map(matches)).dropna(subset="label")
+    # The other dataset may be this corpus again, prepared in another way: then only the test part counts.
+    own, keys = subject.clips.manifest, ["clip_id", "speaker", "label"]
+    own_keys = pd.MultiIndex.from_frame(own[keys])
+    row_keys = pd.MultiIndex.from_frame(rows[keys])
+    # The rest is dealt out to the folds, so that a round predicts each clip once, as in the cell's own test.
+    folds = subject.card.provenance.get("folds", 1)
+    dealt = rows[~row_keys.isin(own_keys)].sort_values(["label", "clip_id"])[subject.seed % folds :: folds]
+    return pd.concat([rows[row_keys.isin(own_keys[subject.tested])], dealt]), set(matches.values())
+
+
+def _other_corpus(subject: Subject, name: str, rows: pd.DataFrame, shared: set[str]) -> pd.DataFrame:
+    clips, own = subject.others[name], subject.card.preprocessing
+    missing = own.model_copy(update={"telephone": own.telephone and not clips.preprocessing.telephone})
+    logits = _logits(subject, clips, rows, lambda wave, _: prepare(wave, clips.sample_rate, missing))
+    logits[:, [label not in shared for label in subject.card.labels]] = -torch.inf
+    return _table(subject, rows, logits, "other", other_dataset=name)
+
+
+def _logits(subject: Subject, clips: Clips, rows: pd.DataFrame, change: Change) -> Tensor:
+    parts, model = [torch.empty(0, len(subject.card.labels))], subject.classifier
+    for first in range(0, len(rows), _CLIPS_IN_MEMORY):
+        group = rows[["clip_id", "offset", "samples"]][first : first + _CLIPS_IN_MEMORY].to_numpy()
+        waves = [change(clips.audio[start : start + size], clip_id) for clip_id, start, size in group]
+        sizes = np.array([len(wave) for wave in waves])
+        store = Store.of(np.concatenate(waves), sizes, subject.device, model.frontend.hop)
+        parts.append(predict_logits(model, Examples(subject.device, store)))
+    return torch.cat(parts)
+
+
+def _table(
+    subject: Subject,
+    rows: pd.DataFrame,
+    logits: Tensor,
+    condition: str,
+    snr_db: float = np.nan,
+    other_dataset: str = "",
+) -> pd.DataFrame:
+    predicted = np.array(subject.card.labels)[logits.argmax(1).numpy()]
+    table = rows.assign(
+        condition=condition, snr_db=float(snr_db), other_dataset=other_dataset, predicted=predicted
+    )
+    return table[_COLUMNS]
