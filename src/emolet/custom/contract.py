@@ -59,7 +59,7 @@ def _check_values(frontend: Frontend, trainable: bool) -> None:
     alone = _values(frontend, waves[1:2, :short], None)[0]
     values = _values(frontend, waves, torch.tensor([long, short, long]))
     if not values.isfinite().all():
-        where = "silence" if values[:2].isfinite().all() else "noise"
+        where = "silence" if values[0].isfinite().all() else "noise"
         raise InputError(
             f"its values for {where} are not finite; add a small number under roots and logarithms"
         )
