@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from emolet.atomic import atomic_path
 from emolet.commands.options import add_channel, pair
-from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin import filter_banks, ktransform
 from emolet.config.study import Study
 from emolet.errors import InputError
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from emolet.corpora.audio import Preprocessing
     from emolet.frontends.base import Frontend
 
+_FRONTENDS = (*filter_banks.FRONTENDS, *ktransform.BANKS)
 _PICTURES = (".png", ".pdf", ".svg")
 _ARRAYS = (".npy", ".npz")
 _SUFFIXES = ", ".join(_PICTURES + _ARRAYS)
@@ -24,7 +25,7 @@ _MOST_VALUES = 1 << 29
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("audio", type=Path, help="an audio file")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--frontend", choices=FRONTENDS, default="lfst", help="as it starts (default: lfst)")
+    source.add_argument("--frontend", choices=_FRONTENDS, default="lfst", help="as it starts (default: lfst)")
     source.add_argument("--model", type=Path, help="take the learned front-end of this model file")
     parser.add_argument(
         "--set",
@@ -84,7 +85,8 @@ def run(arguments: argparse.Namespace) -> int:
             from emolet.figures.maps import draw_maps
 
             draw_maps(
-                values,
+                # The picture is of magnitudes, and the signed K is a power.
+                np.sqrt(np.abs(values)) if getattr(frontend, "signed", False) else values,
                 frequencies,
                 (start, edges[-1]),
                 frontend.compressed,

@@ -19,7 +19,7 @@ from emolet.frontends.wigner import Kernels, Ladder, evaluate_forms, quadratic_f
 PerBand = Sequence[float] | np.ndarray | Tensor
 
 # How far learning may go: beyond the longest and the widest kernel at the start, and its largest extent.
-_LONGER = 2.0
+_LONGER = 1.9
 _WIDER = 4.0
 _MORE_EXTENT = 1.2
 # An extent of 2 is that of the Heisenberg limit itself. The strongest chirp leaves some room around it.
@@ -80,14 +80,12 @@ class KTransform(Frontend):
         # A kernel's duration has two parts, σt and the lag 1 / (4π σf √(1 - r²)). This bounds each.
         self.longest = longer * (1 + _ROUNDING) * float((start.sigma_t / start.area().clamp(max=1)).max())
         self.widest = wider * (1 + _ROUNDING) * float(start.sigma_f.max())
-        self.ladder = Ladder.holding(
-            1 / (4 * math.pi * self.widest), math.sqrt(2) * self.longest, self.most_extent
-        )
+        self.ladder = Ladder.holding(1 / (4 * math.pi * self.widest), self.longest, self.most_extent)
         if max(self.bands * (2 * self.ladder.bins) ** 2, 64 * self.ladder.sizes[-1]) > _MOST_VALUES:
             raise InputError(
-                f"kernels with areas from {start.area().min():.3g} to {start.area().max():.3g} and a σt of up to "
-                f"{start.sigma_t.max() / sample_rate:.3g} s do not fit in memory; sigma_t is in seconds and "
-                "sigma_f in Hz, and the area 4π·σt·σf is 1 for a spectrogram"
+                f"kernels with areas from {start.area().min():.3g} to {start.area().max():.3g}, and a σt of "
+                f"up to {start.sigma_t.max() / sample_rate:.3g} s, do not fit in memory; sigma_t is in "
+                "seconds and sigma_f in Hz, and the area 4π·σt·σf is 1 for a spectrogram"
             )
 
         # Logarithms and shares, so that one learning rate moves all bands and quantities alike.
@@ -111,7 +109,7 @@ class KTransform(Frontend):
         sigma_t_ms: float = 5.0,
         **options: Any,
     ) -> Self:
-        """Start as a `spectrogram` or `mel` spectrogram of `sigma_t_ms`, `scalogram`, `scattering` or `chirplet`."""
+        """Start from one of `PRESETS`. `sigma_t_ms` is that of `spectrogram` and `mel`."""
         span = frequency_range(sample_rate, f_min, f_max)
         return cls(
             sample_rate, *preset_kernels(preset, sample_rate, bands, *span, sigma_t_ms / 1000), hop, **options
@@ -147,7 +145,7 @@ class KTransform(Frontend):
         lead = size // 2 - (0 if self.points == 1 else (self.hop - span + size) // 2)
         # The last frame may hold a single sample.
         frames = functional.pad(wave, (lead, span - 1 - lead)).unfold(1, span, self.hop).transpose(0, 1)
-        floats = clips * self.points * max(size, len(forms.columns)) // _ARRAYS_PER_CHUNK
+        floats = clips * self.points * max(size, len(forms.rows)) // _ARRAYS_PER_CHUNK
         parts = [
             evaluate_forms(frames[part].unfold(2, size, stride).reshape(-1, size), forms, self.ladder)
             for part in slices(frames.shape[0], floats, wave.device, multiple=1)
@@ -158,7 +156,7 @@ class KTransform(Frontend):
         return power / self.sample_rate if self.signed else (power.abs() + _LEAST_POWER).sqrt()
 
     def gains(self) -> Tensor:
-        """`[F, bins]`: times a `PowerSpectrum`, the mean of K · sample_rate. It depends on centre and σf alone."""
+        """`[F, bins]`: times a `PowerSpectrum`, the mean of K · sample_rate."""
         kernels = self.kernels()
         return gaussian_gains(kernels.centres, kernels.sigma_f)
 

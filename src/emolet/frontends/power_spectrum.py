@@ -1,6 +1,6 @@
 """A clip's power spectrum, from which the time average of any bank of bands follows.
 
-The mean power of a band is ∫ P(ν) G(ν) dν, where G is its gain. So a model that only averages over
+The mean power of a band is ∫ P(f) G(f) df, where G is its gain. So a model that only averages over
 time needs one cached P a clip, however its bands move.
 """
 
@@ -50,7 +50,7 @@ class PowerSpectrum(ArrayFrontend):
 
 
 def gaussian_gains(centres: Tensor, spreads: Tensor) -> Tensor:
-    """`[F, BINS]`: the gains N(ν; centre, spread), with both in cycles a sample."""
+    """`[F, BINS]`: the gains N(f; centre, spread), with both in cycles a sample."""
     bins = torch.arange(BINS, dtype=centres.dtype, device=centres.device) / SIZE
     widths = (spreads.square() - _BLUR**2).clamp(min=_LEAST_GAIN_WIDTH**2).sqrt()
     # A band near either end reaches past it, into the mirror image of the spectrum.
@@ -61,7 +61,7 @@ def gaussian_gains(centres: Tensor, spreads: Tensor) -> Tensor:
 
 
 def one_sided(gains: Tensor) -> Tensor:
-    """From G(ν) + G(-ν): the outer bins are their own mirror images, and count once."""
+    """From G(f) + G(-f): the outer bins are their own mirror images, and count once."""
     return gains * _shares(gains.device)
 
 

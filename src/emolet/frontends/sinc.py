@@ -99,7 +99,7 @@ class SincNet(Frontend):
 
 
 class _Energy(torch.autograd.Function):
-    """The sum of squares over axis 1. Its gradient takes one pass over the responses, and autograd's three."""
+    """The sum of squares over axis 1. Its gradient takes one pass, where autograd's takes three."""
 
     @staticmethod
     def forward(context: Any, responses: Tensor) -> Tensor:

@@ -1,8 +1,8 @@
 """The Wigner-Ville distribution under a Gaussian, as a quadratic form in a few Fourier bins.
 
-With u = ν - μ, γ = r σt / σf, and X the spectrum of the signal around t,
+With u = f - μ, γ = r σt / σf, and X the spectrum of the signal around t,
 
-    K(t) = ∬ X(ν₁) X*(ν₂) N((u₁ + u₂) / 2; σf) exp(-2π² σt² (1 - r²) (u₁ - u₂)²) exp(j(φ₁ - φ₂)) dν₁ dν₂
+    K(t) = ∬ X(f₁) X*(f₂) N((u₁ + u₂) / 2; σf) exp(-2π² σt² (1 - r²) (u₁ - u₂)²) exp(j(φ₁ - φ₂)) df₁ df₂
 
 where φ = 2π (τ u + γ u² / 2). Any frame that holds the kernel turns the integrals into sums over its
 bins. In the shortest such frame, the number of bins that matter does not depend on the kernel's
@@ -60,20 +60,23 @@ class Ladder(NamedTuple):
 
     @classmethod
     def holding(cls, shortest: float, longest: float, extent: float) -> "Ladder":
-        """For kernels of at most `extent`, whose `duration` lies between the other two."""
+        """For kernels of at most `extent`, whose `duration` is at least `shortest`.
+
+        `longest` bounds both parts of the duration, σt and σt / area, and so the offset too.
+        """
         # The size that fits may be twice what is needed, and has to hold the offset too.
         bins = 8 * math.ceil(2 * _LEAST_REACH * (_LEAST_REACH + 1) * extent / math.pi / 8)
         first, last = (
             max(1, math.ceil(math.log2(2 * reach)))
-            for reach in (_LEAST_REACH * shortest, (_LEAST_REACH + 1) * longest)
+            for reach in (_LEAST_REACH * shortest, (_LEAST_REACH * math.sqrt(2) + 1) * longest)
         )
         return cls(tuple(2**power for power in range(first, last + 1)), bins)
 
 
 class Forms(NamedTuple):
-    """K of band f is zᵀ `matrices[f]` z, where z are its 2M `columns` of the stacked spectra."""
+    """K of band f is zᵀ `matrices[f]` z, where z are its 2M `rows` of the stacked spectra."""
 
-    columns: Tensor
+    rows: Tensor
     matrices: Tensor
 
 
@@ -119,9 +122,14 @@ def evaluate_forms(frames: Tensor, forms: Forms, ladder: Ladder) -> Tensor:
         torch.view_as_real(torch.fft.rfft(frames[:, middle - size // 2 : middle + size // 2])).flatten(1)
         for size in ladder.sizes
     ]
-    chosen = torch.cat(spectra, 1).index_select(1, forms.columns)
-    chosen = chosen.unflatten(1, forms.matrices.shape[:2]).transpose(0, 1)
-    return (chosen.bmm(forms.matrices) * chosen).sum(-1)
+    # With the points on the last axis, picking bins copies whole rows.
+    chosen = (
+        torch.cat(spectra, 1)
+        .T.contiguous()
+        .index_select(0, forms.rows)
+        .unflatten(0, forms.matrices.shape[:2])
+    )
+    return (forms.matrices.bmm(chosen) * chosen).sum(1)
 
 
 def _frame_needed(kernels: Kernels, bins: int) -> Tensor:

@@ -9,7 +9,7 @@ _EPSILON = 1e-5
 
 
 class JointLayer(nn.Module):
-    """Filters stay within the bands. In time the map is padded, so that a clip may be shorter than they are."""
+    """Filters stay within the bands. Time is padded, so that a clip may be shorter than they are."""
 
     running_mean: Tensor
     running_variance: Tensor

@@ -52,7 +52,7 @@ class ScatteringHead(Classifier):
 
 
 class LinearScattering(ScatteringHead):
-    """A linear classifier on the time average, which comes from the clip's spectrum if the bands have gains."""
+    """A linear classifier on the time average, from the clip's spectrum if the bands have gains."""
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)

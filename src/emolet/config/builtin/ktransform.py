@@ -155,6 +155,7 @@ MODELS: dict[str, type[ModelSettings]] = {
     "joint_scattering": JointSettings,
 }
 
+BANKS = ("ktransform", "lmorlet", "sinc")
 # The columns of the paper's tables, in its order.
 HEADS = ("linear", "nonlinear", "joint")
 COMPARED: dict[str, dict[str, Any]] = {
@@ -164,7 +165,7 @@ COMPARED: dict[str, dict[str, Any]] = {
     "lmorlet": {"kind": "lmorlet"},
 }
 SYSTEMS: dict[str, dict[str, Any]] = {
-    **{kind: {"frontend": {"kind": kind}} for kind in ("ktransform", "lmorlet", "sinc")},
+    **{kind: {"frontend": {"kind": kind}} for kind in BANKS},
     "ktransform_frozen": {"base": "ktransform", "frontend": {"learnable": False}},
     **{
         f"{name}_{head}": {"frontend": frontend, "model": {"kind": f"{head}_scattering"}}

@@ -1,0 +1,25 @@
+# The grid of the K-transform paper, small enough for a CPU: four front-ends, three heads and three
+# learning rates on the spoken digits of FSDD. docs/ktransform.md explains it.
+
+datasets: [fsdd]
+# corpora:
+#   fsdd: {path: corpora/fsdd}
+protocols: [official]
+seeds: 1
+final_models: false
+measures: [presets]
+
+learning_rates: [0.0002, 0.001, 0.005]
+systems:
+  - morlet_linear
+  - ktransform_linear
+  - sinc_linear
+  - lmorlet_linear
+  - morlet_nonlinear
+  - ktransform_nonlinear
+  - sinc_nonlinear
+  - lmorlet_nonlinear
+  - morlet_joint
+  - ktransform_joint
+  - sinc_joint
+  - lmorlet_joint
