@@ -15,7 +15,7 @@ from emolet.training.features import write_features
 RATE = 8000
 PITCHES = {"low": 110, "middle": 190, "high": 330}
 TINY = {
-    "frontend": {"bands": 12, "orders": 3},
+    "frontend": {"bands": 12, "orders": 3, "hop_ms": 20},
     "model": {"channels": 8, "width": 16},
     "training": {"epochs": 4, "batch_size": 8, "crop_seconds": 0.3, "learning_rate": 0.01},
 }

@@ -4,7 +4,7 @@ from typing import Any
 
 # What version 1 did where it had no key.
 _BEFORE_VERSION_2: dict[str, dict[str, Any]] = {
-    "model": {"kind": "stee", "clip_centring": 0, "stem": "separable", "activated_projection": False},
+    "model": {"kind": "stee", "stem": "separable", "activated_projection": False},
     "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
 }
 

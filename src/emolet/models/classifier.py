@@ -34,6 +34,8 @@ class Classifier(nn.Module):
 
     # Whether `solve` fits a part of the model to the cached arrays before the rest is trained.
     solves_cache = False
+    # Whether `refit` learns from the validation part too, once that has given its scores and the temperature.
+    refits = False
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()
@@ -56,6 +58,9 @@ class Classifier(nn.Module):
         """Take statistics before training. `batches` yields the real training clips in random order."""
 
     def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        raise NotImplementedError
+
+    def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         raise NotImplementedError
 
     def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:

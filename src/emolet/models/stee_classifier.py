@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.config.system import System
-from emolet.frontends.base import Maps, within
+from emolet.frontends.base import Maps
 from emolet.models.classifier import Augment, Classifier, Inputs
 from emolet.models.conditioning import Conditioning
 from emolet.models.stee import STEE
@@ -26,10 +26,6 @@ class STEEClassifier(Classifier):
         maps = Maps(self.conditioning.compress(maps.values), maps.lengths)
         values, lengths = augment(maps, self.conditioning.spread[0].mean()) if augment else maps
         values = self.conditioning.standardise(values)
-        if self.conditioning.settings.clip_centring:
-            valid = within(lengths, values.shape[-1], values.device)[:, None, None]
-            means = (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
-            values = values - self.conditioning.settings.clip_centring * means
         return self.encoder(Maps(values, lengths), self.frontend.effective_order())
 
     def prepare(self, batches: Iterator[Inputs]) -> None:

@@ -22,6 +22,7 @@ from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.system import System
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError
+from emolet.frontends.base import Maps
 from emolet.inference.model_file import ModelCard, write_model
 from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
 from emolet.training.calibration import fit_temperature
@@ -104,6 +105,8 @@ def train_cell(
             validation=record["validation"],
             provenance=record["provenance"],
         )
+        if model.refits:
+            model.refit(*_arrays(model, parts[0]), *_arrays(model, parts[1]))
         write_model(folder / MODEL_FILE, model, card)
         stages = pd.concat({"before": before, "after": _frontend_parameters(model)}, names=["stage", "band"])
         write_text(folder / "frontend.csv", stages.to_csv())
@@ -134,6 +137,10 @@ def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
         torch.cat([part.targets, targets]),
         generated=len(targets),
     )
+
+
+def _arrays(model: Classifier, part: Part) -> tuple[Maps, torch.Tensor]:
+    return model.maps(replace(part.examples, waves=None).everything()), part.targets
 
 
 def _solve(model: SolvedClassifier, train: Part, validation: Part) -> dict[str, float]:

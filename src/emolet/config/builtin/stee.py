@@ -8,7 +8,21 @@ from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.config.model import ModelSettings, Overrides
 
 RECIPES: dict[str, Overrides] = {
-    "default": {"training": {"repeat_short_clips": True}},
+    "default": {
+        "frontend": {"pcen": False},
+        "training": {
+            "epochs": 50,
+            "learning_rate": 1.5e-3,
+            "weight_decay": 0.2,
+            "focal_gamma": 0,
+            "stop_on": "last",
+            "crop_seconds": 2.0,
+            "repeat_short_clips": True,
+            "band_shift": 0.045,
+            "equalisation": 0.08,
+            "masks": 0,
+        },
+    },
     "paper": {
         "frontend": {"base_cycles": 1.5},
         "model": {
@@ -43,13 +57,13 @@ RECIPES: dict[str, Overrides] = {
 }
 
 SIZES: dict[str, Overrides] = {
-    "cpu": {},
+    "cpu": {"frontend": {"bands": 56, "hop_ms": 32, "orders": 4}},
     "paper": {"frontend": {"bands": 96, "hop_ms": 10}, "model": {"channels": 128, "width": 128}},
     # For the synthetic corpus alone, where the point is to finish quickly.
     "demo": {
-        "frontend": {"bands": 24},
+        "frontend": {"bands": 24, "orders": 4},
         "model": {"channels": 16, "width": 32},
-        "training": {"epochs": 12, "crop_seconds": 0.6},
+        "training": {"epochs": 12, "learning_rate": 3e-3, "crop_seconds": 0.6},
         "gan": {"steps": 40, "width": 16},
     },
 }
@@ -67,11 +81,10 @@ class STEESettings(ModelSettings):
     laht: bool = True
     compression: Literal["log", "none"] = "log"
     standardise: bool = True
-    clip_centring: float = Field(0.0, ge=0, le=1)
     band_embedding: bool = True
     stem: Literal["separable", "full"] = "full"
     activated_projection: bool = True
-    channels: PositiveInt = 24
+    channels: PositiveInt = 32
     time_kernel: PositiveInt = 9
     frequency_kernel: PositiveInt = 5
     spectral_blocks: NonNegativeInt = 1
@@ -79,7 +92,7 @@ class STEESettings(ModelSettings):
     film: bool = True
     time_stride: PositiveInt = 2
     frequency_pooling: Literal["project", "mean"] = "project"
-    width: PositiveInt = 96
+    width: PositiveInt = 48
     heads: PositiveInt = 4
     attention_window: PositiveInt = 128
     dropout: float = Field(0.1, ge=0, le=0.9)
