@@ -32,6 +32,7 @@ rule all:
     default_target: True
     input:
         "results/tables/table3.csv",
+        "results/report.html",
         lambda _: wiring.measures(),
         lambda _: wiring.final_models() if wiring.study.final_models else [],
 
@@ -44,6 +45,7 @@ rule models:
 include: "rules/corpora.smk"
 include: "rules/training.smk"
 include: "rules/results.smk"
+include: "rules/report.smk"
 
 
 onstart:

@@ -247,7 +247,7 @@ def test_the_order_of_rows_and_overlapping_grids_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (json.dumps({"format_version": 2, "status": "finished"}), "format_version 2.*Upgrade"),
+        (json.dumps({"format_version": 99, "status": "finished"}), "format_version 99.*Upgrade"),
         (json.dumps({"format_version": 1, "status": "running"}), "not 'running'"),
         ("[]", "no format_version"),
         ("{", "Cannot read"),

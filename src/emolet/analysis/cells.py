@@ -14,6 +14,11 @@ PREDICTIONS_FILE = "predictions.parquet"
 HISTORY_FILE = "history.csv"
 FRONTEND_FILE = "frontend.csv"
 MODEL_FILE = "model.safetensors"
+# Beside a dataset's manifest.
+CLIPS_FILE = "clips.json"
+CHECK_FILE = "check.txt"
+# The key of a record that only published cells have.
+PUBLICATION = "publication"
 FINISHED = "finished"
 DIVERGED = "diverged"
 # The name of the baseline that answers with the commonest class of the training part.
@@ -40,13 +45,17 @@ class CellEntry:
     attachments: dict[str, Path] = field(default_factory=dict, compare=False)
 
 
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Delete its folder and run again.") from error
+
+
 def read_record(folder: Path) -> dict[str, Any]:
     """The content of a cell's `cell.json`, checked, and with its settings in today's form."""
     path = folder / RECORD_FILE
-    try:
-        record = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Delete its folder and run again.") from error
+    record = read_json(path)
     version = record.get("format_version") if isinstance(record, dict) else None
     if not isinstance(version, int):
         raise InputError(f"{path} has no format_version. Delete its folder and run again.")
@@ -60,3 +69,8 @@ def read_record(folder: Path) -> dict[str, Any]:
     if "settings" in record:
         record["settings"] = current_settings(record["settings"], version)
     return record
+
+
+def flat_settings(settings: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """A record's settings under keys such as `training.epochs`."""
+    return {f"{part}.{key}": value for part, values in settings.items() for key, value in values.items()}

@@ -42,7 +42,7 @@ class Contest:
     def folds(self) -> int:
         return self.first.folds
 
-    @property
+    @cached_property
     def identity(self) -> dict[str, Any]:
         """The columns that every file repeats, so that no row hides what speech it came from."""
         own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
@@ -50,22 +50,27 @@ class Contest:
 
     @property
     def systems(self) -> list[str]:
-        return list(dict.fromkeys(entry.system for entry in self.records))
+        return list(self._cells)
+
+    @cached_property
+    def classes(self) -> pd.Index:
+        """All that are labelled or predicted, by name."""
+        return pd.Index(sorted({*self.manifest["label"].unique(), *self.predictions["predicted"].unique()}))
 
     def seeds(self, system: str) -> list[int]:
         """All seeds of a system, whether their cells finished or diverged."""
-        return sorted({entry.seed for entry in self.records if system in (entry.system, MAJORITY)})
+        cells = self.records if system == MAJORITY else self._cells.get(system, [])
+        return sorted({entry.seed for entry in cells})
 
     def finished(self, system: str) -> list[CellEntry]:
-        return [
-            entry
-            for entry, record in self.records.items()
-            if entry.system == system and record["status"] == FINISHED
-        ]
+        return [entry for entry in self._cells.get(system, []) if self.records[entry]["status"] == FINISHED]
+
+    def diverged(self, system: str) -> int:
+        return len(self._cells.get(system, [])) - len(self.finished(system))
 
     def settings(self, system: str) -> dict[str, Any]:
         """The system's settings as its cells stored them, by part: frontend, model, training and gan."""
-        stored = next(record for entry, record in self.records.items() if entry.system == system)
+        stored = self.records[self._cells[system][0]]
         return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
 
     def attached(self, name: str, system: str) -> pd.DataFrame:
@@ -84,11 +89,12 @@ class Contest:
             return self._majority_predictions
         return self._by_system.get(system, self.predictions[:0])
 
-    def paired(self, system: str, other: str) -> pd.DataFrame:
-        """The predictions of `system`, beside a column `other`, for the seeds that both finished."""
-        ours, theirs = self.predictions_of(system), self.predictions_of(other)
-        theirs = theirs[theirs["seed"].isin(ours["seed"])]
-        return ours[ours["seed"].isin(theirs["seed"])].assign(other=theirs["predicted"].array)
+    @cached_property
+    def _cells(self) -> dict[str, list[CellEntry]]:
+        cells: dict[str, list[CellEntry]] = {}
+        for entry in self.records:
+            cells.setdefault(entry.system, []).append(entry)
+        return cells
 
     @cached_property
     def _by_system(self) -> dict[Any, pd.DataFrame]:

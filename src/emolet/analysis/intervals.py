@@ -10,6 +10,8 @@ the square of Student's t with n - 1 degrees of freedom.
 docs/statistics.md gives the reasons and the measured coverage.
 """
 
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +26,8 @@ UPPER_QUANTILE = 0.975
 NO_VARIANCE = 1e-20
 # Bounds the memory of the resampling weights when there are thousands of clusters.
 WEIGHTS_AT_ONCE = 500_000
+# The counts of this many resamples fit the processor's cache.
+RESAMPLES_IN_CACHE = 1_000
 # Drawing how often a cluster is picked costs about as much as picking this many one by one.
 PICKS_PER_BINOMIAL = 8
 
@@ -128,17 +132,37 @@ def _bootstrap_variance(counts: np.ndarray, resamples: int) -> np.ndarray:
     rows = np.ascontiguousarray(counts.reshape(clusters, -1), dtype=">u4")
     _, first, copies = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True, return_counts=True)
     distinct = rows[first].astype(float)
-    generator = np.random.default_rng(0)
-    step = max(1, WEIGHTS_AT_ONCE // len(distinct))
-    values = []
-    for start in range(0, resamples, step):
-        weights = _draw_weights(copies, min(step, resamples - start), generator)
+    values, repeats = [], []
+    for weights, times in _resamples(copies, resamples):
         # With the resamples last in memory, sums over a handful of classes run several times as fast.
         totals = (distinct.T @ weights.T).reshape(*counts.shape[1:], -1)
         values.append(_statistic(np.moveaxis(totals, -1, 0)))
+        repeats.append(times)
+    statistics, shares = np.concatenate(values), np.concatenate(repeats) / resamples
     # The bootstrap understates a variance by (n - 1) / n, which matters with ten speakers.
-    variance = np.concatenate(values).var(0) * clusters / (clusters - 1)
+    variance = shares @ (statistics - shares @ statistics) ** 2 * clusters / (clusters - 1)
     return np.where(variance > NO_VARIANCE, variance, 0)
+
+
+def _resamples(copies: np.ndarray, resamples: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of weights, and how many resamples each row of them stands for."""
+    if copies.sum() * resamples <= WEIGHTS_AT_ONCE:
+        weights, times = _distinct_resamples(tuple(copies), resamples)
+        for start in range(0, len(weights), RESAMPLES_IN_CACHE):
+            yield weights[start : start + RESAMPLES_IN_CACHE], times[start : start + RESAMPLES_IN_CACHE]
+        return
+    generator, step = np.random.default_rng(0), max(1, WEIGHTS_AT_ONCE // len(copies))
+    for start in range(0, resamples, step):
+        weights = _draw_weights(copies, min(step, resamples - start), generator)
+        yield weights, np.ones(len(weights))
+
+
+@lru_cache(32)
+def _distinct_resamples(copies: tuple[int, ...], resamples: int) -> tuple[np.ndarray, np.ndarray]:
+    """All systems of a contest draw the same few clusters, and five of them allow only 126 resamples."""
+    weights = _draw_weights(np.array(copies), resamples, np.random.default_rng(0))
+    _, first, times = np.unique(weights.view(f"V{weights[0].nbytes}"), return_index=True, return_counts=True)
+    return weights[first], times
 
 
 def _draw_weights(copies: np.ndarray, resamples: int, generator: np.random.Generator) -> np.ndarray:

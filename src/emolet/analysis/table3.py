@@ -1,53 +1,58 @@
 """Table 3 in the LFST paper's wide layout, with notes on what its evidence can and cannot tell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
-from emolet.analysis.intervals import BETTER, CANNOT_TELL
+from emolet.analysis.contests import Contest
+from emolet.analysis.estimates import FEWEST_CLIPS, difference_of
+from emolet.analysis.intervals import BETTER, CANNOT_TELL, verdict
 from emolet.analysis.markup import Figure, WideTable
-from emolet.analysis.summaries import FEWEST_CLIPS
+from emolet.analysis.roles import FEW_SYSTEMS, featured, ranked
+from emolet.analysis.summaries import score_row
+from emolet.analysis.wording import DAGGER, PROTOCOLS, corpus_caveats, counted, dataset_title, listed
 
 HEADINGS = {"accuracy": "Acc", "macro_f1": "F1"}
-PROTOCOLS = {
-    "speaker": "training and test share no speaker or group",
-    "random": "a speaker can be in both training and test",
-    "official": "the corpus's own lists",
-}
-DAGGER = "†"
+_DATASETS_OF_A_PAGE = 3
 
 Row = dict[str, Any]
 # For each metric, the systems that each system is shown to beat.
 Wins = dict[str, dict[str, list[str]]]
 
 
-def wide_tables(scores: pd.DataFrame, differences: pd.DataFrame, systems: list[str]) -> list[WideTable]:
-    """One table a protocol, from the rows of table3.csv and differences.csv."""
-    return [
-        _wide_table(protocol, rows, differences[differences["protocol"] == protocol], systems)
-        for protocol, rows in scores.groupby("protocol", sort=False)
-    ]
+def wide_tables(contests: Sequence[Contest]) -> list[WideTable]:
+    """A table for each protocol, or several if it has more datasets than a page is wide."""
+    shown, tables = featured(contests), []
+    for protocol in dict.fromkeys(contest.protocol for contest in shown):
+        own = [(contest, systems) for contest, systems in shown.items() if contest.protocol == protocol]
+        for start in range(0, len(own), _DATASETS_OF_A_PAGE):
+            tables.append(_wide_table(protocol, dict(own[start : start + _DATASETS_OF_A_PAGE])))
+    if hidden := sum(len(contest.systems) - len(shown.get(contest, [])) for contest in contests):
+        tables[-1].notes.append(
+            f"table3.csv has {counted(hidden, 'more row')}: ablations, variants and other papers' systems."
+        )
+    return tables
 
 
-def _wide_table(
-    protocol: str, scores: pd.DataFrame, differences: pd.DataFrame, systems: list[str]
-) -> WideTable:
-    figures: dict[str, list[Figure]] = {name: [] for name in systems if name in set(scores["system"])}
+def _wide_table(protocol: str, shown: dict[Contest, list[str]]) -> WideTable:
+    figures: dict[str, list[Figure]] = {system: [] for systems in shown.values() for system in systems}
     groups, notes = [], []
-    for dataset, frame in scores.groupby("dataset", sort=False):
-        rows = {row["system"]: row for row in frame.to_dict("records")}
-        wins = _wins(differences[differences["dataset"] == dataset])
+    for contest, systems in shown.items():
+        rows = {system: score_row(contest, system) for system in systems}
+        wins = _wins(contest, systems)
         for system, line in figures.items():
             for metric in HEADINGS:
                 best = len(rows) > 1 and len(wins[metric].get(system, [])) == len(rows) - 1
                 line.append(_figure(rows.get(system), metric, best))
-        groups.append(_dataset_name(frame.iloc[0].to_dict()))
-        notes.append(f"On {groups[-1]}: {' '.join(_basis(list(rows.values())))}")
+        groups.append(dataset_title(contest))
+        notes.append(f"On {groups[-1]}: {' '.join(basis(list(rows.values())))}")
         if len(rows) > 1:
             notes.append(f"On {groups[-1]}, {_verdicts(wins, len(rows))}")
+        notes += corpus_caveats(contest)
     if any(figure.bold for line in figures.values() for figure in line):
-        notes.append("A score in bold or starred beats every other system, by the paired intervals.")
+        notes.append("A score in bold or starred beats every other in its column, by the paired intervals.")
     if any(DAGGER in figure.value for line in figures.values() for figure in line):
         notes.append(
             f"{DAGGER} Leaves out diverged cells. Pairs are compared on the seeds that both finished."
@@ -55,11 +60,6 @@ def _wide_table(
     meaning = f" ({PROTOCOLS[protocol]})" if protocol in PROTOCOLS else ""
     caption = f"Accuracy and macro F1 in %, with 95% intervals. Protocol: {protocol}{meaning}."
     return WideTable(caption, "System", groups, list(HEADINGS.values()), figures, notes)
-
-
-def _dataset_name(row: Row) -> str:
-    kinds = ["synthetic"] * row["synthetic"] + ["simulated telephone"] * row["simulated"]
-    return f"{row['dataset']} ({', '.join(kinds)})" if kinds else row["dataset"]
 
 
 def _figure(row: Row | None, metric: str, best: bool) -> Figure:
@@ -72,23 +72,23 @@ def _figure(row: Row | None, metric: str, best: bool) -> Figure:
     return Figure(f"{value:.1f}{DAGGER if row['diverged'] else ''}", interval, best)
 
 
-def _basis(rows: list[Row]) -> Iterator[str]:
+def basis(rows: list[Row]) -> Iterator[str]:
     """Sentences on what the scores rest on. One that holds for only some systems names them."""
     systems_by_remark: dict[str, list[str]] = {}
     for row in rows:
         for remark in _remarks(row):
             systems_by_remark.setdefault(remark, []).append(row["system"])
     for remark, systems in sorted(systems_by_remark.items(), key=lambda item: len(item[1]) < len(rows)):
-        yield f"{remark}." if len(systems) == len(rows) else f"{remark} ({', '.join(systems)})."
+        yield f"{remark}." if len(systems) == len(rows) else f"{remark} ({listed(systems)})."
 
 
 def _remarks(row: Row) -> Iterator[str]:
     cells, folds = row["seeds"] + row["diverged"], row["folds"]
-    yield f"{_counted(cells, 'seed')} over {_counted(folds, 'fold')}"
+    yield f"{counted(cells, 'seed')} over {counted(folds, 'fold')}"
     if row["partial_round"]:
         yield f"A partial round: {'some clips are untested' if cells < folds else 'clips count unequally'}"
     if row["diverged"]:
-        yield f"{row['diverged']} of {_counted(cells, 'cell')} diverged"
+        yield f"{row['diverged']} of {counted(cells, 'cell')} diverged"
     if not row["seeds"]:
         return
     runs = f" and {row['seeds']} runs" if row["seeds"] > 1 else ""
@@ -103,27 +103,40 @@ def _remarks(row: Row) -> Iterator[str]:
         yield "A score that is the same in every resample has no interval"
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def _wins(differences: pd.DataFrame) -> Wins:
+def _wins(contest: Contest, systems: list[str]) -> Wins:
     wins: Wins = {metric: {} for metric in HEADINGS}
-    for row in differences.to_dict("records"):
-        if row["metric"] in wins and row["verdict"] != CANNOT_TELL:
-            winner, loser = (row["system"], row["other"])[:: 1 if row["verdict"] == BETTER else -1]
-            wins[row["metric"]].setdefault(winner, []).append(loser)
+    for metric, won in wins.items():
+        hubs = set(systems if len(systems) <= FEW_SYSTEMS else ranked(contest, systems, metric)[:1])
+        for pair in filter(hubs.intersection, combinations(systems, 2)):
+            found = verdict(difference_of(contest, *pair).intervals[metric])
+            if found != CANNOT_TELL:
+                winner, loser = pair if found == BETTER else pair[::-1]
+                won.setdefault(winner, []).append(loser)
     return wins
 
 
 def _verdicts(wins: Wins, systems: int) -> str:
+    if systems > FEW_SYSTEMS:
+        beaten = [
+            f"{winner} beats {len(losers)} of the other {systems - 1} in {heading}"
+            for metric, heading in HEADINGS.items()
+            for winner, losers in wins[metric].items()
+        ]
+        return f"only the leader is compared with the rest: {'; '.join(beaten) or 'it beats none'}."
     if not any(wins.values()):
         return "the evidence cannot tell any two systems apart."
-    headings_by_claim: dict[str, list[str]] = {}
+    headings: dict[tuple[str, str], list[str]] = {}
     for metric, heading in HEADINGS.items():
         for winner, losers in wins[metric].items():
-            headings_by_claim.setdefault(f"{winner} beats {', '.join(losers)}", []).append(heading)
-    claims = "; ".join(f"{claim} in {' and '.join(where)}" for claim, where in headings_by_claim.items())
+            for loser in losers:
+                headings.setdefault((winner, loser), []).append(heading)
+    beaten_in: dict[tuple[str, str], list[str]] = {}
+    for (winner, loser), where in headings.items():
+        beaten_in.setdefault((winner, " and ".join(where)), []).append(loser)
+    ordered = sorted(beaten_in.items(), key=lambda claim: -len(claim[1]))
+    claims = "; ".join(
+        f"{winner} beats {', '.join(losers)} in {where}" for (winner, where), losers in ordered
+    )
     decided = sum(len(losers) for by_winner in wins.values() for losers in by_winner.values())
     if decided == len(HEADINGS) * systems * (systems - 1) // 2:
         return f"{claims}."

@@ -56,6 +56,12 @@ def dataset_title(contest: Contest) -> str:
     return f"{contest.dataset} ({', '.join(kinds)})" if kinds else contest.dataset
 
 
+def other_title(dataset: str, contests: Sequence[Contest]) -> str:
+    """The title of a dataset that need not be among the contests. The demo says what it is in any case."""
+    known = [dataset_title(contest) for contest in contests if contest.dataset == dataset]
+    return known[0] if known else f"{dataset} (synthetic)" if dataset == "demo" else dataset
+
+
 def contest_title(contest: Contest) -> str:
     """Such as `demo (synthetic), protocol speaker`."""
     return f"{dataset_title(contest)}, protocol {contest.protocol}"
@@ -81,16 +87,12 @@ def caveats(contest: Contest, systems: Iterable[str] = ()) -> list[str]:
     lost = [
         f"{system} {diverged} of {len(contest.seeds(system))}"
         for system in systems
-        if (diverged := diverged_cells(contest, system))
+        if (diverged := contest.diverged(system))
     ]
     note = f"{DAGGER} Diverged cells on {contest_title(contest)}, which are in no score: {', '.join(lost)}."
     return corpus_caveats(contest) + [note] * bool(lost)
 
 
-def diverged_cells(contest: Contest, system: str) -> int:
-    return sum(entry.system == system for entry in contest.records) - len(contest.finished(system))
-
-
 def marked(contest: Contest, system: str) -> str:
     """The system's name, with a dagger if any of its cells diverged."""
-    return system + DAGGER * bool(diverged_cells(contest, system))
+    return system + DAGGER * bool(contest.diverged(system))

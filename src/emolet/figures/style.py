@@ -1,14 +1,17 @@
 """The one style of all figures, whose colours stay apart under every common colour blindness."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib import cycler
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
@@ -20,6 +23,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY = "#767676"
 # Inches: the text width of a two-column paper.
 WIDTH = 7.0
+_LEGEND_LETTERS = 104
 
 _SETTINGS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -72,6 +76,18 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
         grid[number].remove()
         grid[number - columns].tick_params(labelbottom=True)
     return figure, grid[:count]
+
+
+def legend_below(figure: Figure, lines: Mapping[str, Artist]) -> None:
+    """A legend of the named lines, in as many columns as fit."""
+    columns = max(1, _LEGEND_LETTERS // (max(map(len, lines)) + 8))
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=min(columns, len(lines)))
+
+
+def frequency_ticks(axis: Axis, centres: Sequence[float] | np.ndarray, count: int) -> None:
+    """Name `count` places on an axis of band numbers by their centres in Hz."""
+    bands = np.unique(np.linspace(0, len(centres) - 1, count).round().astype(int))
+    axis.set_ticks(bands, [f"{centres[band]:,.0f}" for band in bands])
 
 
 def save_figure(figure: Figure, folder: Path, name: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from emolet.analysis.csv_files import write_csv
 from emolet.atomic import write_text
 from emolet.figures.style import save_figure, style
-from emolet.report.section import Section, Table
+from emolet.report.section import Plot, Section, Table
 from emolet.report.table_markup import latex_table, markdown_table
 
 
@@ -17,6 +17,6 @@ def write_sections(sections: Sequence[Section], folder: Path) -> None:
             write_csv(item.rows, folder / "tables" / f"{item.name}.csv")
             write_text(folder / "tables" / f"{item.name}.md", markdown_table(item))
             write_text(folder / "tables" / f"{item.name}.tex", latex_table(item))
-        else:
+        elif isinstance(item, Plot):
             with style():
                 save_figure(item.draw(), folder / "figures", item.name)

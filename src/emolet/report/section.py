@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.figure import Figure
 
+from emolet.analysis.markup import WideTable
+
 
 @dataclass(frozen=True)
 class Table:
@@ -28,7 +30,19 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """Goes into the page alone. A `verbatim` one keeps its lines, and starts folded."""
+
+    heading: str
+    text: str
+    notes: Sequence[str] = ()
+    verbatim: bool = False
+
+
+@dataclass(frozen=True)
 class Section:
+    """A `WideTable` goes into the page alone: its files are written with the study's other tables."""
+
     title: str
     text: str
-    items: Sequence[Table | Plot]
+    items: Sequence[Table | Plot | Passage | WideTable]

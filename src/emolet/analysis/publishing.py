@@ -1,0 +1,153 @@
+"""Adding a study's finished cells to the published ones: no audio, no weights, no path of this machine."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any
+
+import pandas as pd
+
+from emolet.analysis.cell_files import read_table
+from emolet.analysis.cells import (
+    CHECK_FILE,
+    CLIPS_FILE,
+    FINISHED,
+    FORMAT_VERSION,
+    FRONTEND_FILE,
+    HISTORY_FILE,
+    PREDICTIONS_FILE,
+    PUBLICATION,
+    RECORD_FILE,
+    CellEntry,
+    read_json,
+    read_record,
+)
+from emolet.analysis.contests import read_contests
+from emolet.analysis.published import (
+    CORPUS_FILE,
+    Published,
+    clips_digest,
+    place,
+    read_published,
+    require_agreement,
+    split_digest,
+)
+from emolet.analysis.wording import counted
+from emolet.atomic import atomic_path, write_json, write_text
+from emolet.corpora.facts import FACTS
+
+# A map of an utterance is close to its audio, and this corpus's licence allows sharing that.
+EXAMPLE_READER = "emodb"
+_MANIFEST_COLUMNS = ["clip_id", "speaker", "label", "group", "samples", "language", "clustered"]
+_FOLDERS = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/(?:[^\s/]+/)+")
+
+
+def publish(cells: Sequence[CellEntry], root: Path) -> str:
+    """Add those cells that have ended, unless any conflicts with `root`. Returns what was done, in words."""
+    ended = [entry for entry in cells if (entry.folder / RECORD_FILE).exists()]
+    if ended:
+        read_contests(ended)  # What the report could not read must not be published.
+    present = read_published(root)
+    digests = cache(clips_digest), cache(split_digest)
+    arriving = [_as_published(entry, root, *digests) for entry in ended]
+    require_agreement([*present, *arriving])
+
+    records = {entry.folder: record for entry, record in present}
+    # A file that no published cell rests on was left by deleted ones, and is written anew.
+    shared = {path for entry, _ in present for path in (entry.manifest, entry.split)}
+    done: Counter[str] = Counter()
+    for source, (target, record) in zip(ended, arriving, strict=True):
+        if target.manifest not in shared:
+            _publish_corpus(source, target.manifest)
+        if target.split not in shared:
+            _write_table(read_table(source.split)[["clip_id", "speaker", "part"]], target.split)
+        shared |= {target.manifest, target.split}
+        if target.folder not in records:
+            _publish_cell(source, target.folder, record)
+            done["added"] += 1
+        elif records[target.folder].get("provenance") == record.get("provenance"):
+            done[
+                "given new measures" if _publish_attachments(source, target.folder) else "there already"
+            ] += 1
+        else:
+            done["kept as published, from another run with the same settings"] += 1
+    done["not finished yet"] = len(cells) - len(ended)
+    size = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
+    outcomes = ", ".join(f"{number} {what}" for what, number in done.items() if number)
+    total = counted(len(present) + done["added"], "cell")
+    return f"Cells: {outcomes}. {root} holds {total} in {size / 1e6:.1f} MB."
+
+
+def _as_published(entry: CellEntry, root: Path, clips: Any, split: Any) -> Published:
+    stated = {
+        "seed": entry.seed,
+        "folds": entry.folds,
+        "clips": clips(entry.manifest),
+        "split": split(entry.split),
+    }
+    record = _without_folders(read_record(entry.folder)) | {
+        "format_version": FORMAT_VERSION,
+        PUBLICATION: stated,
+    }
+    paths: dict[str, Any] = place(root, entry.dataset, entry.protocol, entry.system, entry.seed)
+    return Published(replace(entry, **paths), record)
+
+
+def _without_folders(value: Any) -> Any:
+    """A setting may name a folder, such as that of a pretrained model."""
+    if isinstance(value, dict):
+        return {key: _without_folders(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_folders, value))
+    return PurePath(value).name if isinstance(value, str) and value.startswith(("/", "~/", "../")) else value
+
+
+def _publish_corpus(source: CellEntry, manifest: Path) -> None:
+    clips, facts = read_table(source.manifest), FACTS.get(source.reader)
+    _write_table(clips.filter(_MANIFEST_COLUMNS), manifest)
+    write_json(manifest.with_name(CLIPS_FILE), read_json(source.manifest.with_name(CLIPS_FILE)))
+    credit = {key: getattr(facts, key) for key in ("title", "credit", "licence")} if facts else {}
+    kind = {key: getattr(source, key) for key in ("reader", "synthetic", "simulated")}
+    write_json(manifest.with_name(CORPUS_FILE), kind | credit)
+    # The corpus's own folder goes first, since only it is known to the letter, with any spaces.
+    folder = os.path.commonprefix(list(clips["file"])).rpartition("/")[0]  # noqa: RUF071
+    check = source.manifest.with_name(CHECK_FILE).read_text(encoding="utf-8")
+    write_text(
+        manifest.with_name(CHECK_FILE), _FOLDERS.sub("", check.replace(f"{folder}/", "") if folder else check)
+    )
+
+
+def _publish_cell(source: CellEntry, folder: Path, record: dict[str, Any]) -> None:
+    if record["status"] == FINISHED:
+        _write_table(read_table(source.folder / PREDICTIONS_FILE), folder / PREDICTIONS_FILE)
+    for name in (HISTORY_FILE, FRONTEND_FILE):
+        if (source.folder / name).exists():
+            write_text(
+                folder / name, read_table(source.folder / name).to_csv(index=False, float_format="%.6g")
+            )
+    _publish_attachments(source, folder)
+    # Last, since a folder counts as a cell once it has this.
+    write_json(folder / RECORD_FILE, record)
+
+
+def _publish_attachments(source: CellEntry, folder: Path) -> bool:
+    """Whether any is new, or has changed."""
+    changed = False
+    for name, path in source.attachments.items():
+        if path.exists() and (name != "example" or source.reader == EXAMPLE_READER):
+            changed |= _write_table(read_table(path), folder / f"{name}.parquet")
+    return changed
+
+
+def _write_table(rows: pd.DataFrame, path: Path) -> bool:
+    """Whether the file has changed."""
+    content = rows.to_parquet(index=False, compression="zstd", store_schema=False, write_statistics=False)
+    if path.exists() and path.read_bytes() == content:
+        return False
+    with atomic_path(path) as partial:
+        partial.write_bytes(content)
+    return True

@@ -1,0 +1,115 @@
+"""Trained cells on audio unlike their training: noise, a telephone line and other corpora."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from emolet.analysis.contests import Contest
+from emolet.analysis.estimates import estimate, estimate_among
+from emolet.analysis.intervals import Interval
+from emolet.analysis.roles import featured, ranked
+from emolet.analysis.tables import stacked
+from emolet.analysis.wording import caveats, contest_title, item_name, listed, marked, other_title, score_text
+from emolet.figures.style import WIDTH, legend_below
+from emolet.report.looks import Looks, looks_of
+from emolet.report.section import Plot, Section, Table
+
+_TEXT = (
+    "Models are tested as they were trained, on their own test clips with white noise or through a simulated "
+    "telephone channel, and on other corpora. There, they choose among the classes that both corpora have."
+)
+_BOUNDS = ("", "_low", "_high")
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    shown = featured(contests)
+    items: list[Table | Plot] = []
+    for contest in contests:
+        rows = pd.DataFrame(
+            row for system in ranked(contest, contest.systems) for row in _rows(contest, system)
+        )
+        if len(rows):
+            rows["title"] = [_title(row, contests) for row in rows.to_dict("records")]
+            measured = list(rows["system"].unique())
+            usual = looks_of(contest, shown.get(contest, []))
+            looks = {system: usual[system] for system in usual if system in measured}
+            items += [_plot(contest, rows, looks or looks_of(contest, measured)), _table(contest, rows)]
+    return [Section("Robustness", _TEXT, items)] if items else []
+
+
+def _rows(contest: Contest, system: str) -> Iterator[dict[str, Any]]:
+    tested = contest.attached("robustness", system)
+    if not len(tested):
+        return
+    keys = ["condition", "snr_db", "other_dataset"]
+    for values, own in tested.groupby(keys, sort=False, dropna=False):
+        row = {"system": system, **dict(zip(keys, values, strict=True))}
+        if row["other_dataset"]:
+            intervals, support = estimate_among(own.drop_duplicates("clip_id").set_index("clip_id"), own)
+        else:
+            intervals, support = estimate(contest, own)
+        for metric, interval in intervals.items():
+            row |= {metric + bound: number for bound, number in zip(_BOUNDS, interval, strict=True)}
+        yield row | support | {"classes": ", ".join(sorted(own["label"].unique()))}
+
+
+def _title(row: dict[str, Any], contests: list[Contest]) -> str:
+    if row["other_dataset"]:
+        return other_title(row["other_dataset"], contests)
+    names = {"noise": f"{row['snr_db']:g} dB SNR", "telephone": "simulated telephone"}
+    return names.get(row["condition"], row["condition"])
+
+
+def _conditions(rows: pd.DataFrame) -> list[str]:
+    """Clean first, then ever more noise, then the rest."""
+    place = rows["condition"].map({"clean": 0, "noise": 1, "telephone": 2}).fillna(3)
+    return list(
+        rows.assign(place=place).sort_values(["place", "snr_db"], ascending=[True, False])["title"].unique()
+    )
+
+
+def _table(contest: Contest, rows: pd.DataFrame) -> Table:
+    systems = list(rows["system"].unique())
+    texts = [score_text(Interval(*row)) for row in rows[[f"accuracy{bound}" for bound in _BOUNDS]].to_numpy()]
+    shown = rows.assign(text=texts).pivot(index="system", columns="title", values="text")
+    shown = shown.loc[systems, _conditions(rows)].fillna("").rename(lambda system: marked(contest, system))
+    others = rows[rows["other_dataset"] != ""].drop_duplicates("title")
+    notes = [
+        f"{title}: the classes {listed(classes.split(', '), 12)}."
+        for title, classes in others[["title", "classes"]].to_numpy()
+    ]
+    return Table(
+        item_name("robustness", contest),
+        f"Accuracy in %, with 95% intervals, of models trained on {contest_title(contest)}.",
+        stacked([contest], lambda _: rows.drop(columns="title")),
+        shown.rename_axis("System").reset_index(),
+        ["Only the cells of the first round are measured.", *notes, *caveats(contest, systems)],
+    )
+
+
+def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> Plot:
+    def draw() -> Figure:
+        figure, conditions, lines = Figure(figsize=(WIDTH, 3.6)), _conditions(rows), {}
+        axes = figure.subplots()
+        for number, (system, look) in enumerate(looks.items()):
+            own = rows[rows["system"] == system]
+            places = own["title"].map(conditions.index) + 0.5 * ((number + 0.5) / len(looks) - 0.5)
+            own = own.assign(place=places).sort_values("place")
+            value, low, high = (100 * own[f"accuracy{bound}"] for bound in _BOUNDS)
+            axes.vlines(own["place"], low, high, look["color"], linewidth=0.8)
+            axes.plot(own["place"], value, **look | {"linestyle": ""})
+            # Only levels of noise lie on one scale.
+            scale = own["condition"].isin(["clean", "noise"])
+            (lines[marked(contest, system)],) = axes.plot(own["place"][scale], value[scale], **look)
+        axes.set_xticks(
+            range(len(conditions)), [name.replace(" ", "\n").replace("\ndB", " dB") for name in conditions]
+        )
+        axes.set(ylabel="accuracy (%)", ylim=(0, 101), title=f"Trained on {contest_title(contest)}")
+        axes.grid(axis="y")
+        legend_below(figure, lines)
+        return figure
+
+    caption = f"Accuracy, with 95% intervals, of models trained on {contest_title(contest)}."
+    return Plot(item_name("robustness", contest), caption, draw)

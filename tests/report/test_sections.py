@@ -1,0 +1,197 @@
+"""What the sections say, against numbers that are worked out here from the cells."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
+
+from emolet.analysis.contests import read_contests
+from emolet.analysis.tables import write_tables
+from emolet.config.builtin.ablations import STEPS
+from emolet.report import (
+    ablations,
+    answer,
+    corpora,
+    cost,
+    differences,
+    learned,
+    literature,
+    mistakes,
+    protocols,
+    provenance,
+    robustness,
+    scores,
+    speakers,
+)
+from emolet.report.section import Table
+from tests.analysis.study import corpus, write_study
+from tests.report.full_study import SHIFT, write_full_study
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def tables(module, contests):
+    found = (item for section in module.sections(contests) for item in section.items)
+    return {item.name: item for item in found if isinstance(item, Table)}
+
+
+def accuracy(contest, system):
+    own = contest.predictions[contest.predictions["system"] == system]
+    return (own["label"] == own["predicted"]).mean()
+
+
+def said(root, accuracies, **options):
+    (section,) = answer.sections(read_contests(write_study(root, accuracies, **options)))
+    (passage,) = section.items
+    return " ".join([passage.heading, passage.text, *passage.notes])
+
+
+@pytest.fixture(scope="module")
+def contests(tmp_path_factory):
+    root, steps = tmp_path_factory.mktemp("study"), list(STEPS)
+    systems = {"stft": 0.5, "lfst": 0.9, "lfst_frozen": 0.5, steps[0]: 0.2, steps[2]: 0.88}
+    manifest = corpus(classes=("angry", "angry", "happy", "sad"))
+    shared = {"dataset": "berlin", "reader": "emodb"}
+    cells = write_full_study(root / "speaker", systems, manifest, **shared)
+    seen = {"stft": 0.8, "lfst": 0.9}
+    cells += write_full_study(
+        root / "random", seen, manifest, protocol="random", diverged=[("stft", 0)], **shared
+    )
+    return read_contests(cells)
+
+
+def test_the_answer_calls_a_system_best_only_if_it_beats_all_others(tmp_path):
+    clear = said(tmp_path / "clear", {"stft": 0.4, "mine": 0.95, "lfst": 0.4})
+    assert "mine is best" in clear and "The reference, lfst" in clear and "worse than mine" in clear
+    close = said(tmp_path / "close", {"a": 0.8, "b": 0.8, "c": 0.2})
+    assert "not clearly best" in close and "better than c. The evidence cannot tell it from" in close
+
+
+def test_the_answer_owns_up_to_thin_evidence(tmp_path):
+    lucky = said(
+        tmp_path / "a", {"a": 1, "b": 0.7}, diverged=[("a", seed) for seed in range(4)], synthetic=True
+    )
+    assert "b scores highest" in lucky and "ranked last: a" in lucky
+    assert "a 4 of 5" in lucky and "is synthetic" in lucky
+    assert "Run more seeds" in said(tmp_path / "b", {"a": 0.9, "b": 0.3}, seeds=1)
+    assert "not shown to beat the commonest class" in said(tmp_path / "c", {"a": 0.33})
+    assert "every cell diverged" in said(tmp_path / "d", {"a": 0.9}, seeds=1, diverged=[("a", 0)])
+
+
+def test_table_1_agrees_with_scikit_learn(contests):
+    table = tables(mistakes, contests)["table1_berlin_speaker"]
+    for system, rows in table.rows.groupby("system"):
+        tested = contests[0].predictions_of(system)
+        pair = tested["label"], tested["predicted"]
+        expected = precision_recall_fscore_support(*pair)
+        np.testing.assert_allclose(rows[["precision", "recall", "f1", "support"]].T, expected)
+        np.testing.assert_allclose(rows["kappa"], cohen_kappa_score(*pair))
+    pair = contests[0].predictions_of("lfst")[["label", "predicted"]].T.to_numpy()
+    for average in ("macro", "weighted"):
+        expected = precision_recall_fscore_support(*pair, average=average)[:3]
+        shown = table.shown.set_index("Class").loc[f"{average.title()} average"]
+        assert shown.tolist()[:3] == [f"{100 * value:.1f}" for value in expected]
+
+
+def test_the_majority_class_is_a_row_among_the_scores(contests):
+    rows = tables(scores, contests)["scores_berlin_speaker"].rows.set_index("system")
+    assert rows.loc["majority", ["accuracy", "uar"]].tolist() == pytest.approx([10 / 18, 1 / 3])
+    assert rows["accuracy"].drop("majority").is_monotonic_decreasing
+
+
+def test_differences_are_each_system_less_the_reference(contests):
+    rows = tables(differences, contests)["against_reference_berlin_speaker"].rows.query(
+        "metric == 'accuracy'"
+    )
+    assert set(rows["other"]) == {"lfst"} and len(rows) == 4
+    for row in rows.itertuples():
+        assert row.difference == pytest.approx(
+            accuracy(contests[0], row.system) - accuracy(contests[0], "lfst")
+        )
+        assert row.low < row.difference < row.high
+    assert rows.set_index("system")["verdict"]["stft"] == "worse"
+
+
+def test_a_step_is_compared_with_the_last_one_that_ran_and_names_all_changes_since(contests):
+    found, steps = tables(ablations, contests), list(STEPS)
+    assert found["ablations_berlin_speaker"].shown[["System", "Verdict on accuracy"]].values.tolist() == [
+        ["lfst_frozen", "worse"]
+    ]
+    first, last = found["steps_berlin_speaker"].shown.to_dict("records")
+    assert (first["Against"], first["Verdict on accuracy"]) == (steps[0], "better")
+    assert first["Change"] == f"{STEPS[steps[1]]}; {STEPS[steps[2]]}"
+    assert (last["System"], last["Against"]) == ("lfst", steps[2])
+
+
+def test_the_protocols_stand_side_by_side(contests):
+    table = tables(protocols, contests)["protocols_berlin"]
+    gap = accuracy(contests[1], "stft") - accuracy(contests[0], "stft")
+    assert table.shown.set_index("System")["Gap"]["stft†"] == f"{100 * gap:+.1f}"
+    assert any("stft 1 of 5" in note for note in table.notes)
+
+
+def test_speakers_come_hardest_first(contests):
+    table = tables(speakers, contests)["speakers_berlin_speaker"]
+    tested = contests[0].predictions
+    right = (tested["label"] == tested["predicted"]).groupby(tested["speaker"]).mean()
+    assert right[table.shown["Speaker"]].round(9).is_monotonic_increasing
+    np.testing.assert_allclose(table.rows.groupby("speaker")["accuracy"].mean(), right)
+
+
+def test_reported_numbers_stand_only_in_columns_that_say_so(contests):
+    table = tables(literature, contests)["table2"]
+    row = table.rows.query("system == 'lfst'").set_index("corpus")
+    assert row["reported_accuracy"].to_dict() == {"EMO-DB": 0.914, "IEMOCAP": 0.875, "NSPL-CRISE": 0.769}
+    measured = row["measured_accuracy_berlin_random"].dropna().to_dict()
+    assert measured == {"EMO-DB": pytest.approx(accuracy(contests[1], "lfst"))}
+    assert all("reported" in name or "measured" in name for name in table.shown.columns[2:])
+
+
+def test_cost_does_without_the_measure_of_a_diverged_cell(contests):
+    rows = tables(cost, contests)["cost_berlin_random"].rows.set_index("system")
+    assert rows.loc["lfst", ["parameters", "latency_ms", "training_seconds"]].tolist() == [64_000, 4, 12]
+    assert rows.loc["stft", ["parameters", "training_seconds"]].tolist() == [100, 12.5]
+    assert np.isnan(rows.loc["stft", "latency_ms"])
+
+
+def test_robustness_has_a_column_a_condition(contests):
+    table = tables(robustness, contests)["robustness_berlin_speaker"]
+    conditions = ["clean", "10 dB SNR", "0 dB SNR", "simulated telephone", "demo (synthetic)"]
+    assert table.shown.columns.tolist() == ["System", *conditions]
+    rows = table.rows.query("system == 'lfst'")
+    assert rows.query("snr_db == 0")["uar"].item() == pytest.approx(1 / 3)
+    assert rows.query("condition != 'noise'")["accuracy"].tolist() == pytest.approx(
+        [accuracy(contests[0], "lfst")] * 3
+    )
+
+
+def test_learned_parameters_stand_beside_the_frozen_twin(contests):
+    moved = tables(learned, contests)["learned_berlin_speaker"].rows.set_index(["system", "parameter"])
+    expected = {"frequency": SHIFT, "base_cycles": 0, "order_weights": 0.2}
+    assert moved["mean_relative_change"]["lfst"].to_dict() == pytest.approx(expected)
+    assert not moved["mean_change"]["lfst_frozen"].any()
+
+
+def test_the_corpus_is_credited_and_the_cells_are_counted(contests):
+    table = tables(corpora, contests)["table5"]
+    assert table.shown.values.tolist() == [["berlin", "16", "180", "10", "6.0", "angry, happy and sad"]]
+    assert "CC BY 4.0" in table.notes[0] and "development corpus" in table.notes[1]
+    assert "35 cells, of which 1 diverged" in provenance.sections(contests)[0].text
+
+
+def test_a_large_study_keeps_table_3_and_the_pairs_small(tmp_path):
+    variants = {f"lfst+lr0.{number}": 0.5 for number in range(1, 10)}
+    systems = {"stft": 0.5, "leaf": 0.5, "lfst": 0.6, "lfst_frozen": 0.5, "theirs": 0.95, **variants}
+    settings = {"theirs": {"model": {"kind": "dual_stream"}}}
+    text = write_tables(write_full_study(tmp_path, systems, settings=settings, seeds=2), tmp_path)
+    assert [system for system in systems if f"\n{system} " in text] == ["stft", "leaf", "lfst"]
+    assert "11 more rows" in text and len(pd.read_csv(tmp_path / "table3.csv")) == len(systems)
+    pairs = pd.read_csv(tmp_path / "differences.csv")[["system", "other"]].to_numpy()
+    hubs = {frozenset((hub, system)) for hub in ("lfst", "theirs") for system in systems if system != hub}
+    assert set(map(frozenset, pairs)) == hubs | {frozenset(("stft", "leaf"))}
+
+
+def test_many_systems_of_ones_own_are_compared_with_their_leader(tmp_path):
+    systems = {f"own{number}": 0.3 for number in range(11)} | {"best": 1}
+    text = write_tables(write_study(tmp_path, systems), tmp_path)
+    assert "best beats 11 of the other 11 in Acc" in text and "100.0*" in text

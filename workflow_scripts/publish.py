@@ -1,0 +1,3 @@
+from emolet.workflow.reporting import publish
+
+publish()

@@ -1,0 +1,3 @@
+from emolet.workflow.reporting import write_published_tables
+
+write_published_tables()

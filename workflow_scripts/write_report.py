@@ -1,0 +1,3 @@
+from emolet.workflow.reporting import write_report
+
+write_report()

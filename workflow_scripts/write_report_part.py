@@ -1,0 +1,3 @@
+from emolet.workflow.reporting import write_report_part
+
+write_report_part()
