@@ -61,8 +61,9 @@ grids:
     seeds: 10
 
   # The K-transform: Tables 1 and 2.
-  ktransform:
-    datasets: [docc10, birdvox, audiomnist, speech_commands_v1, fsdkaggle2018]
+  ktransform: &ktransform
+    datasets: [audiomnist, speech_commands_v1, fsdkaggle2018]
+    protocols: [official]
     systems:
       - morlet_linear
       - ktransform_linear
@@ -76,9 +77,31 @@ grids:
       - ktransform_joint
       - sinc_joint
       - lmorlet_joint
-    recipes: [paper]
+    recipes: [default, paper]
     learning_rates: [0.0002, 0.001, 0.005]
     seeds: 10
+    measures: [presets]
+  ktransform_birds:
+    <<: *ktransform
+    datasets: [birdvox]
+    protocols: [random]
+  ktransform_clicks:
+    <<: *ktransform
+    datasets: [docc10]
+    protocols: [random]
+    systems:
+      - morlet_linear_clicks
+      - ktransform_linear_clicks
+      - sinc_linear_clicks
+      - lmorlet_linear_clicks
+      - morlet_nonlinear_clicks
+      - ktransform_nonlinear_clicks
+      - sinc_nonlinear_clicks
+      - lmorlet_nonlinear_clicks
+      - morlet_joint_clicks
+      - ktransform_joint_clicks
+      - sinc_joint_clicks
+      - lmorlet_joint_clicks
 
   # The dual-stream transformer: Tables 2 to 10.
   dual_stream:
@@ -115,3 +138,18 @@ grids:
   dual_stream_clusters:
     datasets: [tedlium, css10, librispeech]
     systems: [dual_stream]
+
+# A clip of DOCC10 lasts 41 ms at 200 kHz, so its frames and kernels are far shorter than those of speech.
+definitions:
+  morlet_linear_clicks: {base: morlet_linear, frontend: &clicks {hop_ms: 0.32, f_min: 2000}}
+  ktransform_linear_clicks: {base: ktransform_linear, frontend: &short {hop_ms: 0.32, f_min: 2000, sigma_t_ms: 0.16}}
+  sinc_linear_clicks: {base: sinc_linear, frontend: *clicks}
+  lmorlet_linear_clicks: {base: lmorlet_linear, frontend: *clicks}
+  morlet_nonlinear_clicks: {base: morlet_nonlinear, frontend: *clicks}
+  ktransform_nonlinear_clicks: {base: ktransform_nonlinear, frontend: *short}
+  sinc_nonlinear_clicks: {base: sinc_nonlinear, frontend: *clicks}
+  lmorlet_nonlinear_clicks: {base: lmorlet_nonlinear, frontend: *clicks}
+  morlet_joint_clicks: {base: morlet_joint, frontend: *clicks}
+  ktransform_joint_clicks: {base: ktransform_joint, frontend: *short}
+  sinc_joint_clicks: {base: sinc_joint, frontend: *clicks}
+  lmorlet_joint_clicks: {base: lmorlet_joint, frontend: *clicks}

@@ -1,7 +1,6 @@
 # The jobs' environment under `--sdm conda` for `device: cpu`, without CUDA's libraries.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   # PyPI's torchaudio needs CUDA, and this is conda-forge's latest pair.

@@ -1,7 +1,6 @@
 # The jobs' environment under `--sdm conda` for the devices `cuda` and `auto`. PyPI's torch brings CUDA 13.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pip

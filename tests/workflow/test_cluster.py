@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from emolet.commands.study_options import graph_of, read_config
+from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.workflow.gpus import POOL_VARIABLE, claim_gpu, visible_gpus
@@ -128,3 +129,13 @@ def test_conda_environments_have_the_pinned_versions(name, from_conda):
     )
     listed = set(yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"][-1]["pip"])
     assert {pin for pin in pinned if not pin.startswith(("snakemake", *from_conda))} == listed - for_tests
+
+
+def test_the_papers_study_holds_the_study_of_each_paper():
+    paper = Study.parse(read_config(["config/paper.yaml"]))
+    entries = set(paper.entries())
+    for name in ("ktransform", "dual_stream"):
+        study = Study.parse(read_config([f"config/{name}.yaml"]))
+        assert set(study.entries()) <= entries
+        assert all(study.system(name) == paper.system(name) for name in study.definitions)
+    assert {*ABLATIONS, *STEPS} <= {entry.system for entry in entries}
