@@ -74,7 +74,10 @@ def test_the_policys_loss_is_equation_28():
 @pytest.mark.parametrize(("reward", "useful"), [("likelihood", 2), ("accuracy", 1)])
 def test_the_policy_finds_the_one_useful_head(reward, useful):
     """One head of a fixed attention carries the label, and the others carry noise."""
-    settings, attention = DualStreamSettings(reward=reward), Attention(8, 4).requires_grad_(False)
+    settings, attention = (
+        DualStreamSettings(reward=reward, head_scale=2),
+        Attention(8, 4).requires_grad_(False),
+    )
     attention.key_value.weight[8:], attention.key_value.bias[8:] = torch.eye(8), 0
     attention.output.weight[:2], attention.output.bias[:2] = torch.eye(2).repeat(1, 4), 0
     policy = HeadPolicy(settings, 8)

@@ -23,12 +23,11 @@ class ArrayNetwork(Classifier):
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
         assert isinstance(system.model, ArrayNetworkSettings) and isinstance(self.frontend, ArrayFrontend)
-        self.input_noise, self.feature_dropout = system.model.input_noise, system.model.feature_dropout
+        self.input_noise, self.course_weight = system.model.input_noise, system.model.course_weight
         self.selects = system.cached != system.frontend
         self.features, self.segments = self.frontend.bands, self.frontend.segments
         self.scaler = Scaler(self.features * self.segments)
         self.whitening = Whitening(self.features, system.model.whitening)
-        self.course_weight = system.model.course_weight
 
     def network(self, arrays: Tensor) -> Tensor:
         """Logits from standardised `arrays[B, features, segments]`."""
@@ -49,8 +48,6 @@ class ArrayNetwork(Classifier):
             arrays = arrays.mean(2, keepdim=True).lerp(arrays, self.course_weight)
         if self.training and self.input_noise:
             arrays = arrays.add(torch.randn_like(arrays), alpha=self.input_noise)
-        if self.feature_dropout:
-            arrays = torch.nn.functional.dropout1d(arrays, self.feature_dropout, self.training)
         return self.network(arrays)
 
     def prepare(self, batches: Iterator[Inputs]) -> None:

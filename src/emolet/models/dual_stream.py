@@ -76,17 +76,24 @@ class DualStream(ArrayNetwork):
         return row | {"stop": row["converged"]} if self.settings.on_convergence == "stop" else row
 
     def parameter_groups(self, settings: TrainingSettings) -> list[ParameterGroup]:
-        own = [] if self.policy is None else list(self.policy.parameters())
-        groups = [
-            group._replace(weights=[weight for weight in group.weights if all(weight is not o for o in own)])
+        special = [
+            (self.cross_attention, settings.learning_rate * self.settings.cross_attention_rate),
+            (self.policy, self.settings.policy_learning_rate),
+        ]
+        own = [
+            ParameterGroup(list(part.parameters()), rate, 0.0) for part, rate in special if part is not None
+        ]
+        taken = {weight for group in own for weight in group.weights}
+        return own + [
+            group._replace(weights=[weight for weight in group.weights if weight not in taken])
             for group in super().parameter_groups(settings)
         ]
-        return [*groups, ParameterGroup(own, self.settings.policy_learning_rate, 0.0)]
 
     def _encoder(self, tokens: int, size: int) -> nn.Sequential:
         settings = self.settings
+        scale = 1 if settings.branch_scale is None else settings.branch_scale / settings.layers
         layers = (
-            EncoderLayer(settings.width, settings.heads, settings.dropout, settings.branch_scale)
+            EncoderLayer(settings.width, settings.heads, settings.dropout, scale)
             for _ in range(settings.layers)
         )
         return nn.Sequential(Tokens(tokens, size, settings.width, settings.own_projections), *layers)

@@ -10,17 +10,17 @@ from emolet.config.model import ModelSettings, Overrides
 
 # Shifts and stripes along the bands mean nothing to features of unlike kinds.
 _TRAINING = {
-    "epochs": 40,
+    "epochs": 32,
     "batch_size": 128,
-    "learning_rate": 3e-3,
+    "learning_rate": 4e-3,
     "weight_decay": 0.1,
     "warmup": 0.05,
     "clip_value": 1.0,
     "focal_gamma": 0,
-    "class_balance": False,
+    "class_balance": True,
     "weight_averaging": 0.1,
     "stop_on": "last",
-    "patience": 40,
+    "patience": 20,
     "band_shift": 0,
     "equalisation": 0,
     "masks": 0,
@@ -29,23 +29,36 @@ _TRAINING = {
     "label_smoothing": 0.5,
 }
 _PAPER: Overrides = {
-    "model": {"dropout": 0.1, "whitening": 0, "course_weight": 1, "input_noise": 0, "feature_dropout": 0},
+    "model": {
+        "dropout": 0.1,
+        "whitening": 0,
+        "course_weight": 1,
+        "input_noise": 0,
+    },
     "training": _TRAINING
     | {
         "epochs": 50,
         "batch_size": 32,
+        "learning_rate": 5e-4,  # The paper names none.
         "weight_decay": 0,
         "warmup": 0,
+        "class_balance": False,
         "weight_averaging": 0,
-        "patience": 50,
-        "mixup": 0,
         "label_smoothing": 0,
     },
 }
+_AS_WRITTEN = {
+    "own_projections": False,
+    "branch_scale": None,
+    "cross_attention_rate": 1,
+    "reward": "accuracy",
+    "on_convergence": "stop",
+}
+_FEW_EXTRA = {"extra": 0.02}
 _DEMO: Overrides = {
     "model": {"width": 32, "layers": 1},
     "training": {"epochs": 12, "batch_size": 32},
-    "gan": {"steps": 60, "width": 16},
+    "gan": {"extra": 0.25, "steps": 60, "width": 16},
 }
 
 
@@ -61,8 +74,7 @@ class ArrayNetworkSettings(ModelSettings):
     dropout: float = Field(0.0, ge=0, le=0.9)
     whitening: NonNegativeFloat = 1.0
     course_weight: float = Field(0.5, ge=0, le=1)
-    input_noise: NonNegativeFloat = 0.6
-    feature_dropout: float = Field(0.0, ge=0, le=0.9)
+    input_noise: NonNegativeFloat = 0.5
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
         """Systems that leave out a family of descriptors share one cache, and so one GAN."""
@@ -85,18 +97,13 @@ class CNNLSTMSettings(ArrayNetworkSettings):
 class DualStreamSettings(ArrayNetworkSettings):
     implementation = "emolet.models.dual_stream:DualStream"
     recipes = {
-        "default": {"training": _TRAINING},
-        "paper": _PAPER
-        | {
-            "model": _PAPER["model"]
-            | {"own_projections": False, "branch_scale": 1, "reward": "accuracy", "on_convergence": "stop"}
-        },
+        "default": {"training": _TRAINING, "gan": _FEW_EXTRA},
+        "paper": _PAPER | {"model": _PAPER["model"] | _AS_WRITTEN, "gan": _FEW_EXTRA},
     }
     sizes = {
         "demo": _DEMO,
         "paper": {
             "model": {"width": 256, "layers": 4, "heads": 8},
-            "training": {"learning_rate": 1e-3},
             "gan": {"steps": 1500, "batch_size": 128},
         },
     }
@@ -106,10 +113,11 @@ class DualStreamSettings(ArrayNetworkSettings):
     heads: PositiveInt = 4
     features_per_token: PositiveInt = 43
     own_projections: bool = True
-    branch_scale: PositiveFloat = 0.02
+    branch_scale: PositiveFloat | None = 0.02  # Shared out among the layers. None damps nothing.
+    cross_attention_rate: PositiveFloat = 0.05  # Its learning rate, as a share of the others'.
 
     policy: bool = True
-    head_scale: PositiveFloat = 2.0
+    head_scale: PositiveFloat = 1.25
     reward: Literal["likelihood", "accuracy"] = "likelihood"
     reward_smoothing: float = Field(0.5, ge=0, lt=1)
     entropy_weight: NonNegativeFloat = 0.01
