@@ -44,6 +44,14 @@ def test_whisper_agrees_with_transformers(tmp_path, saving):
     torch.testing.assert_close(last, moments(torch.cat([states[2:], inner[0]], -1)), atol=1e-4, rtol=1e-4)
 
 
+def test_whispers_encoder_may_be_saved_alone(tmp_path):
+    save_whisper(tmp_path / "whole").save_pretrained(tmp_path / "alone")
+    values = [
+        PretrainedEncoder(encoder=str(tmp_path / name))(sound(0.3)).values for name in ("whole", "alone")
+    ]
+    assert torch.equal(*values)
+
+
 def test_a_long_clip_is_pooled_over_all_its_pieces(tmp_path):
     encoder, pieces = save_whisper(tmp_path, seconds=1), [sound(1, pitch=pitch) for pitch in (90, 200, 700)]
     found = PretrainedEncoder(encoder=str(tmp_path), feed_forward=False)(torch.cat(pieces, 1)).values[0, 0]

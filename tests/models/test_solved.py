@@ -8,10 +8,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
+from emolet.config.builtin.references import SVMSettings
 from emolet.config.study import Study
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models import classifier
+from emolet.models import classifier, svm_solvers
 from emolet.models.probe import Discriminant, Probe
 from emolet.models.scaler import Scaler
 from emolet.models.selection import best_fit
@@ -74,6 +75,14 @@ def test_the_cost_is_chosen_on_validation(svm):
         losses[tuple(costs)] = best_fit(model.classify(validation[0]).detach(), validation[1]).loss
     chosen = losses.pop((1e-3, 3, 1000))
     assert chosen == pytest.approx(min(losses.values()), abs=1e-5) and chosen < max(losses.values()) - 0.01
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_cost_is_tried_after_one_that_ran_out_of_steps(monkeypatch):
+    monkeypatch.setattr(svm_solvers, "_MOST_WORK", 200 * 1000)
+    points, settings = torch.randn(200, 10) / 3, SVMSettings(costs=(1e5, 0.1, 1e4))
+    found = svm_solvers.machines(points, torch.arange(200) % 2, settings, balanced=True)
+    assert [float(machine.cost) for machine in found] == pytest.approx([0.1, 1e4])
 
 
 def test_constant_missing_and_wild_values_do_no_harm():

@@ -35,6 +35,7 @@ def check_contract(frontend: Frontend, sample_rate: int, output: Shape, trainabl
 
 
 def _check_description(frontend: Frontend) -> None:
+    shapes: dict[str, tuple[int, ...]]
     if isinstance(frontend, ArrayFrontend):
         names, families = frontend.feature_names(), frontend.feature_families()
         if names is not None and len({*names} - {"clip_id", "frames", "label"}) != len(names):

@@ -88,7 +88,7 @@ def load_network(folder: Path, digest: str, device: torch.device) -> Network:
         else:
             on_spectra = family == "wav2vec2-bert"
             kind = "SeamlessM4TFeatureExtractor" if on_spectra else "Wav2Vec2FeatureExtractor"
-            model = _model(transformers.MODEL_MAPPING[type(settings)], settings, folder, "")
+            model = _model(transformers.MODEL_MAPPING[type(settings)], settings, folder)
             network = Network(model, getattr(transformers, kind)(**preprocessor))
     except SafetensorError as error:
         raise InputError(f"the weights in {folder} are damaged ({error})") from None
@@ -96,17 +96,17 @@ def load_network(folder: Path, digest: str, device: torch.device) -> Network:
         return network.to(device).eval().requires_grad_(False)
 
 
-def _model(kind: Any, settings: Any, folder: Path, part: str) -> Any:
-    """With the weights whose names hold `part`, so that Whisper's decoder stays on disk."""
+def _model(kind: Any, settings: Any, folder: Path, part: str | None = None) -> Any:
+    """The names of the weights lose all up to `part`. Whisper's decoder stays on disk."""
     from transformers.utils import logging
 
     # The random start is thrown away, so it must not move the caller's generator.
     with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
-        weights = {}
+        weights: dict[str, Tensor] = {}
         for path in weight_files(folder):
             with safe_open(path, "pt") as file:
-                names = [name for name in file.keys() if part in name]  # noqa: SIM118
-                weights |= {name[name.index(part) + len(part) :]: file.get_tensor(name) for name in names}
+                names = [name for name in file.keys() if "decoder." not in name]  # noqa: SIM118
+                weights |= {name.split(part)[-1] if part else name: file.get_tensor(name) for name in names}
         # It would list the unused head of a recogniser. What is missing is reported below.
         verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
         logging.set_verbosity_error()

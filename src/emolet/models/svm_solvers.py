@@ -1,6 +1,8 @@
 """Fitting an SVM with scikit-learn: exactly on a kernel matrix, or by gradient descent on a large corpus."""
 
+import warnings
 from collections.abc import Iterator
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,9 @@ from torch import Tensor
 
 from emolet.config.builtin.references import SVMSettings
 
+# Steps times clips, for one class. A high cost needs more only where the classes overlap widely, and there it
+# gains nothing: the first cost that runs out is the last one tried.
+_MOST_WORK = 200_000_000
 _LANDMARKS = 2000
 _PASSES = 20
 
@@ -40,20 +45,26 @@ def _exact(
     points: Tensor, members: list[np.ndarray], shares: np.ndarray, settings: SVMSettings
 ) -> Iterator[Machine]:
     """All classes and costs share one kernel matrix, so the number of features hardly matters."""
-    from sklearn.svm import SVC  # Takes a second, and prediction does without it.
+    # They take a second, and prediction does without them.
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
 
     linear = settings.kernel == "linear"
     kernel = points @ points.T if linear else gaussian_kernel(points, points, settings.gamma)
     matrix = kernel.double().numpy()
     for cost in sorted(settings.costs):
+        solver = SVC(C=cost, kernel="precomputed", max_iter=_MOST_WORK // len(points))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fits = [copy(solver).fit(matrix, member, shares) for member in members]
         duals, bias = torch.zeros(len(points), len(members)), torch.zeros(len(members))
-        for number, member in enumerate(members):
-            fitted = SVC(C=cost, kernel="precomputed").fit(matrix, member, shares)
+        for number, fitted in enumerate(fits):
             duals[fitted.support_, number] = torch.tensor(fitted.dual_coef_[0]).float()
             bias[number] = fitted.intercept_[0]
         used = duals.any(1)
         support, weights = (points[:0], points.T @ duals) if linear else (points[used], duals[used])
         yield Machine(torch.tensor(cost), support, weights, bias)
+        if any(fitted.fit_status_ for fitted in fits):
+            return
 
 
 def _descended(
