@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
-    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    several: dict[str, Any] = {"nargs": "+", "default": []}
     parser.add_argument("--configfile", "--configfiles", metavar="FILE", help="as for `run`", **several)
     parser.add_argument("--config", "-C", metavar="KEY=VALUE", help="as for `run`", **several)
     add_directory(parser)

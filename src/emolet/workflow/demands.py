@@ -11,8 +11,8 @@ from emolet.workflow.sizes import Size
 from emolet.workflow.stages import Cell, Dataset, Features, Generated, Job, Measure
 
 _START_SECONDS = 30
-_BASE_MEGABYTES = 1500
-_CUDA_MEGABYTES = 2500
+_BASE_MEGABYTES = 2500
+_CUDA_MEGABYTES = 2000
 _GPU_SPEEDUP = 30
 _GPU_STEP_SECONDS = 0.03
 _GAN_STEP_SECONDS = 0.2

@@ -28,5 +28,8 @@ def require_local_copies(study: Study) -> None:
     ]
     if len(lacking) < len(names):
         without = ",".join([*study.without, *lacking])
-        message += ["Or go on without them, by adding:", f"  --config 'without=[{without}]'"]
+        message += [
+            "Or go on without them, with this key among those of --config:",
+            f"  --config 'without=[{without}]'",
+        ]
     raise InputError("\n".join(message))

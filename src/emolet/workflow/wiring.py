@@ -147,7 +147,7 @@ class Wiring:
     @cached_property
     def _grouped(self) -> dict[Path, Path]:
         """The file of the group that will train a cell, by the cell's file."""
-        grouped = {}
+        grouped: dict[Path, Path] = {}
         for group in self.graph.groups:
             if len(cells := group.unfinished) > 1 and self._requests.is_short(cells[0]):
                 group.file.unlink(missing_ok=True)  # It is there if cells were deleted since.
