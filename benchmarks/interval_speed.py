@@ -3,7 +3,7 @@
 Run `OMP_NUM_THREADS=1 python -m benchmarks.interval_speed`.
 """
 
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
@@ -18,13 +18,13 @@ LOOPED_RESAMPLES = 200
 def loop_seconds(labels: np.ndarray, predicted: np.ndarray, speakers: np.ndarray) -> float:
     generator = np.random.default_rng(0)
     clips_of = [np.flatnonzero(speakers == speaker) for speaker in range(SPEAKERS)]
-    start = perf_counter()
+    start = process_time()
     for _ in range(LOOPED_RESAMPLES):
         drawn = np.concatenate([clips_of[speaker] for speaker in generator.integers(SPEAKERS, size=SPEAKERS)])
         accuracy_score(labels[drawn], predicted[drawn])
         f1_score(labels[drawn], predicted[drawn], average="macro")
         balanced_accuracy_score(labels[drawn], predicted[drawn])
-    return (perf_counter() - start) * SYSTEMS * RESAMPLES / LOOPED_RESAMPLES
+    return (process_time() - start) * SYSTEMS * RESAMPLES / LOOPED_RESAMPLES
 
 
 def main() -> None:
@@ -39,10 +39,10 @@ def main() -> None:
     looped = loop_seconds(labels, systems[0], speakers)
     print(f"scikit-learn loop, scaled from {LOOPED_RESAMPLES} resamples of one system: {looped:,.0f} s")
     for name, units in {f"{SPEAKERS} speakers": speakers, "clips": clips}.items():
-        start = perf_counter()
+        start = process_time()
         for predicted in systems:
             score_intervals(labels, predicted, units=units, runs=units % FOLDS)
-        seconds = perf_counter() - start
+        seconds = process_time() - start
         print(f"emolet, resampling {name}: {seconds:.1f} s, {looped / seconds:,.0f} times as fast")
 
 

@@ -118,9 +118,10 @@ def test_a_step_is_compared_with_the_last_one_that_ran_and_names_all_changes_sin
         ["lfst_frozen", "worse"]
     ]
     first, last = found["steps_berlin_speaker"].shown.to_dict("records")
-    assert (first["Against"], first["Verdict on accuracy"]) == (steps[0], "better")
+    assert found["steps_berlin_speaker"].rows["other"].unique().tolist() == [steps[0], steps[2]]
+    assert first["Verdict on accuracy"] == "better"
     assert first["Change"] == f"{STEPS[steps[1]]}; {STEPS[steps[2]]}"
-    assert (last["System"], last["Against"]) == ("lfst", steps[2])
+    assert last["System"] == "lfst"
 
 
 def test_the_protocols_stand_side_by_side(contests):

@@ -38,7 +38,7 @@ class Published(NamedTuple):
     record: dict[str, Any]
 
 
-def place(root: Path, dataset: str, protocol: str, system: str, seed: int) -> dict[str, Path]:
+def place(root: Path, dataset: str, protocol: str, system: str, seed: int) -> dict[str, Any]:
     """The paths of a published cell, by the fields of `CellEntry`."""
     return {
         "folder": root / dataset / protocol / system / f"seed{seed}",
@@ -58,7 +58,11 @@ def read_published(root: Path) -> list[Published]:
         if name != f"seed{stated.get('seed')}":
             raise InputError(f"{file.parent} was not put there by the target publish. Delete it.")
         entry = CellEntry(
-            *(dataset, protocol, system, stated["seed"], stated["folds"]),
+            dataset,
+            protocol,
+            system,
+            stated["seed"],
+            stated["folds"],
             **place(root, dataset, protocol, system, stated["seed"]),
             **{key: corpus[key] for key in ("synthetic", "simulated", "reader")},
             attachments={

@@ -93,7 +93,7 @@ def _as_published(entry: CellEntry, root: Path, clips: Any, split: Any) -> Publi
         "format_version": FORMAT_VERSION,
         PUBLICATION: stated,
     }
-    paths: dict[str, Any] = place(root, entry.dataset, entry.protocol, entry.system, entry.seed)
+    paths = place(root, entry.dataset, entry.protocol, entry.system, entry.seed)
     return Published(replace(entry, **paths), record)
 
 

@@ -32,7 +32,7 @@ def confusion_figure(counts: Mapping[str, pd.DataFrame]) -> Figure:
             continue
         for row, column in np.argwhere(shares >= 0.5):
             share = shares[row, column]
-            colour = "white" if share > 55 else "black"
+            colour = "white" if share > 62 else "black"
             axes.text(
                 column, row, f"{share:.0f}", ha="center", va="center", size=7, color=colour, in_layout=False
             )

@@ -21,7 +21,7 @@ def parameter_figure(values: pd.DataFrame, title: str) -> Figure:
     centres = before["frequency"].groupby("band").mean().to_numpy()
     weights = [name for name in before if ORDER_WEIGHT.fullmatch(name)]
     curves = {
-        name.replace("_", " "): (before[name], after[name])
+        name.replace("_ms", " (ms)").replace("_", " "): (before[name], after[name])
         for name in before.columns.drop([*weights, "frequency"])
     }
     # On a scale of frequency, the two grids would lie on top of each other.

@@ -8,7 +8,6 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
-from matplotlib import cycler
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -26,7 +25,7 @@ WIDTH = 7.0
 _LEGEND_LETTERS = 104
 
 _SETTINGS: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={COLOURS})",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9,

@@ -6,7 +6,7 @@ from emolet.analysis.cells import MAJORITY
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import difference_of, score_of
 from emolet.analysis.intervals import BETTER, CANNOT_TELL, WORSE, verdict
-from emolet.analysis.roles import featured, ranked, reference, tested_folds
+from emolet.analysis.roles import FEW_SYSTEMS, featured, ranked, reference, tested_folds
 from emolet.analysis.wording import caveats, contest_title, listed, percent
 from emolet.report.section import Passage, Section
 
@@ -34,12 +34,13 @@ def _answer(contest: Contest, shown: list[str]) -> Passage:
     if not order:
         return Passage(f"{contest_title(contest)}: every cell diverged", "There are no scores.", notes)
     leader, *rest = order
-    verdicts = _verdicts(contest, leader, rest)
+    # A long list is cut short, so the systems of Table 3 come first.
+    verdicts = _verdicts(contest, leader, sorted(rest, key=lambda system: system not in shown))
     majority = score_of(contest, MAJORITY).intervals["accuracy"].value
     first = [
         f"{leader} gets {_accuracy(contest, leader)} right, on {_CLIPS[contest.protocol]}.",
-        f"Always naming the commonest class gets {percent(majority)}%.",
         *_relations(verdicts),
+        f"Always naming the commonest class gets {percent(majority)}%.",
     ]
     if (by_recall := ranked(contest, order, "uar")[0]) != leader:
         first.append(f"With every class weighted equally (UAR), {by_recall} scores highest.")
@@ -52,6 +53,10 @@ def _answer(contest: Contest, shown: list[str]) -> Passage:
 
     if fewer := [system for system in rest if tested_folds(contest, system) < tested_folds(contest, leader)]:
         notes.append(f"Tested on fewer folds, and so ranked last: {listed(fewer)}.")
+    if len(order) > FEW_SYSTEMS:
+        notes.append(
+            f"The highest of {len(order)} test scores owes something to luck. Do not choose settings by it."
+        )
     if rest and len(contest.finished(leader)) == 1:
         notes.append("One training run cannot tell a better system from a luckier one. Run more seeds.")
     if verdict(difference_of(contest, leader, MAJORITY).intervals["accuracy"]) != BETTER:

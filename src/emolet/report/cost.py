@@ -49,7 +49,7 @@ def sections(contests: list[Contest]) -> list[Section]:
 
 def _row(contest: Contest, system: str) -> dict[str, Any]:
     records = [contest.records[entry] for entry in contest.finished(system)]
-    measured = next(iter(contest.attached("cost", system).to_dict("records")), {})
+    measured: dict[str, Any] = next(iter(contest.attached("cost", system).to_dict("records")), {})
     machines = sorted({record.get("provenance", {}).get("hardware", "") for record in records})
     return {
         "system": system,
@@ -102,7 +102,7 @@ def _plot(contest: Contest, rows: pd.DataFrame) -> list[Plot]:
         lines = {}
         for axes, name in zip(grid, costs, strict=True):
             for number, (system, row) in enumerate(rows.iterrows()):
-                look = line_style(number) | {"linestyle": ""}
+                look: dict[str, Any] = line_style(number) | {"linestyle": ""}
                 axes.vlines(
                     row[name], 100 * row["accuracy_low"], 100 * row["accuracy_high"], look["color"], lw=0.8
                 )

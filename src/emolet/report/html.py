@@ -51,7 +51,7 @@ def _passage(passage: Passage) -> str:
 
 def _plot(plot: Plot, file: Path) -> str:
     source = f"data:image/png;base64,{b64encode(file.read_bytes()).decode()}"
-    picture = _scrolling(f'<img alt="{escape(plot.caption)}" src="{source}">', plot.caption)
+    picture = f'<img alt="{escape(plot.caption)}" src="{source}">'
     caption = f"{escape(plot.caption)} <code>figures/{escape(plot.name)}.pdf</code>"
     return f"<figure>{picture}<figcaption>{caption}</figcaption></figure>"
 

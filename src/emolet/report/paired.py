@@ -41,8 +41,6 @@ def paired_items(
             found = difference_of(contest, system, other).intervals[metric]
             name = METRIC_NAMES[metric]
             line |= {f"Δ {name}": difference_text(found), f"Verdict on {name}": verdict(found)}
-        if len({other for _, other in pairs}) > 1:
-            line["Against"] = other
         lines.append(line | ({"Change": changes[system]} if changes else {}))
 
     def draw() -> Figure:
@@ -59,7 +57,10 @@ def paired_items(
 
     name = item_name(stem, contest)
     caption = f"Each system less {against} on {contest_title(contest)}, in points, with 95% intervals."
-    notes = caveats(contest, dict.fromkeys(system for pair in pairs for system in pair))
+    base = pairs[0][1]
+    accuracy = score_text(score_of(contest, base).intervals["accuracy"])
+    notes = [f"The accuracy of {marked(contest, base)} is {accuracy}."]
+    notes += caveats(contest, dict.fromkeys(system for pair in pairs for system in pair))
     if any(set(contest.seeds(system)) != set(contest.seeds(other)) for system, other in pairs):
         notes.append("Some pairs have unequal seeds. A difference uses only those that both finished.")
     rows = stacked([contest], lambda _: difference_rows(contest, pairs))

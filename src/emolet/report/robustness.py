@@ -99,7 +99,7 @@ def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> Plot:
             own = own.assign(place=places).sort_values("place")
             value, low, high = (100 * own[f"accuracy{bound}"] for bound in _BOUNDS)
             axes.vlines(own["place"], low, high, look["color"], linewidth=0.8)
-            axes.plot(own["place"], value, **look | {"linestyle": ""})
+            axes.plot(own["place"], value, color=look["color"], marker=look["marker"], linestyle="")
             # Only levels of noise lie on one scale.
             scale = own["condition"].isin(["clean", "noise"])
             (lines[marked(contest, system)],) = axes.plot(own["place"][scale], value[scale], **look)

@@ -1,5 +1,7 @@
 """Accuracy for each speaker."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -57,13 +59,13 @@ def _figure(accuracy: pd.DataFrame, title: str) -> Figure:
     for number, (_, scores) in enumerate(accuracy.items()):
         # Side by side, so that equal scores do not hide each other.
         shift = 0.6 * ((number + 0.5) / accuracy.shape[1] - 0.5)
-        look = line_style(number) | {"linestyle": "", "markersize": 4 if named else 1.5}
+        look: dict[str, Any] = line_style(number) | {"linestyle": "", "markersize": 4 if named else 1.5}
         lines += axes.plot(places + shift, 100 * scores, clip_on=False, **look)
     if named:
         crowded = len(accuracy) * max(map(len, accuracy.index)) > 60
         axes.set_xticks(places, accuracy.index, rotation=90 * crowded)
         axes.vlines(places[1:] - 0.5, 0, 100, "#e4e4e4", linewidth=0.8, zorder=0)
     axes.set(xlabel="speaker" if named else "speakers, hardest first", ylabel="accuracy (%)", title=title)
-    axes.set(ylim=(0, 100), xlim=(0.5, len(accuracy) + 0.5))
+    axes.set(ylim=(0, 103), xlim=(0.5, len(accuracy) + 0.5))
     figure.legend(lines, accuracy.columns, loc="outside right upper")
     return figure
