@@ -1,22 +1,26 @@
 """Run the benchmarks: `python -m benchmarks FOLDER_OF_SPEECH`. Keep the machine quiet meanwhile."""
 
 import argparse
+from importlib import import_module
 from pathlib import Path
 
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks import check_speed, command_speed, interval_speed, lfst_speed, peer_speed, stee_speed
 from emolet.training.device import select_device
 from emolet.training.provenance import hardware
 
+# Imported when they run, since some need a peer.
 BENCHMARKS = {
-    "lfst": lfst_speed.main,
-    "peers": peer_speed.main,
-    "stee": stee_speed.main,
-    "commands": command_speed.main,
-    "check": lambda *_: check_speed.main(),
-    "intervals": lambda *_: interval_speed.main(),
+    "lfst": "lfst_speed",
+    "peers": "peer_speed",
+    "stee": "stee_speed",
+    "ktransform": "ktransform_speed",
+    "descriptors": "descriptor_speed",
+    "commands": "command_speed",
+    "check": "check_speed",
+    "intervals": "interval_speed",
+    "steps": "step_speed",
 }
 
 if __name__ == "__main__":
@@ -31,4 +35,4 @@ if __name__ == "__main__":
     print(f"{machine}, {arguments.threads} thread(s), torch {torch.__version__}")
     with threadpool_limits(arguments.threads):
         for name in arguments.only:
-            BENCHMARKS[name](arguments.corpus, arguments.device)
+            import_module(f"benchmarks.{BENCHMARKS[name]}").main(arguments.corpus, arguments.device)

@@ -63,7 +63,7 @@ def _seconds(step: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def main(rows: int = 100_000) -> None:
+def main(*_: object, rows: int = 100_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         times = measure(write_corpus(Path(folder), rows))
     print(f"{'step':<24}{'rows':>9}{'seconds':>9}")

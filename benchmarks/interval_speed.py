@@ -27,7 +27,7 @@ def loop_seconds(labels: np.ndarray, predicted: np.ndarray, speakers: np.ndarray
     return (process_time() - start) * SYSTEMS * RESAMPLES / LOOPED_RESAMPLES
 
 
-def main() -> None:
+def main(*_: object) -> None:
     generator = np.random.default_rng(0)
     labels = generator.integers(CLASSES, size=CLIPS)
     guesses = generator.integers(CLASSES, size=(SYSTEMS, CLIPS))

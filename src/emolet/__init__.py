@@ -12,12 +12,17 @@ _MODULES = {
     "BandwidthWarning": "emolet.inference.predictor",
     "Frontend": "emolet.frontends.base",
     "Maps": "emolet.frontends.base",
+    "ArrayFrontend": "emolet.frontends.array",
+    "Descriptors": "emolet.frontends.descriptors",
+    "KTransform": "emolet.frontends.ktransform",
     "LAHT": "emolet.frontends.laht",
     "LEAF": "emolet.frontends.leaf",
     "LFST": "emolet.frontends.lfst",
     "LogMel": "emolet.frontends.spectrogram",
     "STFT": "emolet.frontends.spectrogram",
     "Morlet": "emolet.frontends.superlet",
+    "SincNet": "emolet.frontends.sinc",
+    "LearnableMorlet": "emolet.frontends.learnable_morlet",
     "Superlet": "emolet.frontends.superlet",
 }
 __all__ = list(_MODULES)

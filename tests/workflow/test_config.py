@@ -62,7 +62,7 @@ def test_the_demos_settings_reach_no_other_corpus():
     shipped = yaml.safe_load((ROOT / "config/config.yaml").read_text())
     demo, real = cells(**shipped), cells(**shipped | {"datasets": ["emodb"]})
     assert (len(demo), len(real)) == (5 * 3, 5 * 5)
-    assert real[0].system.training == TrainingSettings() != demo[0].system.training
+    assert real[0].system == Study().system("stft") != demo[0].system
 
 
 def test_a_study_of_ones_own_corpus_never_falls_back_to_the_demo(small_corpus, tmp_path, monkeypatch):
@@ -99,7 +99,10 @@ def test_grids_inherit_and_share_their_common_cells():
 def test_shipped_studies_are_valid_and_survive_the_trip_to_a_job(file):
     study = Study.parse(yaml.safe_load(file.read_text()))
     sent = json.loads(study.model_dump_json(exclude_unset=True))
-    assert list(Graph(Study.parse(sent)).jobs) == list(Graph(study).jobs)
+    received = Study.parse(sent)
+    assert list(received.entries()) == list(study.entries())
+    for name in {entry.system for entry in study.entries()}:
+        assert received.system(name) == study.system(name)
 
 
 def test_the_manual_names_every_setting():

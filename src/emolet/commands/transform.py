@@ -28,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument("--frontend", choices=_FRONTENDS, default="lfst", help="as it starts (default: lfst)")
     source.add_argument("--model", type=Path, help="take the learned front-end of this model file")
     parser.add_argument(
+        "--allow", metavar="MODULE:CLASS", help="allow the import of the model's front-end, if it is your own"
+    )
+    parser.add_argument(
         "--set",
         type=pair,
         action="append",
@@ -107,5 +110,7 @@ def _frontend(arguments: argparse.Namespace, rate: int) -> tuple["Frontend", "Pr
         return build_frontend(papers.parse(papers.model_dump() | dict(arguments.set), "frontend"), rate), None
     if arguments.set:
         raise InputError("--set goes with --frontend; a model's front-end has its own settings")
-    classifier, card = read_model(arguments.model)
+    classifier, card = read_model(arguments.model, arguments.allow)
+    if card.system.frontend.gives == "array":
+        raise InputError(f"{arguments.model} sums up a clip in one array, so it has no map to show")
     return classifier.frontend, card.preprocessing.model_copy(update={"trim_silence": False})

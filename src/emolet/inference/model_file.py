@@ -79,7 +79,8 @@ def _check_permission(wanted: str | None, allowed: str | None, path: Path) -> No
     if wanted != allowed:
         raise InputError(
             f"{path} needs the front-end {wanted}, and importing that runs its code. If you trust it, pass "
-            f"--frontend {wanted} to `emolet predict` or `emolet export`, or frontend= to `emolet.load`"
+            f"--frontend {wanted} to `emolet predict` or `emolet export`, --allow to `emolet transform`, "
+            "or frontend= to `emolet.load`"
         )
 
 

@@ -21,6 +21,8 @@ from emolet.frontends.build import build_frontend
 from emolet.training.examples import Examples, Store
 
 _CLIPS_PER_ROW_GROUP = 64
+# Reading thousands of columns would take longer than fitting a model to them.
+_MOST_NAMED_COLUMNS = 1000
 _MOST_BYTES_IN_MEMORY = 1 << 30
 
 
@@ -40,7 +42,8 @@ def write_features(settings: FrontendSettings, clips: Clips, path: Path) -> None
             maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waves]
             yield {"clip_id": rows["clip_id"].tolist()}, maps
 
-    write_rows(path, row_groups(), frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None)
+    names = frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None
+    write_rows(path, row_groups(), names if frontend.bands <= _MOST_NAMED_COLUMNS else None)
 
 
 def write_rows(
