@@ -1,0 +1,7 @@
+# The published Table 3 on RAVDESS, in EmoBox's six speaker folds. docs/results.md has the scores.
+
+datasets: [ravdess]
+protocols: [speaker]
+systems: [stft, morlet, superlet, leaf, lfst]
+measures: [cost]
+final_models: false
