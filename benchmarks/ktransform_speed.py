@@ -19,7 +19,7 @@ from emolet.frontends.sinc import SincNet
 from emolet.frontends.wigner import Ladder
 
 CLIPS, SECONDS, HOP = 16, 1.0, 160
-FINENESS = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+FINENESS = (1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2.0)
 SHARES = (0.35, 0.5, 0.65)
 # The paper's route needs finer grids for each further digit, so it is timed at this bound too.
 LOOSE_ERROR = 0.01

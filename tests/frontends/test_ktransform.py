@@ -214,6 +214,16 @@ def test_sincnet_is_the_root_mean_square_under_windowed_band_passes():
         assert error(row, [np.sqrt(np.mean(response[n : n + 90] ** 2)) for n in range(0, 2000, 90)]) < 1e-4
 
 
+def test_sincnets_gradients_are_those_of_its_values():
+    bank, wave = SincNet(RATE, 3, hop=9, kernel_size=5).double(), torch.randn(2, 40, dtype=torch.float64)
+
+    def transform(wave, log_lows, log_widths):
+        parameters = {"log_lows": log_lows, "log_widths": log_widths}
+        return torch.func.functional_call(bank, parameters, (wave, torch.tensor([40, 22]))).values
+
+    assert torch.autograd.gradcheck(transform, (wave.requires_grad_(), bank.log_lows, bank.log_widths))
+
+
 def test_the_morlet_bank_starts_as_the_scalogram():
     morlet, scalogram = (
         LearnableMorlet(RATE, 24, hop=1),

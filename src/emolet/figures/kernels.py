@@ -12,6 +12,7 @@ from emolet.figures.style import COLOURS, GREY, legend_below, panels
 UNDER_THE_LIMIT = 0.999
 _MOST_KERNELS = 16
 _DEVIATIONS = 2
+_AREAS = (0.2, 0.5, 1, 2, 5)
 
 
 def outline(kernel: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -36,13 +37,15 @@ def kernel_figure(values: pd.DataFrame, title: str) -> Figure:
             else:
                 axes.plot(*outline(kernel), color=COLOURS[0], linewidth=1)
         under = (kernels["area"] < UNDER_THE_LIMIT).sum()
-        axes.set(title=f"{stage}: {under} of {len(kernels)} under the limit", xlabel="time (ms)")
+        axes.set(title=f"{stage} learning\n{under} of {len(kernels)} under the limit", xlabel="time (ms)")
     before, after = stages.values()
     (start,) = grid[2].plot(before["area"], before["frequency"], color=GREY, linewidth=1)
     colours = np.where(after["area"] < UNDER_THE_LIMIT, COLOURS[1], COLOURS[0])
     grid[2].scatter(after["area"], after["frequency"], s=9, c=colours, zorder=3)
     limit = grid[2].axvline(1, color="black", linestyle="--", linewidth=1)
-    grid[2].set(title="all bands after", xlabel="area (1 at the limit)", xscale="log")
+    grid[2].set(title="all bands\nafter learning", xlabel="area (1 at the limit)", xscale="log")
+    grid[2].set_xticks(_AREAS, [f"{area:g}" for area in _AREAS])
+    grid[2].minorticks_off()
     grid[0].set_ylabel("frequency (Hz)")
     figure.suptitle(title)
     legend_below(

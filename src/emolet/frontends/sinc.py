@@ -9,12 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frame_count, frequency_range, mel_corners
-from emolet.frontends.constants import upload
+from emolet.frontends.base import Frontend, frame_count, frequency_range, mel_corners, within
 from emolet.frontends.engine import slices
 from emolet.frontends.power_spectrum import SIZE, one_sided
 
 _LEAST_POWER = 1e-12
+_SIZE_PER_REACH = 16
 
 
 class SincNet(Frontend):
@@ -59,7 +59,7 @@ class SincNet(Frontend):
         return super().describe() | {"low_hz": low * self.sample_rate, "high_hz": high * self.sample_rate}
 
     def half_filters(self) -> Tensor:
-        """`[F, reach + 1]`, from the centre on. Folding counts the centre tap twice, so it is halved."""
+        """`[F, reach + 1]`, from the centre on. Both halves share the centre tap, so it is halved."""
         low, high = (edge[:, None] for edge in self.edges())
         times = torch.arange(1, self.reach + 1, dtype=low.dtype, device=low.device)
         window = 0.54 + 0.46 * (math.pi / self.reach * times).cos()
@@ -68,44 +68,74 @@ class SincNet(Frontend):
         taps = window * spread.sin() / spread * (math.pi * (low + high) * times).cos()
         return torch.cat([torch.full_like(low, 0.5), taps], 1)
 
+    def spectra(self, size: int) -> Tensor:
+        """`[F, size // 2 + 1]`. The filters are even, so these are real."""
+        return 2 * torch.fft.rfft(self.half_filters(), size).real
+
     def gains(self) -> Tensor:
         """`[F, bins]`: times a `PowerSpectrum`, the mean square response."""
-        return one_sided(2 * (2 * torch.fft.rfft(self.half_filters(), SIZE).real).square())
+        return one_sided(2 * self.spectra(SIZE).square())
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
+        if torch.compiler.is_exporting():
+            return (self._mean_squares_of_one_clip(wave) + _LEAST_POWER).sqrt()[:, None]
         (clips, samples), hop, reach = wave.shape, self.hop, self.reach
-        filters, count = self.half_filters(), frame_count(samples, hop)
-        frames = functional.pad(wave, (reach, reach + hop - 1)).unfold(1, hop + 2 * reach, hop).flatten(0, 1)
-        ends = (
-            torch.full((clips,), samples, device=wave.device)
-            if lengths is None
-            else upload(lengths, wave.device)
+        # Overlap-save, in blocks of whole frames.
+        size = 1 << (max(_SIZE_PER_REACH * reach, hop + 2 * reach) - 1).bit_length()
+        block = (size - 2 * reach) // hop * hop
+        count = frame_count(samples, block)
+        pieces = functional.pad(wave, (reach, size - 1 - reach)).unfold(1, size, block).flatten(0, 1)
+        inside = within(
+            torch.full((clips,), samples) if lengths is None else lengths, count * block, wave.device
         )
-        starts = hop * torch.arange(count, device=wave.device)
-        in_clip = (ends[:, None] - starts).clamp(1, hop).flatten()
-        places = torch.arange(hop, device=wave.device)
-        inside = (places[:, None] < in_clip).to(wave.dtype)
-        earlier = (places + torch.arange(reach, -1, -1, device=wave.device)[:, None]).flatten()
-        energies = []
-        for part in slices(frames.shape[0], 2 * hop * max(self.bands, reach), wave.device):
-            # With the frames on the last axis, every tap's samples are one contiguous run.
-            around = frames[part].T.contiguous()
-            later = around[reach:].unfold(0, hop, 1).mT
-            # The filters are even, so both sides of a sample share one multiplication.
-            folded = around.index_select(0, earlier).view(later.shape).add_(later).mul_(inside[:, part])
-            energies.append(_Energy.apply((filters @ folded.flatten(1)).unflatten(1, (hop, -1))))
-        power = torch.cat(energies, 1) / in_clip
-        return (power + _LEAST_POWER).sqrt().unflatten(1, (clips, -1)).transpose(0, 1)[:, None]
+        inside = inside.view(clips * count, 1, -1, hop).to(wave.dtype)
+        spectra, filters = torch.fft.rfft(pieces)[:, None], self.spectra(size)
+        energies = [
+            _FrameEnergies.apply(spectra[part], filters, inside[part], reach)
+            for part in slices(len(pieces), 2 * self.bands * size, wave.device, multiple=1)
+        ]
+        power = torch.cat(energies) / inside.sum(-1).clamp(min=1)
+        power = (
+            power.unflatten(0, (clips, count)).transpose(1, 2).flatten(2)[..., : frame_count(samples, hop)]
+        )
+        return (power + _LEAST_POWER).sqrt()[:, None]
+
+    def _mean_squares_of_one_clip(self, wave: Tensor) -> Tensor:
+        """As a plain convolution, since an exported graph has no complex numbers."""
+        half = self.half_filters()
+        filters = torch.cat([half[:, 1:].flip(1), 2 * half[:, :1], half[:, 1:]], 1)
+        squares = functional.conv1d(wave[:, None], filters[:, None], padding=self.reach).square()
+        sums, counts = (
+            functional.avg_pool1d(functional.pad(values, (0, self.hop - 1)), self.hop)
+            for values in (squares, torch.ones_like(wave)[:, None])
+        )
+        return sums / counts
 
 
-class _Energy(torch.autograd.Function):
-    """The sum of squares over axis 1. Its gradient takes one pass, where autograd's takes three."""
+class _FrameEnergies(torch.autograd.Function):
+    """Sums of squares `[blocks, F, frames]` of the responses, where `inside[blocks, 1, frames, hop]` is 1.
+
+    Autograd's own gradient takes several more passes over the responses.
+    """
 
     @staticmethod
-    def forward(context: Any, responses: Tensor) -> Tensor:
-        context.save_for_backward(responses)
-        return responses.square().sum(1)
+    def forward(context: Any, spectra: Tensor, filters: Tensor, inside: Tensor, reach: int) -> Tensor:
+        frames, hop = inside.shape[2:]
+        responses = torch.fft.irfft(spectra * filters)
+        kept = responses[..., reach : reach + frames * hop].unflatten(-1, (frames, hop)).mul_(inside)
+        context.save_for_backward(spectra, filters, kept)
+        context.reach = reach
+        return torch.linalg.vector_norm(kept, dim=-1).square()
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        return context.saved_tensors[0] * (2 * gradient[:, None])
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, None, None]:
+        spectra, filters, kept = context.saved_tensors
+        size, reach = 2 * (filters.shape[1] - 1), context.reach
+        weighted = kept.new_zeros(*kept.shape[:2], size)
+        place = weighted[..., reach : reach + kept.shape[2] * kept.shape[3]].view(kept.shape)
+        torch.mul(kept, (4 / size) * gradient[..., None], out=place)
+        # Every bin but the outer two stands for its mirror image too.
+        back = torch.fft.rfft(weighted)
+        back[..., :: size // 2] /= 2
+        of_spectra = (back * filters).sum(1, keepdim=True) if context.needs_input_grad[0] else None
+        return of_spectra, back.mul_(spectra.conj()).sum(0).real, None, None

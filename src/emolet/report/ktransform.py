@@ -92,6 +92,8 @@ def _paper_table(contest: Contest, rows: pd.DataFrame, number: int) -> Table:
         f"In the rows '{_CHOSEN}', each seed takes the learning rate with its best validation accuracy.",
         *_notes(contest, rows),
     ]
+    if column == "accuracy_std" and (rows["seeds"] < 2).any():
+        notes.append("A deviation needs two finished seeds.")
     if rows[f"reported_{column}"].notna().any():
         notes.append("The paper does not state its splits, bands or epochs, so its numbers are only a guide.")
     return Table(

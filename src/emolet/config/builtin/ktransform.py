@@ -86,6 +86,14 @@ _STEADY = _PLAIN | {
     "class_balance": True,
     "weight_averaging": 0.1,
 }
+# Crops of one length, whose steps a GPU can replay, and mild changes of voice, channel and tempo.
+_AUGMENTED = {
+    "crop_seconds": 1.6,
+    "repeat_short_clips": True,
+    "band_shift": 0.03,
+    "equalisation": 0.2,
+    "stretch": 0.15,
+}
 _AS_WRITTEN: Overrides = {
     "frontend": {"points": 1, "signed": True},
     "model": {"floor_db": None, "standardise": False},
@@ -133,7 +141,7 @@ class JointSettings(ScatteringSettings):
     recipes: ClassVar[dict[str, Overrides]] = {
         "default": {
             "frontend": {"points": 1},
-            "training": _STEADY | {"crop_seconds": 1.6, "repeat_short_clips": True},
+            "training": _STEADY | _AUGMENTED,
         },
         "paper": _AS_WRITTEN,
     }
