@@ -127,6 +127,18 @@ def test_the_statistics_show_collapse_and_copying():
     assert feature["counts"].sum() == 240
 
 
+def test_real_clips_are_weighted_to_the_generated_mix_of_classes():
+    def equal(value, count):
+        return [Sketch(torch.tensor([value]), torch.randn(3)) for _ in range(count)]
+
+    real = {"rare": equal(1.0, 2), "common": equal(5.0, 9), "full": equal(9.0, 10)}
+    table = likeness(real, {"rare": equal(1.0, 8), "common": equal(5.0, 1), "full": []}, ["x"])
+    found, expected = table[table["level"] == "feature"], np.array([1] * 8 + [5])
+    np.testing.assert_allclose(
+        found[["mean", "std", "max"]], [[expected.mean(), expected.std(), 5]] * 2, 1e-6
+    )
+
+
 @pytest.mark.parametrize("method", ["gan", "oversample"])
 def test_maps_of_any_length_fill_the_classes_and_train_stee(method, clips, split, tmp_path):
     split = split.copy()

@@ -16,7 +16,7 @@ def epoch_figure(history: pd.DataFrame, curves: Mapping[str, Mapping[str, str]],
             cells, style = history.pivot(index="epoch", columns="seed", values=column), line_style(number)
             axes.plot(cells, color=style["color"], linewidth=0.5, alpha=0.35)
             axes.plot(cells.mean(axis=1), label=label, markevery=max(1, len(cells) // 8), **style)
-        axes.set(xlabel="epoch", ylabel=panel, ylim=(0, None))
+        axes.set(xlabel="epoch", ylabel=panel)
         axes.locator_params(axis="x", integer=True)
         if len(columns) > 1:
             axes.legend()

@@ -1,6 +1,7 @@
 """Histograms of real and generated clips."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,10 @@ from matplotlib.figure import Figure
 
 from emolet.figures.style import COLOURS, legend_below, panels
 
-_STYLES = {"real": {"color": COLOURS[5], "fill": True}, "generated": {"color": COLOURS[1], "linewidth": 1.3}}
+_STYLES: dict[str, dict[str, Any]] = {
+    "real": {"color": COLOURS[5], "fill": True},
+    "generated": {"color": COLOURS[1], "linewidth": 1.3},
+}
 
 
 def histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure:
@@ -17,8 +21,8 @@ def histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure
     handles = {}
     for axes, (name, rows) in zip(grid, features.items(), strict=True):
         for source, counts, low, high in rows[["source", "counts", "low", "high"]].itertuples(index=False):
-            edges, total = np.linspace(low, high, len(counts) + 1), counts.sum()
-            handles[f"{source} ({total:,})"] = axes.stairs(100 * counts / total, edges, **_STYLES[source])
+            edges = np.linspace(low, high, len(counts) + 1)
+            handles[source] = axes.stairs(100 * counts / counts.sum(), edges, **_STYLES[source])
         axes.set_xlabel(name)
     figure.supylabel("% of clips")
     figure.suptitle(title)

@@ -52,7 +52,7 @@ def gan_items(contest: Contest, drawn: bool) -> list[Table | Plot]:
     if drawn:
         rows = {title: features[features["name"] == name] for name, title in titles.items()}
         name = item_name("dual_stream_figure7_histograms", contest)
-        caption = f"Figure 7. Each clip's mean of some features, in {what}."
+        caption = f"Figure 7. Each clip's mean of some features, in {what}, for the same mix of classes."
         items.append(Plot(name, caption, partial(histogram_figure, rows, contest_title(contest))))
     return items
 
@@ -67,7 +67,10 @@ def _titles(names: list[str]) -> dict[str, str]:
 
 def _feature_table(contest: Contest, features: pd.DataFrame, titles: dict[str, str], what: str) -> Table:
     rows = pd.DataFrame({**contest.identity, **features[["seed", "name", "source", "clips", *_STATISTICS]]})
-    notes = ["Of each clip's mean over time. No generated value can lie outside its feature's real range."]
+    notes = [
+        "Of each clip's mean over time, with real clips weighted to the generated ones' mix of classes. "
+        "No generated value can lie outside its feature's real range."
+    ]
     if is_papers(contest) and titles == _DESCRIPTORS:
         claimed = reported("dual_stream_table2").set_index(["name", "source"]).add_prefix("reported_")
         rows = rows.join(claimed, on=["name", "source"])

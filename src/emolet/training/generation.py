@@ -75,8 +75,11 @@ def write_generated(
                     clips = [scale.values(scores) for scores in drawn]
                 kept = clips[: max(0, most - first)]
                 sketches[label] += [sketch(one, scale, lengths.min()) for one in kept]
-                columns = {"label": [label] * len(clips), "generated": [True] * len(clips)}
-                yield columns, [one.reshape(-1, *shape).numpy() for one in clips]
+                marks: dict[str, list[Any]] = {
+                    "label": [label] * len(clips),
+                    "generated": [True] * len(clips),
+                }
+                yield marks, [one.reshape(-1, *shape).numpy() for one in clips]
 
     schema = pq.read_schema(features)
     columns = schema.names[schema.names.index("frames") + 1 :]

@@ -45,19 +45,28 @@ def likeness(
 
 
 def _feature_rows(sources: dict[str, dict[str, list[Sketch]]], names: Sequence[str]) -> Iterator[dict]:
-    means = {
-        source: np.stack([clip.means.double().numpy() for clips in classes.values() for clip in clips])
-        for source, classes in sources.items()
-        if any(classes.values())
-    }
+    """Real clips are weighted to the generated ones' mix of classes, in which the rare ones abound."""
+    mix = {label: len(clips) for label, clips in sources["generated"].items() if clips}
+    mix = mix or {label: len(clips) for label, clips in sources["real"].items()}
+    means, weights = {}, {}
+    for source, classes in sources.items():
+        if any(classes.values()):
+            means[source] = np.stack(
+                [clip.means.double().numpy() for label in mix for clip in classes[label]]
+            )
+            own = np.array([mix[label] / len(classes[label]) for label in mix for _ in classes[label]])
+            weights[source] = own / own.mean()
     for feature in np.linspace(0, len(names) - 1, min(len(names), _MOST_FEATURES)).round().astype(int):
         columns = {source: values[:, feature] for source, values in means.items()}
         edges = np.histogram_bin_edges(np.concatenate(list(columns.values())), _BINS)
         for source, column in columns.items():
+            mean = np.average(column, weights=weights[source])
+            std = np.average((column - mean) ** 2, weights=weights[source]) ** 0.5
+            counts = np.histogram(column, edges, weights=weights[source])[0].round().astype(int)
             yield (
                 {"level": "feature", "name": names[feature], "source": source, "clips": len(column)}
-                | {"mean": column.mean(), "std": column.std(), "min": column.min(), "max": column.max()}
-                | {"low": edges[0], "high": edges[-1], "counts": np.histogram(column, edges)[0]}
+                | {"mean": mean, "std": std, "min": column.min(), "max": column.max()}
+                | {"low": edges[0], "high": edges[-1], "counts": counts}
             )
 
 

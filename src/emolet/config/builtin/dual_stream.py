@@ -26,7 +26,7 @@ _TRAINING = {
     "masks": 0,
     "stretch": 0,
     "mixup": 0,
-    "label_smoothing": 0.5,
+    "label_smoothing": 0.4,
 }
 _PAPER: Overrides = {
     "model": {
@@ -74,7 +74,7 @@ class ArrayNetworkSettings(ModelSettings):
     dropout: float = Field(0.0, ge=0, le=0.9)
     whitening: NonNegativeFloat = 1.0
     course_weight: float = Field(0.5, ge=0, le=1)
-    input_noise: NonNegativeFloat = 0.5
+    input_noise: NonNegativeFloat = 0.3
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
         """Systems that leave out a family of descriptors share one cache, and so one GAN."""
