@@ -111,9 +111,10 @@ def test_a_batch_of_one_clip_trains():
 
 @pytest.mark.parametrize("name", ["ktransform", "sinc_joint", "ktransform_nonlinear", "lmorlet_linear"])
 def test_a_system_learns_and_predicts_from_files_what_it_stored(name, clips, small_corpus, tmp_path):
-    settings = system(
-        name, training={"epochs": 8, "batch_size": 8, "learning_rate": 0.02, "crop_seconds": 0.2}
-    )
+    # Pitch is all that tells the classes apart, so nothing may blur it.
+    plain = {"band_shift": 0, "mixup": 0, "masks": 0, "crop_seconds": 0.2}
+    training = {"epochs": 8, "batch_size": 8, "learning_rate": 0.02} | plain
+    settings = system(name, model={"clip_centring": 0}, training=training)
     train(settings, clips, tmp_path)
     assert json.loads((tmp_path / "cell.json").read_text())["validation"]["accuracy"] > 0.6
     before, after = (
