@@ -113,8 +113,8 @@ def test_a_batch_of_one_clip_trains():
 def test_a_system_learns_and_predicts_from_files_what_it_stored(name, clips, small_corpus, tmp_path):
     # Pitch is all that tells the classes apart, so nothing may blur it.
     plain = {"band_shift": 0, "mixup": 0, "masks": 0, "crop_seconds": 0.2}
-    training = {"epochs": 8, "batch_size": 8, "learning_rate": 0.02} | plain
-    settings = system(name, model={"clip_centring": 0}, training=training)
+    training = {"epochs": 14, "batch_size": 8, "learning_rate": 0.02} | plain
+    settings = system(name, training=training)
     train(settings, clips, tmp_path)
     assert json.loads((tmp_path / "cell.json").read_text())["validation"]["accuracy"] > 0.6
     before, after = (
