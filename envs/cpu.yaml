@@ -25,4 +25,5 @@ dependencies:
       - scipy==1.17.1
       - soundfile==0.14.0
       - soxr==1.2.0
+      - threadpoolctl==3.8.0
       - tqdm==4.70.2

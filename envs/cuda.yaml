@@ -22,6 +22,7 @@ dependencies:
       - scipy==1.17.1
       - soundfile==0.14.0
       - soxr==1.2.0
+      - threadpoolctl==3.8.0
       - torch==2.14.1
       - torchaudio==2.11.1
       - tqdm==4.70.2

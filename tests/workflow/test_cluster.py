@@ -128,7 +128,8 @@ def test_conda_environments_have_the_pinned_versions(name, from_conda):
         for file in ("requirements.txt", "requirements-dev.txt")
     )
     listed = set(yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"][-1]["pip"])
-    assert {pin for pin in pinned if not pin.startswith(("snakemake", *from_conda))} == listed - for_tests
+    needed = {pin for pin in pinned if not pin.startswith(("snakemake", *from_conda))}
+    assert needed <= listed <= needed | for_tests
 
 
 def test_the_papers_study_holds_the_study_of_each_paper():

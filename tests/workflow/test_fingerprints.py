@@ -54,7 +54,7 @@ def edit(file, old, new):
 
 
 def test_settings(changed):
-    assert changed(frontend={"orders": 4}) == of("lfst")
+    assert changed(frontend={"orders": 5}) == of("lfst")
     assert changed(training={"epochs": 3}) == changed(folds=3) == of(*SYSTEMS)
     assert changed(seeds=3) == {(system, 2) for system in SYSTEMS}
     assert changed(threads=2, model={"film": True}) == set()

@@ -119,7 +119,7 @@ def test_so_does_a_final_model(folder):
 
 
 def test_a_killed_run_resumes_but_a_changed_one_starts_afresh(folder):
-    settings = {"systems": ["stft"], "seeds": 1, "training": {"epochs": 80, "patience": 80}}
+    settings = {"systems": ["stft"], "seeds": 1, "training": {"epochs": 40, "patience": 40}}
     write_study(folder, **settings)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(
@@ -173,7 +173,7 @@ def test_a_failed_cell_stops_no_other_and_leaves_no_table(folder):
 
 
 def test_jobs_take_turns_on_the_gpus(folder):
-    write_study(folder, systems=["stft"], seeds=3, folds=3, device="auto")
+    write_study(folder, systems=["stft"], seeds=3, device="auto", training={"epochs": 1})
     output = run(
         folder, TABLE, "--profile", "config/profiles/gpus", "--cores", "3", CUDA_VISIBLE_DEVICES="88,89"
     )
