@@ -75,7 +75,7 @@ def test_the_policys_loss_is_equation_28():
 def test_the_policy_finds_the_one_useful_head(reward, useful):
     """One head of a fixed attention carries the label, and the others carry noise."""
     settings, attention = (
-        DualStreamSettings(reward=reward, head_scale=2),
+        DualStreamSettings(reward=reward, heads=4, head_scale=2),
         Attention(8, 4).requires_grad_(False),
     )
     attention.key_value.weight[8:], attention.key_value.bias[8:] = torch.eye(8), 0

@@ -12,7 +12,7 @@ from emolet.config.model import ModelSettings, Overrides
 _TRAINING = {
     "epochs": 32,
     "batch_size": 128,
-    "learning_rate": 4e-3,
+    "learning_rate": 3e-3,
     "weight_decay": 0.1,
     "warmup": 0.05,
     "clip_value": 1.0,
@@ -69,7 +69,7 @@ class ArrayNetworkSettings(ModelSettings):
     recipes = {"default": {"training": _TRAINING}, "paper": _PAPER}
     sizes = {"demo": _DEMO}
 
-    width: int = Field(128, ge=2)
+    width: int = Field(256, ge=2)
     layers: PositiveInt = 1
     dropout: float = Field(0.0, ge=0, le=0.9)
     whitening: NonNegativeFloat = 1.0
@@ -85,13 +85,15 @@ class MLPSettings(ArrayNetworkSettings):
     implementation = "emolet.models.mlp:MLP"
 
     kind: str = "mlp"
-    width: int = Field(256, ge=2)
+    width: int = Field(1024, ge=2)
 
 
 class CNNLSTMSettings(ArrayNetworkSettings):
     implementation = "emolet.models.cnn_lstm:CNNLSTM"
+    recipes = {"default": {"training": _TRAINING | {"learning_rate": 4e-3}}, "paper": _PAPER}
 
     kind: str = "cnn_lstm"
+    width: int = Field(128, ge=2)
 
 
 class DualStreamSettings(ArrayNetworkSettings):
@@ -103,14 +105,14 @@ class DualStreamSettings(ArrayNetworkSettings):
     sizes = {
         "demo": _DEMO,
         "paper": {
-            "model": {"width": 256, "layers": 4, "heads": 8},
+            "model": {"layers": 4},
             "gan": {"steps": 1500, "batch_size": 128},
         },
     }
 
     kind: str = "dual_stream"
     streams: Literal["both", "temporal", "spectral"] = "both"
-    heads: PositiveInt = 4
+    heads: PositiveInt = 8
     features_per_token: PositiveInt = 43
     own_projections: bool = True
     branch_scale: PositiveFloat | None = 0.02  # Shared out among the layers. None damps nothing.
