@@ -200,8 +200,8 @@ def test_a_newer_format_asks_for_an_upgrade(model, tmp_path):
         emolet.load(tmp_path / "newer")
 
 
-@pytest.mark.parametrize("kind", FRONTENDS)
-def test_files_of_format_version_1_still_predict_what_they_did(kind):
-    expected = json.loads((STORED / "version1.json").read_text())[kind]
-    found = emolet.load(STORED / f"version1-{kind}.safetensors").predict(sound(150), RATE)
-    assert np.allclose(found[COLUMNS], expected, atol=1e-3)
+@pytest.mark.parametrize("file", sorted(STORED.glob("*.safetensors")), ids=lambda file: file.stem)
+def test_files_of_every_format_version_still_predict_what_they_did(file):
+    version, system = file.stem.split("-")
+    expected = json.loads((STORED / f"{version}.json").read_text())[system]
+    assert np.allclose(emolet.load(file).predict(sound(150), RATE)[COLUMNS], expected, atol=1e-3)
