@@ -1,4 +1,4 @@
-"""The settings of training. Their defaults are the recipe `default`."""
+"""The settings of training. Each model's recipes say where it departs from these defaults."""
 
 from typing import Literal
 

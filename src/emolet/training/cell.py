@@ -73,8 +73,7 @@ def train_cell(
         finished = bool(np.isfinite(rows[0]["loss"]))
     else:
         if model.solves_cache:
-            arrays = [model.maps(replace(part.examples, waves=None).everything()) for part in parts]
-            model.solve(arrays[0], parts[0].targets, arrays[1], parts[1].targets)
+            model.solve(*_arrays(model, parts[0]), *_arrays(model, parts[1]))
         trainer = Trainer(model, system.training, parts[0], parts[1], seed)
         before = _frontend_parameters(model)
         finished = trainer.run(folder / CHECKPOINT_FILE, report)
@@ -139,6 +138,7 @@ def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
     )
 
 
+@torch.no_grad()
 def _arrays(model: Classifier, part: Part) -> tuple[Maps, torch.Tensor]:
     return model.maps(replace(part.examples, waves=None).everything()), part.targets
 
@@ -146,9 +146,7 @@ def _arrays(model: Classifier, part: Part) -> tuple[Maps, torch.Tensor]:
 def _solve(model: SolvedClassifier, train: Part, validation: Part) -> dict[str, float]:
     """Fit a model without epochs, and return the one row of its history."""
     started = time.perf_counter()
-    with torch.no_grad():
-        maps = [model.maps(part.examples.everything()) for part in (train, validation)]
-    model.solve(maps[0], train.targets, maps[1], validation.targets)
+    model.solve(*_arrays(model, train), *_arrays(model, validation))
     scores = validate(model, validation, torch.ones(int(train.targets.max()) + 1), gamma=0)
     return {"epoch": 1, "train_loss": np.nan, **scores, "seconds": time.perf_counter() - started}
 

@@ -144,22 +144,19 @@ class Trainer:
             draw(len(batch.rows), settings, random),
             torch.tensor(shares),
         )
-        even = inputs.lengths if inputs.cached is None or inputs.wave is not None else inputs.cached.lengths
+        # Other batches would never meet their like again, so recording them would be wasted.
+        lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
         return self._replayer(
             inputs,
             *(values.to(self.device, non_blocking=True) for values in numbers),
             key=self._plan,
-            replay=self._replayable and even is not None and bool(even.min() == even.max()),
+            replay=self._replayable and lengths is not None and bool(lengths.min() == lengths.max()),
         )
 
     def _update(self, inputs: Inputs, targets: Tensor, drawn: Tensor, shares: Tensor) -> Tensor:
         """`shares` are those of the peak learning rate, and of the new weights in their average."""
-        model, settings, optimiser, scaler = (
-            self.model,
-            self.settings,
-            self.state.optimiser,
-            self.state.scaler,
-        )
+        model, settings = self.model, self.settings
+        optimiser, scaler = self.state.optimiser, self.state.scaler
         augmentation = Augmentation(settings, drawn)
         with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False):
             logits = model.logits(inputs, augmentation)
