@@ -57,9 +57,52 @@ def test_nothing_of_the_machine_the_audio_or_the_weights_is_published(tmp_path):
         )
         assert not any(path in text for path in ("some one", "/mnt", str(tmp_path))), file
     assert (root / "corpus/check.txt").read_text().startswith("duplicates: 00-000.wav, b.wav")
-    assert {file.parts[0] for file in contents(root) if file.stem == "example"} == {"corpus"}
     credit = json.loads((root / "other/corpus.json").read_text())
     assert credit["licence"] == "CC BY-NC-SA 4.0" and "Livingstone" in credit["credit"]
+
+
+@pytest.mark.parametrize(
+    ("reader", "size", "expected"),
+    [
+        ("emodb", (5, 107), {"example", "anatomy"}),
+        ("emodb", (6, 107), set()),
+        ("ravdess", (24, 60), {"anatomy"}),
+        ("iemocap", (1, 5531), set()),
+        ("table", (5, 107), set()),
+    ],
+)
+def test_speech_is_published_only_of_a_whole_corpus_with_an_open_licence(tmp_path, reader, size, expected):
+    (cell,) = study(
+        tmp_path / "study", {"lfst": 0.8}, corpus(*size), reader=reader, seeds=1, protocol="random"
+    )
+    cell.attachments["anatomy"] = cell.attachments["example"]
+    said = publish([cell], tmp_path / "published")
+    (published,) = entries(tmp_path / "published")
+    assert set(published.attachments) == {"cost", "robustness"} | expected
+    assert ("the measure anatomy" in said) == ("anatomy" not in expected)
+
+
+def test_a_corpus_of_ones_own_is_published_without_names_and_gives_the_same_tables(tmp_path):
+    manifest = corpus([f"secret{number}" for number in range(5, 15)])
+    manifest["group"] = manifest["speaker"].replace("secret5", "secret call")
+    cells, root = study(tmp_path / "study", TWO, manifest, reader="table"), tmp_path / "published"
+    for cell in cells:
+        rows = pd.read_parquet(cell.attachments["robustness"])
+        rows.replace({"demo": "calls"}).to_parquet(cell.attachments["robustness"])
+    publish(cells[:1], root)
+    said = publish(cells, root)
+    assert "only by number" in said and "robustness on calls" in said
+    for file in contents(root):
+        path = root / file
+        assert "secret" not in (
+            pd.read_parquet(path).to_csv() if file.suffix == ".parquet" else path.read_text()
+        )
+    write_tables(cells, tmp_path / "own")
+    write_tables(entries(root), tmp_path / "again")
+    for name in ("table3.csv", "differences.csv", "mcnemar.csv"):
+        assert (tmp_path / "own" / name).read_text() == (tmp_path / "again" / name).read_text()
+    (contest,) = read_contests(entries(root))
+    assert set(contest.attached("robustness", "lfst")["clip_id"]) == set(contest.predictions["clip_id"])
 
 
 def test_cells_and_measures_arrive_a_few_at_a_time(tmp_path):

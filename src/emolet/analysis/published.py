@@ -32,6 +32,9 @@ from emolet.errors import InputError
 CORPUS_FILE = "corpus.json"
 MANIFEST_FILE = "manifest.parquet"
 
+# For each column of names, what each name is published as.
+Aliases = dict[str, dict[str, str]]
+
 
 class Published(NamedTuple):
     entry: CellEntry
@@ -106,19 +109,22 @@ def require_agreement(cells: Iterable[Published]) -> None:
         raise InputError("\n  ".join(["Published cells must agree, and these do not:", *conflicts.values()]))
 
 
-def clips_digest(manifest: Path) -> str:
+def clips_digest(manifest: Path, aliases: Aliases | None = None) -> str:
     preparation = read_json(manifest.with_name(CLIPS_FILE))["preprocessing"]
     # A later release may know more steps, which are off for this corpus.
-    return _digest(manifest, ["speaker", "label"], {step: how for step, how in preparation.items() if how})
+    steps = {step: how for step, how in preparation.items() if how}
+    return _digest(manifest, ["speaker", "label"], aliases or {}, steps)
 
 
-def split_digest(split: Path) -> str:
-    return _digest(split, ["part"])
+def split_digest(split: Path, aliases: Aliases | None = None) -> str:
+    return _digest(split, ["part"], aliases or {})
 
 
-def _digest(path: Path, columns: list[str], *more: Any) -> str:
-    """Of the content, since the bytes of a Parquet file depend on the library that wrote it."""
+def _digest(path: Path, columns: list[str], aliases: Aliases, *more: Any) -> str:
+    """Of the content as published, since the bytes of a Parquet file depend on the library that wrote it."""
     content = read_clips(path, columns).select(["clip_id", *columns]).to_pydict()
+    for column in content.keys() & aliases.keys():
+        content[column] = [aliases[column].get(name, name) for name in content[column]]
     return hashlib.sha256(json.dumps([content, *more], sort_keys=True).encode()).hexdigest()[:12]
 
 

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -27,21 +26,18 @@ from emolet.analysis.cells import (
     read_record,
 )
 from emolet.analysis.contests import read_contests
+from emolet.analysis.privacy import PublicView
 from emolet.analysis.published import (
     CORPUS_FILE,
     Published,
-    clips_digest,
     place,
     read_published,
     require_agreement,
-    split_digest,
 )
-from emolet.analysis.wording import counted
+from emolet.analysis.wording import counted, listed
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.corpora.facts import FACTS
 
-# A map of an utterance is close to its audio, and this corpus's licence allows sharing that.
-EXAMPLE_READER = "emodb"
 _MANIFEST_COLUMNS = ["clip_id", "speaker", "label", "group", "samples", "language", "clustered"]
 _FOLDERS = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/(?:[^\s/]+/)+")
 
@@ -52,8 +48,11 @@ def publish(cells: Sequence[CellEntry], root: Path) -> str:
     if ended:
         read_contests(ended)  # What the report could not read must not be published.
     present = read_published(root)
-    digests = cache(clips_digest), cache(split_digest)
-    arriving = [_as_published(entry, root, *digests) for entry in ended]
+    readers = {entry.dataset: entry.reader for entry in cells}
+    corpora = {
+        name: PublicView(entry, readers) for name, entry in {one.dataset: one for one in ended}.items()
+    }
+    arriving = [_as_published(entry, root, corpora[entry.dataset]) for entry in ended]
     require_agreement([*present, *arriving])
 
     records = {entry.folder: record for entry, record in present}
@@ -61,33 +60,39 @@ def publish(cells: Sequence[CellEntry], root: Path) -> str:
     shared = {path for entry, _ in present for path in (entry.manifest, entry.split)}
     done: Counter[str] = Counter()
     for source, (target, record) in zip(ended, arriving, strict=True):
+        corpus = corpora[source.dataset]
         if target.manifest not in shared:
-            _publish_corpus(source, target.manifest)
+            _publish_corpus(source, target.manifest, corpus)
         if target.split not in shared:
-            _write_table(read_table(source.split)[["clip_id", "speaker", "part"]], target.split)
+            _write_table(corpus.read(source.split)[["clip_id", "speaker", "part"]], target.split)
         shared |= {target.manifest, target.split}
         if target.folder not in records:
-            _publish_cell(source, target.folder, record)
+            _publish_cell(source, target.folder, record, corpus)
             done["added"] += 1
         elif records[target.folder].get("provenance") == record.get("provenance"):
-            done[
-                "given new measures" if _publish_attachments(source, target.folder) else "there already"
-            ] += 1
+            changed = _publish_attachments(source, target.folder, corpus)
+            done["given new measures" if changed else "there already"] += 1
         else:
             done["kept as published, from another run with the same settings"] += 1
     done["not finished yet"] = len(cells) - len(ended)
     size = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
     outcomes = ", ".join(f"{number} {what}" for what, number in done.items() if number)
     total = counted(len(present) + done["added"], "cell")
-    return f"Cells: {outcomes}. {root} holds {total} in {size / 1e6:.1f} MB."
+    lines = [f"Cells: {outcomes}. {root} holds {total} in {size / 1e6:.1f} MB."]
+    for name, corpus in corpora.items():
+        if corpus.aliases:
+            lines.append(f"{name}: labels are published, and clips, speakers and groups only by number.")
+        if corpus.withheld:
+            lines.append(f"{name}: kept private are {listed(sorted(corpus.withheld))}.")
+    return "\n".join(lines)
 
 
-def _as_published(entry: CellEntry, root: Path, clips: Any, split: Any) -> Published:
+def _as_published(entry: CellEntry, root: Path, corpus: PublicView) -> Published:
     stated = {
         "seed": entry.seed,
         "folds": entry.folds,
-        "clips": clips(entry.manifest),
-        "split": split(entry.split),
+        "clips": corpus.digest,
+        "split": corpus.split_digest(entry.split),
     }
     record = _without_folders(read_record(entry.folder)) | {
         "format_version": FORMAT_VERSION,
@@ -106,13 +111,15 @@ def _without_folders(value: Any) -> Any:
     return PurePath(value).name if isinstance(value, str) and value.startswith(("/", "~/", "../")) else value
 
 
-def _publish_corpus(source: CellEntry, manifest: Path) -> None:
-    clips, facts = read_table(source.manifest), FACTS.get(source.reader)
+def _publish_corpus(source: CellEntry, manifest: Path, corpus: PublicView) -> None:
+    clips, facts = corpus.read(source.manifest), FACTS.get(source.reader)
     _write_table(clips.filter(_MANIFEST_COLUMNS), manifest)
     write_json(manifest.with_name(CLIPS_FILE), read_json(source.manifest.with_name(CLIPS_FILE)))
     credit = {key: getattr(facts, key) for key in ("title", "credit", "licence")} if facts else {}
     kind = {key: getattr(source, key) for key in ("reader", "synthetic", "simulated")}
     write_json(manifest.with_name(CORPUS_FILE), kind | credit)
+    if corpus.aliases:
+        return  # The check names files and speakers.
     # The corpus's own folder goes first, since only it is known to the letter, with any spaces.
     folder = os.path.commonprefix(list(clips["file"])).rpartition("/")[0]  # noqa: RUF071
     check = source.manifest.with_name(CHECK_FILE).read_text(encoding="utf-8")
@@ -121,25 +128,25 @@ def _publish_corpus(source: CellEntry, manifest: Path) -> None:
     )
 
 
-def _publish_cell(source: CellEntry, folder: Path, record: dict[str, Any]) -> None:
+def _publish_cell(source: CellEntry, folder: Path, record: dict[str, Any], corpus: PublicView) -> None:
     if record["status"] == FINISHED:
-        _write_table(read_table(source.folder / PREDICTIONS_FILE), folder / PREDICTIONS_FILE)
+        _write_table(corpus.read(source.folder / PREDICTIONS_FILE), folder / PREDICTIONS_FILE)
     for name in (HISTORY_FILE, FRONTEND_FILE):
         if (source.folder / name).exists():
             write_text(
                 folder / name, read_table(source.folder / name).to_csv(index=False, float_format="%.6g")
             )
-    _publish_attachments(source, folder)
+    _publish_attachments(source, folder, corpus)
     # Last, since a folder counts as a cell once it has this.
     write_json(folder / RECORD_FILE, record)
 
 
-def _publish_attachments(source: CellEntry, folder: Path) -> bool:
+def _publish_attachments(source: CellEntry, folder: Path, corpus: PublicView) -> bool:
     """Whether any is new, or has changed."""
     changed = False
     for name, path in source.attachments.items():
-        if path.exists() and (name != "example" or source.reader == EXAMPLE_READER):
-            changed |= _write_table(read_table(path), folder / f"{name}.parquet")
+        if path.exists() and corpus.allows(name):
+            changed |= _write_table(corpus.read(path), folder / f"{name}.parquet")
     return changed
 
 
