@@ -2,7 +2,9 @@
 #
 # A study that names no `datasets` takes those under `corpora`, and one that has neither takes the
 # synthetic corpus `demo`. That corpus brings its own tiny settings, which no other inherits.
+#
+# A study that names no `systems` compares stft, morlet, superlet, leaf and lfst. On the synthetic
+# corpus, its default target also trains a final model of dual_stream, with that system's GAN.
 
-systems: [stft, morlet, superlet, leaf, lfst]
 protocols: [speaker]
 device: auto

@@ -11,9 +11,11 @@ from emolet.config.gan import GANSettings
 from emolet.config.measures import MEASURES
 from emolet.config.study import Study
 from emolet.config.training import TrainingSettings
-from emolet.workflow.graph import Graph
+from emolet.workflow.graph import Graph, missing
+from emolet.workflow.stages import Generated
 
 ROOT = Path(__file__).parents[2]
+STUDIES = sorted([*ROOT.glob("config/*.yaml"), *ROOT.glob("config/published/*.yaml")])
 
 
 def cells(**config):
@@ -65,6 +67,27 @@ def test_the_demos_settings_reach_no_other_corpus():
     assert real[0].system == Study().system("stft") != demo[0].system
 
 
+def test_only_the_demos_default_target_adds_a_gan(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shipped = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+
+    def gans(targets):
+        return [job.title for job in missing(targets) if isinstance(job, Generated)]
+
+    demo = Graph(Study.parse(shipped))
+    assert gans(demo.targets()) == ["demo (synthetic) final GAN seed 0"] and not gans(demo.cells)
+    assert {cell.name for cell in demo.cells} == {"stft", "morlet", "superlet", "leaf", "lfst"}
+    for job in missing([demo.finals["demo", "dual_stream"]]):
+        assert Graph(demo.study, demo.sources, job.file).jobs[job.file] == job
+    for changes in (
+        {"datasets": ["emodb"]},
+        {"systems": ["lfst"]},
+        {"grids": {"one": {"systems": ["lfst"]}}},
+        {"final_models": False},
+    ):
+        assert not gans(Graph(Study.parse(shipped | changes)).targets())
+
+
 def test_a_study_of_ones_own_corpus_never_falls_back_to_the_demo(small_corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert {cell.split.dataset.name for cell in cells(corpora={"mine": {"manifest": small_corpus}})} == {
@@ -95,7 +118,7 @@ def test_grids_inherit_and_share_their_common_cells():
     ]
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "config").glob("*.yaml")), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", STUDIES, ids=lambda file: f"{file.parent.name}/{file.name}")
 def test_shipped_studies_are_valid_and_survive_the_trip_to_a_job(file):
     study = Study.parse(yaml.safe_load(file.read_text()))
     sent = json.loads(study.model_dump_json(exclude_unset=True))

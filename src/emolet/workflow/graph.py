@@ -34,6 +34,8 @@ from emolet.workflow.stages import (
 
 DEFAULT_FOLDS = 5
 DEMO_FOLDS = 3
+# None of the default systems has a GAN, so the demo trains a final model of this one too.
+DEMO_GAN_SYSTEM = "dual_stream"
 
 
 class Graph:
@@ -62,6 +64,8 @@ class Graph:
             cells |= {cell.file: cell for cell in tested}
             for measure in measures:
                 self._measure(measure, tested)
+        if not any(grid.systems for grid in (study, *study.grids.values())):
+            self._add_demo_gan(scope)
         self.cells = list(cells.values())
         self.groups = self._groups(study.cluster.cells_per_job)
 
@@ -144,6 +148,12 @@ class Graph:
             folder = RESULTS / "cells" / dataset.name / split.protocol / name / f"seed{split.seed}-{digest}"
             cells.append(self._add(Cell, folder / RECORD_FILE, name, system, split, features, generated))
         return cells
+
+    def _add_demo_gan(self, scope: tuple[str, ...]) -> None:
+        for name in dict.fromkeys(entry.dataset for entry in self.study.entries()):
+            key = name, DEMO_GAN_SYSTEM
+            if key[: len(scope)] == scope and catalogue.is_synthetic(self._dataset(name).corpus):
+                (self.finals[key],) = self._cells(DEMO_GAN_SYSTEM, self._splits(name, FINAL, 1))
 
     def _generated(self, split: Split, features: Features, settings: GANSettings) -> Generated:
         upstream = split.file.parent.name, features.file.parent.name
