@@ -171,3 +171,10 @@ def test_what_is_no_whole_archive_is_refused(tmp_path, serve, content):
     with pytest.raises(InputError, match="not a ZIP or tar archive"):
         download_corpus(serve("emodb", content), tmp_path)
     assert files_in(tmp_path) == []
+
+
+def test_a_download_removes_what_a_killed_one_left(serve, tmp_path):
+    (tmp_path / ".unpacking-killed/files").mkdir(parents=True)
+    (tmp_path / ".unpacking-killed/files/half.wav").touch()
+    download_corpus(serve("emodb", zipped({"wav/03a01Fa.wav": b"whole"})), tmp_path)
+    assert files_in(tmp_path) == ["files/wav/03a01Fa.wav"]

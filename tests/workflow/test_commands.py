@@ -121,14 +121,17 @@ def test_plan_counts_what_is_missing_and_scales_with_the_work(study, capsys):
 
 def test_mistakes_are_named(study, capsys):
     Path("broken.yaml").write_text("a: [")
+    Path("labels.xlsx").write_bytes(b"PK\xff\xfe")
     for arguments, named in [
         (["--configfile", "absent.yaml"], "absent.yaml"),
         (["--configfile", "broken.yaml"], "broken.yaml"),
+        (["--configfile", "labels.xlsx"], "labels.xlsx"),
         (["--config", "sytems=[a]"], "did you mean 'systems'"),
         (["--config", "seeds"], "name=value"),
         (["--config", "cluster={account: 'a; b'}"], "cluster.account"),
     ]:
         assert named in emolet(capsys, "plan", *arguments, status=1)
+    assert "labels.xlsx is not UTF-8" in emolet(capsys, "run", "--configfile", "labels.xlsx", status=1)
 
 
 def test_shipped_studies_are_found_but_never_replace_ones_own(tmp_path, monkeypatch):

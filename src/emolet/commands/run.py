@@ -3,9 +3,8 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 
-from emolet.errors import InputError
+from emolet.commands.study_options import require_config_file
 from emolet.workflow.shipped import ROOT, here_or_shipped
 
 _CONFIG_FILES = ("--configfile", "--configfiles")
@@ -27,9 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
             start = option + equals
         if value and option in (*_CONFIG_FILES, *_PROFILES):
             value = here_or_shipped(value)
-        # Snakemake would answer with a traceback.
-        if value and option in _CONFIG_FILES and not Path(value).is_file():
-            raise InputError(f"there is no config file {value}; targets go before --configfile")
+        if value and option in _CONFIG_FILES:
+            require_config_file(value)
         words.append(start + value)
     os.execv(
         sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *words]

@@ -31,6 +31,16 @@ def chosen_graph(arguments: argparse.Namespace) -> "Graph":
     return graph_of(config)
 
 
+def require_config_file(name: str) -> None:
+    """Snakemake would answer a file that is missing, or is not text, with a traceback."""
+    if not Path(name).is_file():
+        raise InputError(f"there is no config file {name}; --configfile takes all names that follow it")
+    try:
+        Path(name).read_text(encoding="utf-8")
+    except UnicodeError:
+        raise InputError(f"{name} is not UTF-8 text; --configfile takes a study in YAML") from None
+
+
 def read_config(files: Sequence[str], pairs: Sequence[str] = ()) -> dict[str, Any]:
     from snakemake.cli import parse_config
     from snakemake.common.configfile import load_configfile
@@ -39,8 +49,7 @@ def read_config(files: Sequence[str], pairs: Sequence[str] = ()) -> dict[str, An
 
     config: dict[str, Any] = {}
     for name in [str(ROOT / BASE_CONFIG), *map(here_or_shipped, files)]:
-        if not Path(name).is_file():
-            raise InputError(f"there is no config file {name}")
+        require_config_file(name)
         try:
             update_config(config, load_configfile(name))
         except WorkflowError as error:

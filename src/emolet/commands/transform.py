@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     per_second = max(
         info.rate * info.channels, frontend.channels * frontend.bands * frontend.sample_rate / frontend.hop
     )
-    if not (end - start) * per_second <= _MOST_VALUES:
+    if not abs(end - start) * per_second <= _MOST_VALUES:
         raise InputError(
             f"at most {_MOST_VALUES / per_second:,.0f} s of {arguments.audio} fit in one such map; "
             "choose a span with --start and --end"

@@ -21,18 +21,22 @@ RETRIES = 2
 CHUNK_BYTES = 1 << 18
 # Files that a reader opens as they are. All others are archives.
 _PLAIN_SUFFIXES = (".hdf5",)
+_SCRATCH_PREFIX = ".unpacking-"
 
 
 def download_corpus(settings: CorpusSettings, folder: Path) -> None:
     """Unpack every address into `folder/files`, which appears whole or not at all."""
     reader = import_module(reader_module(settings))  # if it lacks a library, that shows before the wait
     folder.mkdir(parents=True, exist_ok=True)
+    # A killed run leaves its scratch folder, which may be twice as large as the corpus.
+    for left in folder.glob(f"{_SCRATCH_PREFIX}*"):
+        shutil.rmtree(left)
     # Hidden, so that readers overlook it. It outlives a failed transfer, so that finished files are kept.
     fetched = folder / ".fetched"
     try:
         addresses = zip_longest(settings.url or (), settings.checksum or ())
         names = {url: _fetch(url, checksum, fetched) for url, checksum in addresses}
-        with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        with TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=folder) as scratch:
             unpacked = Path(scratch, "files")
             unpacked.mkdir()
             # From here on a failure is a bad file's, which the next run must fetch again.
