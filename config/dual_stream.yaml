@@ -6,10 +6,10 @@ folds: 5
 datasets: [ravdess]
 protocols: [random]
 
-# These two cannot be downloaded. Without copies of them, leave only librispeech in the grid `clusters`.
+# These two cannot be downloaded. Give the places of your copies, or add --config 'without=[tedlium,css10]'.
 corpora:
-  tedlium: {path: corpora/tedlium}
-  css10: {path: corpora/css10}
+  tedlium: {path: null}
+  css10: {path: null}
 
 grids:
   proposed:

@@ -6,13 +6,15 @@ datasets: [ravdess]
 #   ravdess: {path: corpora/ravdess}
 protocols: [random]
 final_models: false
+measures: []
 
 grids:
   proposed:
     systems: [dual_stream]
-    measures: [importance, anatomy]
+    measures: [cost, importance, anatomy]
   baselines:
     systems: [svm, mlp, cnn_lstm]
+    measures: [cost]
   components:
     systems:
       - dual_stream_temporal

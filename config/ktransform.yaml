@@ -6,9 +6,9 @@ seeds: 10
 final_models: false
 measures: [presets]
 
-# This one cannot be downloaded. Without a copy of it, delete the grid `clicks`.
+# This one cannot be downloaded. Give the place of your copy, or add --config 'without=[docc10]'.
 corpora:
-  docc10: {path: corpora/docc10}
+  docc10: {path: null}
 
 grids:
   official:

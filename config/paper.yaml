@@ -5,6 +5,8 @@
 # Five corpora cannot be downloaded. Give the places of your copies below, or go on without them:
 #
 #   ... --config 'without=[nspl,iemocap,docc10,tedlium,css10]'
+#
+# It needs the extras `hdf5`, for BirdVox, and `opensmile` and `pretrained`, for the reference rows.
 
 cluster:
   gpu_partition: gpu
@@ -27,9 +29,12 @@ device: cuda
 protocols: [random]
 folds: 5
 final_models: false
+measuring:
+  robustness: {datasets: [ravdess]}
 
 grids:
-  # Learnable fractional superlets: Table 3, as written and as it works best, and the ablations.
+  # Learnable fractional superlets: Table 3, as written and as it works best, reference rows,
+  # robustness and the ablations.
   lfst:
     datasets: [nspl, iemocap, emodb]
     systems: [stft, morlet, superlet, leaf, lfst]
@@ -38,7 +43,12 @@ grids:
   lfst_unseen_speakers:
     datasets: [emodb]
     protocols: [speaker]
-    systems: [stft, morlet, superlet, leaf, lfst]
+    systems: [stft, morlet, superlet, leaf, lfst, opensmile, whisper, lfst_whisper]
+    seeds: 10
+    measures: [cost, example, robustness]
+  lfst_references:
+    datasets: [nspl, iemocap, emodb]
+    systems: [opensmile, whisper, lfst_whisper]
     seeds: 10
   lfst_ablations:
     datasets: [nspl, iemocap, emodb]

@@ -9,13 +9,17 @@ import pytest
 import yaml
 
 from emolet.commands.study_options import graph_of, read_config
+from emolet.config.builtin import references
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
+from emolet.config.measures import MEASURES
 from emolet.config.study import Study
 from emolet.errors import InputError
+from emolet.workflow.demands import demand
 from emolet.workflow.gpus import POOL_VARIABLE, claim_gpu, visible_gpus
 from emolet.workflow.graph import Graph
 from emolet.workflow.resources import Requests, placement
 from emolet.workflow.shipped import ROOT
+from emolet.workflow.sizes import expected_size
 from emolet.workflow.stages import Cell, Dataset, Download, Generated, Measure
 
 
@@ -57,6 +61,19 @@ def test_time_and_memory_follow_corpus_system_and_attempt():
     assert all(minutes > usual[0] and megabytes > usual[1] for minutes, megabytes in larger)
     assert asked(size="paper")[0] > usual[0] > asked(training={"epochs": 2})[0]
     assert asked(30, cluster={"max_minutes": 240, "max_memory_gb": 32}) == (240, 32_000)
+
+
+@pytest.mark.parametrize(
+    ("system", "size", "h100_ms"), [("stft", "cpu", 2.7), ("lfst", "cpu", 7.6), ("lfst", "paper", 17)]
+)
+def test_the_rule_of_thumb_for_a_step_allows_for_a_slower_gpu_than_an_h100(system, size, h100_ms):
+    def seconds(epochs):
+        config = {"datasets": ["emodb"], "systems": [system], "size": size, "training": {"epochs": epochs}}
+        cell = Graph(Study.parse(config)).cells[0]
+        return demand(cell, expected_size(cell.split.dataset), on_gpu=True).seconds
+
+    step_ms = 1000 * (seconds(2) - seconds(1)) / (535 / 16)
+    assert 1.5 < step_ms / h100_ms < 4
 
 
 def test_groups_hold_each_cell_once_though_grids_overlap():
@@ -104,6 +121,17 @@ def test_a_job_waits_for_a_free_slot_and_a_killed_one_frees_its_own(each, taken,
             process.kill()
 
 
+def test_two_allocations_on_a_node_each_have_their_gpu_0(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr("emolet.workflow.gpus.time.sleep", lambda _: pytest.fail("it waits"))
+    monkeypatch.setenv(POOL_VARIABLE, "0")
+    for allocation in ("41", "42"):
+        monkeypatch.setenv("SLURM_JOB_ID", allocation)
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+        claim_gpu(1)
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
+
+
 def test_the_users_choice_of_gpus_holds(monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     assert visible_gpus(2) == ["0", "1"]
@@ -112,13 +140,21 @@ def test_the_users_choice_of_gpus_holds(monkeypatch):
         assert visible_gpus(4) == names
 
 
-def test_the_papers_study_names_all_local_copies_and_its_advice_works():
+@pytest.mark.parametrize(
+    ("name", "lacking", "downloaded"),
+    [
+        ("paper", {"nspl", "iemocap", "docc10", "tedlium", "css10"}, {"emodb", "ravdess", "birdvox"}),
+        ("ktransform", {"docc10"}, {"audiomnist", "birdvox"}),
+        ("dual_stream", {"tedlium", "css10"}, {"ravdess", "librispeech"}),
+    ],
+)
+def test_a_papers_study_names_all_local_copies_and_its_advice_works(name, lacking, downloaded):
     with pytest.raises(InputError) as raised:
-        graph_of(read_config(["config/paper.yaml"]))
+        graph_of(read_config([f"config/{name}.yaml"]))
     advice = re.search(r"--config '(without=\[(.*)\])'", str(raised.value))
-    assert set(advice[2].split(",")) == {"nspl", "iemocap", "docc10", "tedlium", "css10"}
-    graph = graph_of(read_config(["config/paper.yaml"], [advice[1]]))
-    assert {"emodb", "ravdess", "birdvox"} < {cell.split.dataset.name for cell in graph.cells}
+    assert set(advice[2].split(",")) == lacking
+    graph = graph_of(read_config([f"config/{name}.yaml"], [advice[1]]))
+    assert downloaded <= {cell.split.dataset.name for cell in graph.cells}
 
 
 @pytest.mark.parametrize(("name", "from_conda"), [("cuda", ()), ("cpu", ("torch",))])
@@ -139,4 +175,5 @@ def test_the_papers_study_holds_the_study_of_each_paper():
         study = Study.parse(read_config([f"config/{name}.yaml"]))
         assert set(study.entries()) <= entries
         assert all(study.system(name) == paper.system(name) for name in study.definitions)
-    assert {*ABLATIONS, *STEPS} <= {entry.system for entry in entries}
+    assert {*ABLATIONS, *STEPS, *references.SYSTEMS} <= {entry.system for entry in entries}
+    assert {measure for entry in entries for measure in entry.measures} == MEASURES.keys()

@@ -215,6 +215,12 @@ def test_the_wheel_carries_the_workflow(folder, tmp_path):
     write_study(folder, systems=["lfst"], seeds=3)
     output = run(folder, TABLE, "--printshellcmds", paths=[tmp_path / "installed"])
     assert "installed/emolet/pipeline/workflow_scripts/train_cell.py" in output
-    shipped = ["--profile", "config/profiles/gpus", "--configfile", "config/emodb.yaml", "--dry-run"]
+    shipped = [
+        "--profile",
+        "config/profiles/gpus",
+        "--configfile",
+        "config/published/emodb.yaml",
+        "--dry-run",
+    ]
     assert "pipeline/config/profiles/gpus" in run(folder, *shipped, paths=[tmp_path / "installed"])
     assert output.count("rule train_cell:") == 1 and list(pd.read_csv(folder / TABLE)["seeds"]) == [3]

@@ -1,6 +1,7 @@
 """Rules of thumb for what a job takes, from the size of its corpus and the settings of its system.
 
-They follow the CPU figures of docs/performance.md. A retry makes up for what they miss.
+They follow the CPU figures of docs/performance.md, and a GPU that is about a third as fast as an H100.
+A retry makes up for what they miss.
 """
 
 from typing import NamedTuple
@@ -13,16 +14,20 @@ from emolet.workflow.stages import Cell, Dataset, Features, Generated, Job, Meas
 _START_SECONDS = 30
 _BASE_MEGABYTES = 2500
 _CUDA_MEGABYTES = 2000
-_GPU_SPEEDUP = 30
+_GPU_SPEEDUP = 120
+# What any step takes on a GPU, as Python launches it or as a CUDA graph.
 _GPU_STEP_SECONDS = 0.03
+_REPLAYED_STEP_SECONDS = 0.008
 _GAN_STEP_SECONDS = 0.2
 _DECODING_SECONDS = 0.02  # For a clip, and again for each second of audio.
-# STEE at the size `cpu`, which has 2,400 values a second and 24 channels, for a second of audio.
+# STEE on 2,400 values a second with 24 channels, for a second of audio.
 _MODEL_SECONDS = 0.004
 _ARRAY_SECONDS = 0.002  # A model on arrays, for a clip.
 _BAND_SECONDS = 0.00025  # A band of a learned front-end, for a second of audio at 16 kHz.
 _ACTIVATIONS_KEPT = 30
 _MEASURE_PASSES = 10
+# Short clips are looped up to the length of a corpus's long ones, which is about this many times the mean.
+_LONG_CLIP = 1.5
 
 
 class Demand(NamedTuple):
@@ -56,10 +61,13 @@ def _beyond_the_start(job: Job, size: Size, on_gpu: bool) -> Demand:
 
 def _training(system: System, size: Size, on_gpu: bool) -> Demand:
     training = system.training
-    length = min(size.seconds / size.clips, training.crop_seconds or size.seconds)
+    looped = training.repeat_short_clips and training.crop_seconds is not None
+    length = size.seconds / size.clips * (_LONG_CLIP if looped else 1)
+    length = min(length, training.crop_seconds or length)
     epoch = _pass_seconds(system, size, length, system.reads_waves)
     if on_gpu:
-        epoch = epoch / _GPU_SPEEDUP + size.clips / training.batch_size * _GPU_STEP_SECONDS
+        step = _REPLAYED_STEP_SECONDS if looped and training.cuda_graphs else _GPU_STEP_SECONDS
+        epoch = epoch / _GPU_SPEEDUP + size.clips / training.batch_size * step
         return Demand(training.epochs * epoch, _input_megabytes(system, size))
     values = training.batch_size * length * _values_per_second(system.frontend) * _channels(system)
     return Demand(training.epochs * epoch, _input_megabytes(system, size) + 4e-6 * _ACTIVATIONS_KEPT * values)

@@ -16,14 +16,14 @@ import soundfile
 from emolet.config.study import Study
 from emolet.corpora.listing import list_recordings, local_root
 from emolet.corpora.readers import LAYOUTS
+from emolet.corpora.splits import VALIDATION_SHARE
 from emolet.errors import InputError
 from emolet.training.device import select_device
 from emolet.workflow.probe import Pace, Probe, peak_megabytes, probe
 from emolet.workflow.sizes import USUAL_RATE, Size, decoded_size, expected_size
-from emolet.workflow.stages import Cell, Dataset, Job, Measure, Split
+from emolet.workflow.stages import FINAL, Cell, Dataset, Job, Measure, Split
 
 _SAMPLED_FILES = 50
-_VALIDATION_SHARE = 0.1
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Estimator:
         for job in targets:
             cell = job if isinstance(job, Cell) else job.cell
             tested = _test_share(cell.split) * size.clips
-            training = (1 - _VALIDATION_SHARE) * size.clips - tested
+            training = (1 - VALIDATION_SHARE) * size.clips - tested
             if cell.features:
                 yield cell.features, found.features, size.clips
             if isinstance(job, Measure):
@@ -104,7 +104,7 @@ class Estimator:
 
 
 def _test_share(split: Split) -> float:
-    return {"final": 0, "official": _VALIDATION_SHARE}.get(split.protocol, 1 / split.folds)
+    return {FINAL: 0, "official": VALIDATION_SHARE}.get(split.protocol, 1 / split.folds)
 
 
 def _measured_size(dataset: Dataset) -> Size:

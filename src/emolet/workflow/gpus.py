@@ -24,11 +24,13 @@ def claim_gpu(jobs_per_gpu: int) -> None:
     """Hide all GPUs but one that has a free slot, waiting for it if need be. Call before CUDA starts.
 
     A slot is a lock that the system lifts when the process ends, however it ends. All runs of one user
-    on a machine use the same locks.
+    on a machine, or within one allocation of SLURM, use the same locks.
     """
     if not (pool := os.environ.get(POOL_VARIABLE)):
         return
-    folder = Path(tempfile.gettempdir(), f"emolet-gpus-{os.getuid()}")
+    # Two allocations on one node may each know their own GPU as number 0.
+    allocation = os.environ.get("SLURM_JOB_ID", "local")
+    folder = Path(tempfile.gettempdir(), f"emolet-gpus-{os.getuid()}-{allocation}")
     folder.mkdir(mode=0o700, exist_ok=True)
     slots = list(product(range(jobs_per_gpu), pool.split(",")))
     if not _claim_any(folder, slots):
