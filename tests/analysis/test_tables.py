@@ -296,3 +296,18 @@ def test_inconsistent_studies_are_errors(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             write_tables(cells, tmp_path / "tables")
+
+
+def test_a_verdict_within_the_noise_of_single_clips_is_called_weak(tmp_path):
+    cells = write_study(tmp_path, {"a": 1, "b": 1, "poor": 0.1})
+    for cell in cells:
+        # Each speaker gives `a` nearly the same small lead, over many clips that only one system gets right.
+        rows = pd.read_parquet(cell.folder / "predictions.parquet")
+        place, last = rows["clip_id"].str[-3:].astype(int), 15 + (rows["speaker"] == "00")
+        missed = {"a": place < 7, "b": place.between(7, last - 1), "poor": place > 0}[cell.system]
+        wrong = rows["label"].map({"angry": "sad", "happy": "sad", "sad": "angry"})
+        rows.assign(predicted=rows["label"].mask(missed, wrong)).to_parquet(
+            cell.folder / "predictions.parquet"
+        )
+    results = Results(cells, tmp_path)
+    assert "a beats b" in results.text and "does not confirm them (p > 0.05): a over b.\n" in results.text

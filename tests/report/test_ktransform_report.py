@@ -9,7 +9,7 @@ import yaml
 
 from emolet.analysis.contests import read_contests
 from emolet.config.study import Study
-from emolet.figures.kernels import outline
+from emolet.figures.kernels import kernel_figure, outline
 from emolet.frontends.ktransform import KTransform
 from emolet.measures.presets import presets
 from emolet.report.ktransform import sections
@@ -68,6 +68,21 @@ def test_the_papers_numbers_stand_in_columns_marked_as_reported(items):
 def test_kernels_under_the_limit_are_marked(items):
     before, after, _ = items["ktransform_kernels_ktransform_joint"].draw().axes
     assert (len(before.patches), len(after.patches), len(after.lines)) == (0, 3, 5)
+
+
+def test_a_lone_kernel_under_the_limit_is_drawn_among_many():
+    bank = pd.DataFrame(
+        {name: row.detach() for name, row in KTransform.from_preset(bands=48).describe().items()}
+    )
+    stages = {"before": bank.assign(area=1.0), "after": bank.assign(area=[1.0, 0.5] + [1.0] * 46)}
+    after = kernel_figure(pd.concat(stages, names=["stage", "band"]).reset_index(), "").axes[1]
+    assert (len(after.patches), len(after.lines)) == (1, 16)
+
+
+def test_one_seed_gives_no_empty_table_of_deviations(tmp_path):
+    (section,) = sections(read_contests(write_study(tmp_path, TESTED, seeds=1)))
+    first, chosen = section.items
+    assert "An entry rests on 1 seed." in first.notes and chosen.name.startswith("ktransform_chosen")
 
 
 def test_an_ellipse_has_its_kernels_covariance():

@@ -1,5 +1,7 @@
 """What the sections say, against numbers that are worked out here from the cells."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,6 +25,7 @@ from emolet.report import (
     scores,
     speakers,
 )
+from emolet.report.looks import looks_of
 from emolet.report.section import Table
 from tests.analysis.study import corpus, write_study
 from tests.report.full_study import SHIFT, write_full_study
@@ -76,6 +79,37 @@ def test_the_answer_owns_up_to_thin_evidence(tmp_path):
     assert "Run more seeds" in said(tmp_path / "b", {"a": 0.9, "b": 0.3}, seeds=1)
     assert "not shown to beat the commonest class" in said(tmp_path / "c", {"a": 0.33})
     assert "every cell diverged" in said(tmp_path / "d", {"a": 0.9}, seeds=1, diverged=[("a", 0)])
+
+
+def test_one_run_gives_no_verdicts_and_still_beats_the_commonest_class(tmp_path):
+    text = said(tmp_path, {"a": 0.95, "b": 0.2}, seeds=1, protocol="official", folds=1)
+    assert "Then come: b (" in text and "share speakers with training" in text
+    assert "cannot tell it from" not in text and "not shown to beat" not in text
+
+
+def test_no_test_score_picks_a_learning_rate_or_an_ablation_for_the_answer(tmp_path):
+    systems = {"a+lr0.1": 1, "a+lr0.01": 0.7, "lfst_frozen": 1} | {f"own{n}": 0.2 for n in range(10)}
+    cells = write_study(tmp_path, systems, seeds=2)
+    for cell in cells:
+        if cell.system == "a+lr0.01":
+            record = json.loads((cell.folder / "cell.json").read_text())
+            (cell.folder / "cell.json").write_text(json.dumps(record | {"validation": {"accuracy": 0.9}}))
+    (passage,) = answer.sections(read_contests(cells))[0].items
+    assert passage.text.startswith("a+lr0.01 gets") and "leaves out 2 variants" in " ".join(passage.notes)
+
+
+def test_verdicts_say_how_many_pairs_they_come_from(tmp_path):
+    systems = {"a": 0.9, "b": 0.2, "c": 0.2, "d": 0.2}
+    cells = write_study(tmp_path / "a", systems)
+    assert "come from 6 pairs, and are not corrected" in write_tables(cells, tmp_path)
+    notes = tables(differences, read_contests(cells))["against_reference_corpus_speaker"].notes
+    assert "come from 3 pairs" in " ".join(notes)
+    assert "come from 5 pairs" in said(tmp_path / "b", dict(reversed(systems.items())))
+
+
+def test_a_system_keeps_its_look_where_others_are_missing(contests):
+    all_three, alone = (looks_of(contests[0], shown) for shown in (["lfst_frozen", "stft", "lfst"], ["lfst"]))
+    assert all_three["lfst"] == alone["lfst"] and len({look["color"] for look in all_three.values()}) == 3
 
 
 def test_table_1_agrees_with_scikit_learn(contests):
@@ -159,6 +193,7 @@ def test_robustness_has_a_column_a_condition(contests):
     table = tables(robustness, contests)["robustness_berlin_speaker"]
     conditions = ["clean", "10 dB SNR", "0 dB SNR", "simulated telephone", "demo (synthetic)"]
     assert table.shown.columns.tolist() == ["System", *conditions]
+    assert table.shown.iloc[-1].tolist() == ["(guessing)", *["33.3"] * 5]
     rows = table.rows.query("system == 'lfst'")
     assert rows.query("snr_db == 0")["uar"].item() == pytest.approx(1 / 3)
     assert rows.query("condition != 'noise'")["accuracy"].tolist() == pytest.approx(

@@ -1,7 +1,9 @@
 """Which systems a large study puts first, and which pairs of them it compares."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
+from statistics import fmean
 
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import score_of
@@ -11,6 +13,8 @@ from emolet.config.builtin import ablations, descriptors, dual_stream, ktransfor
 REFERENCE = "lfst"
 # Up to this many systems fit one table, and are all compared with each other.
 FEW_SYSTEMS = 10
+_RATE = re.compile(r"(?<=\+lr)[-0-9.e]+$")
+_ABLATIONS = {*ablations.SYSTEMS, *(name for name, system in dual_stream.SYSTEMS.items() if "base" in system)}
 
 
 def reference(contest: Contest) -> str:
@@ -44,9 +48,30 @@ def tested_folds(contest: Contest, system: str) -> int:
     return len({entry.seed % entry.folds for entry in contest.finished(system)})
 
 
+def by_validation(contest: Contest, systems: Sequence[str]) -> list[str]:
+    """As `ranked`, by the mean accuracy and then loss on the validation parts."""
+
+    def merit(system: str) -> tuple[int, float, float]:
+        found = [contest.records[entry].get("validation", {}) for entry in contest.finished(system)]
+        accuracy, loss = (fmean(cell.get(key, 0) for cell in found) for key in ("accuracy", "loss"))
+        return -tested_folds(contest, system), -accuracy, loss
+
+    return sorted(filter(contest.finished, systems), key=merit)
+
+
+def contenders(contest: Contest) -> list[str]:
+    """Those that may lead, best first. A test score must not pick a learning rate, or a lucky ablation."""
+    chosen: dict[str, str] = {}
+    for system in by_validation(contest, contest.systems):
+        chosen.setdefault(_RATE.sub("", system), system)
+    systems = [system for system in contest.systems if system in chosen.values()]
+    whole = [system for system in systems if system not in _ABLATIONS]
+    return ranked(contest, whole if len(systems) > FEW_SYSTEMS and len(whole) > 1 else systems)
+
+
 def drawn(contest: Contest, systems: Sequence[str], most: int) -> list[str]:
-    """Those that a figure has room for, in their own order: the reference, and then the best."""
-    chosen = sorted(ranked(contest, systems), key=lambda system: system != reference(contest))[:most]
+    """Those that a figure has room for, in their own order: the reference, then by validation."""
+    chosen = sorted(by_validation(contest, systems), key=lambda system: system != reference(contest))[:most]
     return [system for system in systems if system in chosen]
 
 
@@ -55,7 +80,7 @@ def compared_pairs(contest: Contest, shown: Sequence[str]) -> list[tuple[str, st
     pairs = list(combinations(contest.systems, 2))
     if len(contest.systems) <= FEW_SYSTEMS:
         return pairs
-    hubs = {reference(contest), *ranked(contest, contest.systems)[:1]}
+    hubs = {reference(contest), *contenders(contest)[:1]}
     if len(shown) > FEW_SYSTEMS:
         hubs.update(system for metric in METRICS for system in ranked(contest, shown, metric)[:1])
         shown = []

@@ -2,17 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from math import comb
 from typing import Any
 
 import pandas as pd
 
 from emolet.analysis.contests import Contest
+from emolet.analysis.doubts import unconfirmed, uncorrected
 from emolet.analysis.estimates import FEWEST_CLIPS, difference_of
 from emolet.analysis.intervals import BETTER, CANNOT_TELL, verdict
 from emolet.analysis.markup import Figure, WideTable
 from emolet.analysis.roles import FEW_SYSTEMS, featured, ranked
 from emolet.analysis.summaries import score_row
-from emolet.analysis.wording import DAGGER, PROTOCOLS, corpus_caveats, counted, dataset_title, listed
+from emolet.analysis.wording import (
+    DAGGER,
+    PROTOCOLS,
+    corpus_caveats,
+    counted,
+    dataset_title,
+    listed,
+)
 
 HEADINGS = {"accuracy": "Acc", "macro_f1": "F1"}
 _DATASETS_OF_A_PAGE = 3
@@ -49,7 +58,11 @@ def _wide_table(protocol: str, shown: dict[Contest, list[str]]) -> WideTable:
         groups.append(dataset_title(contest))
         notes.append(f"On {groups[-1]}: {' '.join(basis(list(rows.values())))}")
         if len(rows) > 1:
-            notes.append(f"On {groups[-1]}, {_verdicts(wins, len(rows))}")
+            pairs = comb(len(rows), 2) if len(rows) <= FEW_SYSTEMS else len(rows) - 1
+            warning = uncorrected(pairs) if any(wins.values()) else []
+            notes.append(" ".join([f"On {groups[-1]}, {_verdicts(wins, len(rows))}", *warning]))
+            beaten = [(winner, loser) for winner, losers in wins["accuracy"].items() for loser in losers]
+            notes += unconfirmed(contest, beaten)
         notes += corpus_caveats(contest)
     if any(figure.bold for line in figures.values() for figure in line):
         notes.append("A score in bold or starred beats every other in its column, by the paired intervals.")

@@ -5,6 +5,7 @@ from math import isnan
 
 from emolet.analysis.contests import Contest
 from emolet.analysis.intervals import Interval
+from emolet.corpora.facts import FACTS
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1", "uar": "UAR"}
 PROTOCOLS = {
@@ -30,7 +31,8 @@ def score_text(score: Interval, sign: str = "") -> str:
     """Such as `71.2 [63.0, 78.2]`, in percent."""
     if isnan(score.value):
         return "none"
-    value, low, high = (f"{100 * number:{sign}.1f}" for number in score)
+    # A bound keeps the sign of its zero, since a verdict rests on it.
+    value, low, high = f"{100 * score.value:{sign}z.1f}", *(f"{100 * end:{sign}.1f}" for end in score[1:])
     return f"{value} [no interval]" if isnan(score.low) else f"{value} [{low}, {high}]"
 
 
@@ -65,6 +67,12 @@ def other_title(dataset: str, contests: Sequence[Contest]) -> str:
 def contest_title(contest: Contest) -> str:
     """Such as `demo (synthetic), protocol speaker`."""
     return f"{dataset_title(contest)}, protocol {contest.protocol}"
+
+
+def clip_credit(contest: Contest) -> str:
+    """What ends the caption of a figure that shows a clip of a built-in corpus."""
+    facts = None if contest.first.synthetic else FACTS.get(contest.first.reader)
+    return f" From {facts.title} ({facts.credit}; {facts.licence})." if facts else ""
 
 
 def item_name(stem: str, contest: Contest) -> str:

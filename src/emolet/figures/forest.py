@@ -39,6 +39,7 @@ def forest_figure(
         axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6), title=fill(title, 64 // len(panels)))
         axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
+        axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
         axes.set_xlabel(fill(label, 64 // len(panels)))
     grid[0].set_yticks(range(len(names)), names)
     grid[0].tick_params(axis="y", length=0)

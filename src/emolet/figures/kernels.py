@@ -11,6 +11,7 @@ from emolet.figures.style import COLOURS, GREY, legend_below, panels
 # Kernels at the limit are stored in float32, and must not pass for super-resolution.
 UNDER_THE_LIMIT = 0.999
 _MOST_KERNELS = 16
+_MOST_SHARP_KERNELS = 4
 _DEVIATIONS = 2
 _AREAS = (0.2, 0.5, 1, 2, 5)
 
@@ -30,15 +31,18 @@ def kernel_figure(values: pd.DataFrame, title: str) -> Figure:
     figure, grid = panels(3, 3, 3.6, sharey=True)
     grid[1].sharex(grid[0])
     stages = {stage: values[values["stage"] == stage] for stage in ("before", "after")}
+    before, after = stages.values()
+    # Even steps through the bands would miss the few that crossed the limit.
+    sharp = after[after["area"] < UNDER_THE_LIMIT].nsmallest(_MOST_SHARP_KERNELS, "area")
+    bands = {*after["band"][:: -(-len(after) // _MOST_KERNELS)], *sharp["band"]}
     for axes, (stage, kernels) in zip(grid, stages.items(), strict=False):
-        for _, kernel in kernels[:: -(-len(kernels) // _MOST_KERNELS)].iterrows():
+        for _, kernel in kernels[kernels["band"].isin(bands)].iterrows():
             if kernel["area"] < UNDER_THE_LIMIT:
-                axes.fill(*outline(kernel), facecolor=(COLOURS[1], 0.45), edgecolor=COLOURS[1], linewidth=1)
+                axes.fill(*outline(kernel), facecolor=(COLOURS[1], 0.45), edgecolor=COLOURS[1], zorder=3)
             else:
                 axes.plot(*outline(kernel), color=COLOURS[0], linewidth=1)
         under = (kernels["area"] < UNDER_THE_LIMIT).sum()
         axes.set(title=f"{stage} learning\n{under} of {len(kernels)} under the limit", xlabel="time (ms)")
-    before, after = stages.values()
     (start,) = grid[2].plot(before["area"], before["frequency"], color=GREY, linewidth=1)
     colours = np.where(after["area"] < UNDER_THE_LIMIT, COLOURS[1], COLOURS[0])
     grid[2].scatter(after["area"], after["frequency"], s=9, c=colours, zorder=3)

@@ -12,6 +12,10 @@ from emolet.figures.style import COLOURS, frequency_ticks, legend_below, panels
 ORDER_WEIGHT = re.compile(r"weight_\d+")
 
 
+def parameter_title(column: str) -> str:
+    return column.replace("_ms", " (ms)").replace("_hz", " (Hz)").replace("_", " ")
+
+
 def parameter_figure(values: pd.DataFrame, title: str) -> Figure:
     """`values` has the rows of frontend.csv for several cells, with their `seed`."""
     before, after = (
@@ -21,7 +25,7 @@ def parameter_figure(values: pd.DataFrame, title: str) -> Figure:
     centres = before["frequency"].groupby("band").mean().to_numpy()
     weights = [name for name in before if ORDER_WEIGHT.fullmatch(name)]
     curves = {
-        name.replace("_ms", " (ms)").replace("_", " "): (before[name], after[name])
+        parameter_title(name): (before[name], after[name])
         for name in before.columns.drop([*weights, "frequency"])
     }
     # On a scale of frequency, the two grids would lie on top of each other.
@@ -44,7 +48,7 @@ def parameter_figure(values: pd.DataFrame, title: str) -> Figure:
     for axes in grid[-3:]:
         axes.set_xlabel("centre before training (Hz)")
     figure.suptitle(title)
-    legend_below(figure, {"before": start, "after: mean": mean, "after: each cell": cells[0]})
+    legend_below(figure, {"before: mean": start, "after: mean": mean, "after: each cell": cells[0]})
     return figure
 
 

@@ -40,7 +40,7 @@ def class_table(
         name,
         f"{title} Scores of {marked(contest, shown)} by class on {contest_title(contest)}, in %.".strip(),
         rows,
-        pd.DataFrame(lines, columns=["Class", *_SCORES.values(), "Predictions"]),
+        pd.DataFrame(lines, columns=["Class", *_SCORES.values(), "Support"]),
         caveats(contest, [shown]),
     )
 

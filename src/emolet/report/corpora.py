@@ -14,7 +14,7 @@ from emolet.report.section import Passage, Section, Table
 
 def sections(contests: list[Contest]) -> list[Section]:
     datasets = list({contest.dataset: contest for contest in contests}.values())
-    rows = pd.DataFrame(map(_row, datasets))
+    rows = pd.DataFrame(map(corpus_row, datasets))
     shown = pd.DataFrame(
         {
             "Dataset": dataset_title(contest),
@@ -41,7 +41,7 @@ def sections(contests: list[Contest]) -> list[Section]:
     return [Section("Corpora (Table 5)", "", [table, *checks])]
 
 
-def _row(contest: Contest) -> dict[str, Any]:
+def corpus_row(contest: Contest) -> dict[str, Any]:
     manifest, facts = contest.manifest, FACTS.get(contest.first.reader)
     described = read_json(contest.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]

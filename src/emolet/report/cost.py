@@ -10,10 +10,11 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import score_of
-from emolet.analysis.roles import FEW_SYSTEMS, drawn, featured, ranked
+from emolet.analysis.roles import featured, ranked
 from emolet.analysis.tables import stacked
 from emolet.analysis.wording import caveats, contest_title, item_name, listed, marked, percent
-from emolet.figures.style import legend_below, line_style, panels
+from emolet.figures.style import legend_below, panels
+from emolet.report.looks import Looks, looks_of
 from emolet.report.section import Plot, Section, Table
 
 # A column's heading, and the unit that its entries are shown in.
@@ -27,22 +28,30 @@ _COSTS = {
 }
 _AXES = {
     "parameters": "parameters",
-    "latency_ms": "latency (ms a second of audio)",
-    "training_seconds": "training (s a cell)",
+    "multiplications": "multiplications\na second of audio",
+    "latency_ms": "latency (ms)\na second of audio",
+    "training_seconds": "training (s)\na cell",
 }
 _TEXT = (
-    "Multiplications and latency are for a second of audio, from the wave to the answer, on one CPU thread. "
-    "Training time is the mean of a system's cells, without caching its features. An empty entry was not "
-    "measured: the measure cost gives all but the training time, and counts multiplications only in PyTorch."
+    "An empty entry was not measured: the measure cost gives all but the training time, and counts "
+    "multiplications only in PyTorch."
 )
+_NOTES = (
+    "Multiplications and latency are for a second of audio, from the wave to the answer, on one CPU thread, "
+    "with the model of seed 0.",
+    "Training is the mean wall-clock time of a cell, without caching its features. It grows when jobs share "
+    "a machine or a GPU, so it is only a rough guide.",
+)
+# Sizes within this factor would be drawn on top of each other.
+_ALIKE = 1.1
 
 
 def sections(contests: list[Contest]) -> list[Section]:
     items: list[Table | Plot] = []
     for contest, shown in featured(contests).items():
-        if systems := drawn(contest, shown, FEW_SYSTEMS):
+        if looks := looks_of(contest, shown):
             rows = pd.DataFrame(_row(contest, system) for system in ranked(contest, contest.systems))
-            items += _plot(contest, rows.set_index("system").loc[systems])
+            items += _plot(contest, rows.set_index("system").loc[list(looks)], looks)
             items.append(_table(contest, rows))
     return [Section("Cost", _TEXT, items)] if items else []
 
@@ -74,7 +83,7 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
     for name, (heading, unit) in _COSTS.items():
         if rows[name].notna().any():
             shown[heading] = (rows[name] / unit).map(_amount)
-    notes = []
+    notes = list(_NOTES)
     for column, what in {"latency_hardware": "Latency", "training_hardware": "Training"}.items():
         machines = rows[rows[column] != ""].groupby(column)["system"].agg(list)
         for machine, systems in machines.items():
@@ -94,15 +103,18 @@ def _amount(number: float) -> str:
     return "" if isnan(number) else f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
-def _plot(contest: Contest, rows: pd.DataFrame) -> list[Plot]:
+def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> list[Plot]:
     costs = [name for name in _AXES if (rows[name] > 0).any()]
+    if {"parameters", "multiplications"} <= set(costs):
+        alike = rows["parameters"].max() < _ALIKE * rows["parameters"].min()
+        costs.remove("parameters" if alike else "multiplications")
 
     def draw() -> Figure:
         figure, grid = panels(len(costs), len(costs), 2.7, sharey=True)
         lines = {}
         for axes, name in zip(grid, costs, strict=True):
-            for number, (system, row) in enumerate(rows.iterrows()):
-                look: dict[str, Any] = line_style(number) | {"linestyle": ""}
+            for system, row in rows.iterrows():
+                look: dict[str, Any] = looks[str(system)] | {"linestyle": ""}
                 axes.vlines(
                     row[name], 100 * row["accuracy_low"], 100 * row["accuracy_high"], look["color"], lw=0.8
                 )
@@ -123,4 +135,6 @@ def _plot(contest: Contest, rows: pd.DataFrame) -> list[Plot]:
         return figure
 
     caption = f"Accuracy, with 95% intervals, against cost on {contest_title(contest)}."
+    if any(rows[name][rows[name] != ""].nunique() > 1 for name in ("latency_hardware", "training_hardware")):
+        caption += " Times are from different hardware, which the table names."
     return [Plot(item_name("cost", contest), caption, draw)] if costs and len(rows) > 1 else []

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from emolet.analysis.contests import Contest
-from emolet.analysis.wording import dataset_title
+from emolet.analysis.wording import clip_credit, dataset_title
 from emolet.figures import anatomy
 from emolet.report.section import Plot, Section
 
@@ -42,10 +42,12 @@ def sections(contests: list[Contest]) -> list[Section]:
 
 
 def _section(contest: Contest, clip: pd.Series) -> Section:
-    dataset = dataset_title(contest)
+    dataset, credit = dataset_title(contest), clip_credit(contest)
     title = f"{dataset}: clip {clip['clip_id']}, {clip['label']}"
     plots = [
-        Plot(f"dual_stream_{name}_{contest.dataset}", f"{title}. {caption}", partial(draw, clip, title))
+        Plot(
+            f"dual_stream_{name}_{contest.dataset}", f"{title}. {caption}{credit}", partial(draw, clip, title)
+        )
         for name, draw, caption in _FIGURES
     ]
     text = "What the descriptors measure in a training clip of median length, before they are summed up."

@@ -16,8 +16,7 @@ from emolet.report.section import Plot, Section, Table
 
 _TEXT = (
     "Two systems are compared on the same speakers and seeds. The verdict is better or worse only if the "
-    "whole interval lies on one side of zero; cannot tell does not mean equal. Verdicts are not corrected "
-    "for their number: among equal systems, about one in twenty gets one."
+    "whole interval lies on one side of zero; cannot tell does not mean equal."
 )
 
 
@@ -58,7 +57,8 @@ def _mcnemar(contest: Contest, systems: list[str]) -> Table:
     )
     note = (
         "A test over clips, on the first round of folds. It ignores how speakers and training runs vary, so "
-        "it finds differences too readily, and no verdict rests on it. Holm's correction is for all pairs."
+        "it tends to find differences too readily, and no verdict rests on it. "
+        "Holm's correction is for all pairs."
     )
     return Table(
         item_name("mcnemar", contest),

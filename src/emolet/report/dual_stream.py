@@ -1,6 +1,7 @@
 """The study of the dual-stream paper: Tables 2 to 10 and Figures 7 to 12."""
 
 from dataclasses import replace
+from typing import Any
 
 from emolet.analysis.contests import Contest
 from emolet.analysis.wording import contest_title, item_name
@@ -12,10 +13,11 @@ from emolet.report.dual_stream_gan import gan_items
 from emolet.report.dual_stream_plots import importance_plots, training_plots
 from emolet.report.section import Plot, Section, Table
 
-_TEXT = (
-    "Columns marked as reported hold the paper's numbers. It does not say how it split its data, "
+_REPORTED = (
+    "Columns marked as reported hold the dual-stream paper's numbers. It does not say how it split its data, "
     "so they need not be comparable with the measured ones."
 )
+_TEXT = "Tables and figures are numbered as in the dual-stream paper."
 
 
 def sections(contests: list[Contest]) -> list[Section]:
@@ -33,7 +35,14 @@ def sections(contests: list[Contest]) -> list[Section]:
     if leads:
         tables = [corpora.description_table(list(leads)), corpora.score_table(leads)]
         found.append(Section("The dual-stream transformer across corpora", _TEXT, tables))
-    return found
+    return [replace(section, items=list(map(_with_source, section.items))) for section in found]
+
+
+def _with_source(item: Any) -> Any:
+    """A table's files are read without the page, so each says where its reported numbers come from."""
+    if isinstance(item, Table) and any(name.startswith("Reported") for name in item.shown):
+        return replace(item, notes=[_REPORTED, *item.notes])
+    return item
 
 
 def _lead(contest: Contest) -> str | None:

@@ -7,9 +7,17 @@ from typing import Any
 import pandas as pd
 
 from emolet.analysis.contests import Contest
+from emolet.analysis.doubts import uncorrected
 from emolet.analysis.estimates import difference_of, score_of
 from emolet.analysis.intervals import verdict
-from emolet.analysis.wording import caveats, contest_title, difference_text, item_name, marked, percent
+from emolet.analysis.wording import (
+    caveats,
+    contest_title,
+    difference_text,
+    item_name,
+    marked,
+    percent,
+)
 from emolet.report.dual_stream_scores import (
     MEANS_NOTE,
     claims,
@@ -95,6 +103,7 @@ def _comparison(number: int, title: str, contest: Contest, lead: str, others: Se
         pd.DataFrame(shown),
         [
             f"{MEANS_NOTE} Δ is a system less {lead}, paired over the seeds that both finished.",
+            *uncorrected(len(differences)),
             *caveats(contest, systems),
         ],
     )

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emolet.analysis.cells import CLIPS_FILE, read_json
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import estimate, score_of
 from emolet.analysis.wording import caveats, contest_title, corpus_caveats, dataset_title, item_name, marked
+from emolet.report.corpora import corpus_row
 from emolet.report.dual_stream_scores import (
     MEANS_NOTE,
     claims,
@@ -89,14 +89,11 @@ def language_table(contest: Contest, lead: str) -> Table | None:
 
 
 def _description(contest: Contest) -> dict[str, Any]:
-    manifest, claimed = contest.manifest, _claimed(5, contest)
-    rate = read_json(contest.first.manifest.with_name(CLIPS_FILE))["preprocessing"]["sample_rate"]
+    row, claimed = corpus_row(contest), _claimed(5, contest)
     return {
         **{key: value for key, value in contest.identity.items() if key != "protocol"},
-        "clips": len(manifest),
-        "speakers": np.count_nonzero(manifest["speaker"].unique() != ""),
-        "classes": manifest["label"].nunique(),
-        "hours": manifest["samples"].sum() / rate / 3600,
+        **{size: row[size] for size in ("clips", "speakers", "classes")},
+        "hours": row["minutes"] / 60,
         **{f"reported_{size}": claimed.get(size, np.nan) for size in _SIZES},
     }
 

@@ -31,7 +31,8 @@ def training_plots(contest: Contest, lead: str) -> Iterator[Plot]:
         panels = {"loss": {"train_loss": "training", "validation_loss": "validation"}}
         yield Plot(
             item_name("dual_stream_figure9_loss", contest),
-            f"Figure 9. The loss of {title}. {lines} Only the training loss has noise and label smoothing.",
+            f"Figure 9. The loss of {title}. {lines} A recipe's noise and label smoothing "
+            "raise the training loss alone.",
             partial(epoch_figure, history, panels, title),
         )
 

@@ -7,13 +7,16 @@ import pandas as pd
 
 from emolet.analysis.cells import FRONTEND_FILE
 from emolet.analysis.contests import Contest
+from emolet.analysis.doubts import uncorrected
 from emolet.analysis.estimates import estimate
 from emolet.analysis.intervals import verdict
 from emolet.analysis.scattering_grid import CONTENDER, chosen_cells, grid_cells, summarise
+from emolet.analysis.tables import stacked
 from emolet.analysis.wording import (
     DAGGER,
     contest_title,
     corpus_caveats,
+    counted,
     difference_text,
     item_name,
     percent,
@@ -42,7 +45,9 @@ def sections(contests: list[Contest]) -> list[Section]:
         cells = grid_cells(contest)
         if len(cells):
             rows = _with_reported(contest, _summary(cells))
-            items += [_paper_table(contest, rows, number) for number in _TABLES]
+            # With one seed and no reported number, Table 2 would be empty.
+            spread = rows[["accuracy_std", "reported_accuracy_std"]].notna().any(axis=None)
+            items += [_paper_table(contest, rows, number) for number in _TABLES if number == 1 or spread]
             items.append(_comparison(contest, chosen_cells(cells)))
         items += _kernel_plots(contest, cells)
     stored = (contest.attached("presets", system) for contest in contests for system in contest.systems)
@@ -69,7 +74,7 @@ def _with_reported(contest: Contest, rows: pd.DataFrame) -> pd.DataFrame:
         theirs = theirs[theirs["corpus"] == contest.first.reader]
         theirs[f"reported_{column}"] = theirs.pop(column) / 100
         rows = rows.merge(theirs.drop(columns="corpus"), "left", ["head", "frontend", "learning_rate"])
-    return _identified(contest, rows)
+    return stacked([contest], lambda _: rows)
 
 
 def _paper_table(contest: Contest, rows: pd.DataFrame, number: int) -> Table:
@@ -88,12 +93,15 @@ def _paper_table(contest: Contest, rows: pd.DataFrame, number: int) -> Table:
         lines.values(), pd.MultiIndex.from_tuples(lines, names=["Head", "Recipe", "Learning rate"])
     )
     order = [*COMPARED, *(f"{name}, {_REPORTED}" for name in COMPARED)]
+    fewest, most = rows["seeds"].min(), rows["seeds"].max()
+    counts = f"{fewest} to " * bool(fewest < most) + counted(most, "seed")
     notes = [
         f"In the rows '{_CHOSEN}', each seed takes the learning rate with its best validation accuracy.",
+        f"An entry rests on {counts}.",
         *_notes(contest, rows),
     ]
-    if column == "accuracy_std" and (rows["seeds"] < 2).any():
-        notes.append("A deviation needs two finished seeds.")
+    if (rows["seeds"] < 2).any():
+        notes.append("A deviation (Table 2) needs two finished seeds.")
     if rows[f"reported_{column}"].notna().any():
         notes.append("The paper does not state its splits, bands or epochs, so its numbers are only a guide.")
     return Table(
@@ -126,13 +134,28 @@ def _comparison(contest: Contest, chosen: pd.DataFrame) -> Table:
             texts[-2:] = difference_text(difference), row["verdict"]
         rows.append(row)
         shown.append(texts)
-    header = ["Recipe", "Head", "Front-end", "Rates (seeds)", "Accuracy", "Less the K-transform's", "Verdict"]
+    header = [
+        "Recipe",
+        "Head",
+        "Front-end",
+        "Rate (number of seeds)",
+        "Accuracy",
+        "Less the K-transform's",
+        "Verdict",
+    ]
+    notes = ["A seed is left out if it diverged at every learning rate."]
+    if chosen["seed"].nunique() == 1:
+        notes.append(
+            "One seed cannot tell a better front-end from a luckier run, so no difference has an interval."
+        )
+    else:
+        notes += uncorrected(sum("verdict" in row for row in rows))
     return Table(
         item_name("ktransform_chosen", contest),
         f"Accuracy in % [95% interval] on {contest_title(contest)}, at rates chosen on validation.",
-        _identified(contest, pd.DataFrame(rows)),
+        stacked([contest], lambda _: pd.DataFrame(rows)),
         pd.DataFrame(shown, columns=header),
-        ["A seed is left out if it diverged at every learning rate.", *_notes(contest, pd.DataFrame())],
+        notes + _notes(contest, chosen),
     )
 
 
@@ -150,7 +173,8 @@ def _kernel_plots(contest: Contest, cells: pd.DataFrame) -> Iterator[Plot]:
             title = f"{system} on {contest_title(contest)}, seed {seed}"
             yield Plot(
                 f"{item_name('ktransform_kernels', contest)}_{system.partition('+')[0]}",
-                f"Kernels of {title}, as contours at two deviations. At most 16 bands are drawn.",
+                f"Kernels of {title}, as contours at two deviations. Up to 16 evenly spaced bands are "
+                "drawn, and the 4 that end furthest under the limit.",
                 partial(kernel_figure, values[values["seed"] == seed], title),
             )
 
@@ -162,7 +186,3 @@ def _notes(contest: Contest, rows: pd.DataFrame) -> list[str]:
     if "diverged" in rows and rows["diverged"].any():
         notes.append(f"{DAGGER} So many of the cells diverged. They are in no score.")
     return notes
-
-
-def _identified(contest: Contest, rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(**contest.identity)[[*contest.identity, *rows]]

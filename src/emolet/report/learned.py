@@ -12,7 +12,7 @@ from emolet.analysis.roles import drawn, featured
 from emolet.analysis.tables import stacked
 from emolet.analysis.wording import caveats, contest_title, item_name, marked
 from emolet.config.builtin.ablations import ABLATIONS
-from emolet.figures.parameters import ORDER_WEIGHT, parameter_figure
+from emolet.figures.parameters import ORDER_WEIGHT, parameter_figure, parameter_title
 from emolet.report.section import Plot, Section, Table
 
 _MOST_FIGURES = 3
@@ -57,7 +57,6 @@ def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
             "parameter": parameter,
             "mean_before": old.mean(),
             "mean_after": new.mean(),
-        } | {
             "mean_change": change.mean(),
             "mean_relative_change": relative,
         }
@@ -70,9 +69,7 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
     ]
     shown = rows.assign(text=texts).pivot(index="system", columns="parameter", values="text")
     shown = shown.loc[rows["system"].unique(), rows["parameter"].unique()].fillna("")
-    shown = shown.rename(
-        index=lambda system: marked(contest, system), columns=lambda name: name.replace("_", " ")
-    )
+    shown = shown.rename(index=lambda system: marked(contest, system), columns=parameter_title)
     return Table(
         item_name("learned", contest),
         f"How far parameters moved on {contest_title(contest)}: mean absolute change over bands and cells.",
@@ -87,5 +84,5 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
 
 def _plot(contest: Contest, system: str, values: pd.DataFrame) -> Plot:
     title = f"{marked(contest, system)} on {contest_title(contest)}"
-    caption = f"The parameters of {title}. A frozen twin stays on the dashed line."
+    caption = f"The parameters of {title}. A frozen twin stays on the dashed line, but for its threshold."
     return Plot(f"{item_name('learned', contest)}_{system}", caption, lambda: parameter_figure(values, title))

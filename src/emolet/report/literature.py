@@ -4,13 +4,14 @@ import pandas as pd
 
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import score_of
-from emolet.analysis.wording import DAGGER, caveats, contest_title, score_text
+from emolet.analysis.wording import DAGGER, caveats, contest_title, counted, score_text
 from emolet.report.reported import reported
 from emolet.report.section import Section, Table
 
 _NOTE = (
     "Reported numbers are copied from the LFST paper, and were not measured here. Its own rows use a random "
-    "split, in which training hears the test's speakers; earlier work used protocols of its own."
+    "split, in which training hears the test's speakers; earlier work used protocols of its own. Measured "
+    "systems have this study's recipe and size, which need not be the paper's: see the table of settings."
 )
 
 
@@ -34,7 +35,14 @@ def sections(contests: list[Contest]) -> list[Section]:
             column = f"measured_accuracy_{contest.dataset}_{contest.protocol}"
             rows[column] = pd.Series({row: score.value for row, score in scores.items()})
             shown[f"Accuracy (measured: {contest_title(contest)})"] = pd.Series(texts)
-            notes += caveats(contest, systems)
-    caption = "Table 2. Accuracy and F1 in %, as reported in the LFST paper."
+            notes += [_settings_note(contest, systems.iloc[-1]), *caveats(contest, systems)]
+    caption = "Table 2. Accuracy and F1 in %, as reported in the LFST paper, beside any measured here."
     table = Table("table2", caption, rows, shown.fillna(""), list(dict.fromkeys(notes)))
     return [Section("Reported numbers (Table 2)", "", [table])]
+
+
+def _settings_note(contest: Contest, system: str) -> str:
+    """The measured systems share their names with the paper's, and need share no more."""
+    parameters = [contest.records[entry].get("parameters") for entry in contest.finished(system)]
+    size = f", and {system} has {parameters[0]:,} parameters" if any(parameters[:1]) else ""
+    return f"Measured on {contest_title(contest)}: {counted(contest.folds, 'fold')}{size}."

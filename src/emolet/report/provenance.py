@@ -49,7 +49,9 @@ def sections(contests: list[Contest]) -> list[Section]:
             "settings",
             "The main settings of each system. The CSV file has all of them.",
             settings,
-            shown(settings, {"system": "System", **_SETTINGS}),
+            shown(
+                settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
+            ),
         ),
     ]
     cells, diverged = origins[["cells", "diverged"]].sum()
@@ -71,6 +73,14 @@ def _origins(contest: Contest) -> pd.DataFrame:
         .groupby(list(_ORIGIN), as_index=False)
         .agg(cells=("diverged", "size"), diverged=("diverged", "sum"), last=("finished", "max"))
     )
+
+
+def _frontends(settings: pd.DataFrame) -> pd.Series:
+    """A fixed Morlet bank is of the kind `lmorlet`, and must not pass for the learnable one."""
+    kinds, learnable = (
+        settings.reindex(columns=[f"frontend.{key}"]).iloc[:, 0] for key in ("kind", "learnable")
+    )
+    return kinds.mask(learnable == "False", kinds.astype(str) + " (fixed)")
 
 
 def _settings(contest: Contest) -> pd.DataFrame:

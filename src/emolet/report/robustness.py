@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from emolet.analysis.contests import Contest
@@ -11,8 +13,17 @@ from emolet.analysis.estimates import estimate, estimate_among
 from emolet.analysis.intervals import Interval
 from emolet.analysis.roles import featured, ranked
 from emolet.analysis.tables import stacked
-from emolet.analysis.wording import caveats, contest_title, item_name, listed, marked, other_title, score_text
-from emolet.figures.style import WIDTH, legend_below
+from emolet.analysis.wording import (
+    caveats,
+    contest_title,
+    item_name,
+    listed,
+    marked,
+    other_title,
+    percent,
+    score_text,
+)
+from emolet.figures.style import GREY, WIDTH, legend_below
 from emolet.report.looks import Looks, looks_of
 from emolet.report.section import Plot, Section, Table
 
@@ -52,7 +63,11 @@ def _rows(contest: Contest, system: str) -> Iterator[dict[str, Any]]:
             intervals, support = estimate(contest, own)
         for metric, interval in intervals.items():
             row |= {metric + bound: number for bound, number in zip(_BOUNDS, interval, strict=True)}
-        yield row | support | {"classes": ", ".join(sorted(own["label"].unique()))}
+        yield (
+            row
+            | support
+            | {"classes": ", ".join(sorted(own["label"].unique())), "chance": 1 / own["label"].nunique()}
+        )
 
 
 def _title(row: dict[str, Any], contests: list[Contest]) -> str:
@@ -70,11 +85,17 @@ def _conditions(rows: pd.DataFrame) -> list[str]:
     )
 
 
+def _chances(rows: pd.DataFrame) -> pd.Series:
+    """What picking a class at random gets. Another corpus shares fewer classes, so it is easier."""
+    return rows.groupby("title")["chance"].min()[_conditions(rows)]
+
+
 def _table(contest: Contest, rows: pd.DataFrame) -> Table:
     systems = list(rows["system"].unique())
     texts = [score_text(Interval(*row)) for row in rows[[f"accuracy{bound}" for bound in _BOUNDS]].to_numpy()]
     shown = rows.assign(text=texts).pivot(index="system", columns="title", values="text")
     shown = shown.loc[systems, _conditions(rows)].fillna("").rename(lambda system: marked(contest, system))
+    shown.loc["(guessing)"] = _chances(rows).map(percent)
     others = rows[rows["other_dataset"] != ""].drop_duplicates("title")
     notes = [
         f"{title}: the classes {listed(classes.split(', '), 12)}."
@@ -91,7 +112,8 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
 
 def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> Plot:
     def draw() -> Figure:
-        figure, conditions, lines = Figure(figsize=(WIDTH, 3.6)), _conditions(rows), {}
+        figure, conditions = Figure(figsize=(WIDTH, 3.6)), _conditions(rows)
+        lines: dict[str, Artist] = {}
         axes = figure.subplots()
         for number, (system, look) in enumerate(looks.items()):
             own = rows[rows["system"] == system]
@@ -103,6 +125,8 @@ def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> Plot:
             # Only levels of noise lie on one scale.
             scale = own["condition"].isin(["clean", "noise"])
             (lines[marked(contest, system)],) = axes.plot(own["place"][scale], value[scale], **look)
+        middles = np.arange(len(conditions))
+        lines["guessing"] = axes.hlines(100 * _chances(rows), middles - 0.45, middles + 0.45, GREY, "dotted")
         axes.set_xticks(
             range(len(conditions)), [name.replace(" ", "\n").replace("\ndB", " dB") for name in conditions]
         )

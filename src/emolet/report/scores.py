@@ -14,7 +14,8 @@ from emolet.report.section import Section, Table
 
 _TEXT = (
     "Scores pool the predictions of a system's finished cells. A 95% interval says where a score would lie "
-    "for other speakers and other training runs. UAR is the mean recall over classes."
+    "for other speakers and other training runs, under the same protocol: if training hears the test's "
+    "speakers, it says nothing of new voices. UAR is the mean recall over classes."
 )
 
 

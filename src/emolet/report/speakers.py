@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from emolet.analysis.contests import Contest
-from emolet.analysis.roles import FEW_SYSTEMS, drawn, featured
+from emolet.analysis.roles import featured
 from emolet.analysis.tables import stacked
 from emolet.analysis.wording import caveats, contest_title, item_name, marked, percent
-from emolet.figures.style import line_style
+from emolet.report.looks import Looks, looks_of
 from emolet.report.section import Plot, Section, Table
 
 _MOST_NAMED_SPEAKERS = 36
@@ -20,13 +20,14 @@ _TEXT = "A pooled score can hide speakers for whom a system fails. The hardest s
 def sections(contests: list[Contest]) -> list[Section]:
     items: list[Table | Plot] = []
     for contest, shown in featured(contests).items():
-        systems = drawn(contest, shown, FEW_SYSTEMS)
-        if systems and contest.predictions["speaker"].nunique() > 1:
-            items += _by_speaker(contest, systems)
+        looks = looks_of(contest, shown)
+        if looks and contest.predictions["speaker"].nunique() > 1:
+            items += _by_speaker(contest, looks)
     return [Section("Speakers", _TEXT, items)] if items else []
 
 
-def _by_speaker(contest: Contest, systems: list[str]) -> list[Table | Plot]:
+def _by_speaker(contest: Contest, looks: Looks) -> list[Table | Plot]:
+    systems = list(looks)
     tested = contest.predictions.assign(right=lambda rows: rows["label"] == rows["predicted"])
     rows = tested.groupby(["system", "speaker"], as_index=False).agg(
         clips=("clip_id", "nunique"), accuracy=("right", "mean")
@@ -46,20 +47,20 @@ def _by_speaker(contest: Contest, systems: list[str]) -> list[Table | Plot]:
     name, title = item_name("speakers", contest), contest_title(contest)
     caption = f"Accuracy by speaker on {title}, in %."
     return [
-        Plot(name, caption, lambda: _figure(accuracy, title)),
+        Plot(name, caption, lambda: _figure(accuracy, looks, title)),
         Table(name, caption, stacked([contest], lambda _: rows), shown, notes),
     ]
 
 
-def _figure(accuracy: pd.DataFrame, title: str) -> Figure:
+def _figure(accuracy: pd.DataFrame, looks: Looks, title: str) -> Figure:
     figure = Figure()
     axes, places = figure.subplots(), np.arange(1, len(accuracy) + 1)
     named = len(accuracy) <= _MOST_NAMED_SPEAKERS
     lines = []
-    for number, (_, scores) in enumerate(accuracy.items()):
+    for number, ((_, scores), usual) in enumerate(zip(accuracy.items(), looks.values(), strict=True)):
         # Side by side, so that equal scores do not hide each other.
         shift = 0.6 * ((number + 0.5) / accuracy.shape[1] - 0.5)
-        look: dict[str, Any] = line_style(number) | {"linestyle": "", "markersize": 4 if named else 1.5}
+        look: dict[str, Any] = usual | {"linestyle": "", "markersize": 4 if named else 1.5}
         lines += axes.plot(places + shift, 100 * scores, clip_on=False, **look)
     if named:
         crowded = len(accuracy) * max(map(len, accuracy.index)) > 60

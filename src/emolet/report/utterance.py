@@ -7,14 +7,14 @@ from matplotlib.figure import Figure
 
 from emolet.analysis.contests import Contest
 from emolet.analysis.roles import FEW_SYSTEMS, featured
-from emolet.analysis.wording import contest_title, dataset_title
-from emolet.corpora.facts import FACTS
+from emolet.analysis.wording import clip_credit, contest_title, dataset_title
 from emolet.figures.style import frequency_ticks, panels
 from emolet.report.section import Plot, Section
 
 _TEXT = (
-    "The maps that the encoder gets, after training with seed 0. Levels are compressed, and each panel has "
-    "its own scale from dark (low) to bright (high). Bands are drawn equally high."
+    "Each front-end's maps after training with seed 0, before any threshold or standardisation. Levels are "
+    "compressed, and each panel has its own scale from dark (low) to bright (high); that of κ is 0 to 1. "
+    "Bands are drawn equally high."
 )
 
 
@@ -63,6 +63,4 @@ def _plot(contest: Contest, rows: dict[str, dict[str, Any]], clip: dict[str, Any
         return figure
 
     caption = f"The clip {clip['clip_id']} through front-ends trained on {contest_title(contest)}."
-    if (facts := FACTS.get(contest.first.reader)) and not contest.first.synthetic:
-        caption += f" From {facts.title} ({facts.credit}; {facts.licence})."
-    return Plot(f"utterance_{contest.dataset}", caption, draw)
+    return Plot(f"utterance_{contest.dataset}", caption + clip_credit(contest), draw)

@@ -1,0 +1,34 @@
+"""Notes on how far verdicts can be trusted."""
+
+from collections.abc import Iterable
+
+from emolet.analysis.contests import Contest
+from emolet.analysis.summaries import mcnemar_rows
+from emolet.analysis.wording import listed
+
+_LEVEL = 0.05
+
+
+def uncorrected(pairs: int) -> list[str]:
+    """The note under verdicts on so many pairs of systems."""
+    note = (
+        f"The verdicts come from {pairs} pairs, and are not corrected for that number: in each metric, "
+        "about one in twenty pairs of equal systems is called different."
+    )
+    return [note] * (pairs > 1)
+
+
+def unconfirmed(contest: Contest, wins: Iterable[tuple[str, str]]) -> list[str]:
+    """The note on those (winner, loser) in accuracy that are within the noise of single clips.
+
+    A few speakers can agree by chance, and then give a narrower interval than their clips would.
+    """
+    # McNemar sees the first round alone, so it cannot speak against the evidence of more.
+    wins = [pair for pair in wins if max(map(max, map(contest.seeds, pair))) < contest.folds]
+    if not wins:
+        return []
+    tests = mcnemar_rows(contest)
+    weak = set(map(frozenset, tests[tests["p"] > _LEVEL][["system", "other"]].to_numpy()))
+    names = [" over ".join(pair) for pair in dict.fromkeys(wins) if frozenset(pair) in weak]
+    note = f"Weak in accuracy, since McNemar's test does not confirm them (p > {_LEVEL}): {listed(names)}."
+    return [note] * bool(names)
