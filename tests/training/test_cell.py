@@ -131,7 +131,12 @@ def test_training_stops_early_and_keeps_the_best_epoch(clips, tmp_path):
         vars(clips)
         | {"manifest": table.assign(label=wrong.where(split["part"] == "validation", table["label"]))},
     )
-    train(tiny_system("stft", training={"epochs": 30, "patience": 3}), misled, tmp_path, split)
+    train(
+        tiny_system("stft", training={"epochs": 30, "patience": 3, "stop_on": "loss"}),
+        misled,
+        tmp_path,
+        split,
+    )
     history, written = pd.read_csv(tmp_path / "history.csv"), record(tmp_path)
     assert written["epochs"] == written["best_epoch"] + 3 < 30
     assert written["validation"]["loss"] == pytest.approx(history["validation_loss"].min())
