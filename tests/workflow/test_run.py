@@ -47,6 +47,7 @@ def write_study(folder, **changes):
         "corpora": {"mine": {"manifest": "my corpus/labels.csv"}},
         "systems": ["stft", "lfst"],
         "folds": 2,
+        "measures": ["cost"],
         "device": "cpu",
     }
     (folder / "study.yaml").write_text(yaml.safe_dump(study | changes))
@@ -93,7 +94,7 @@ def test_finished_cells_never_run_again(folder):
     assert run(folder, "--dry-run").count("rule train_cell:") == 2
     shutil.rmtree(folder / "results/clips")
     write_study(folder, seeds=1)
-    assert "rule train_cell:" not in run(folder)
+    assert "rule train_cell:" not in run(folder, "--dry-run") + run(folder, TABLE)
     assert list(pd.read_csv(folder / TABLE)["seeds"]) == [1, 1]
 
 
