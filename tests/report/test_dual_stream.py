@@ -117,6 +117,14 @@ def test_the_papers_numbers_stand_only_in_reported_columns_beside_its_corpora(it
         assert isinstance(item, Plot) or item.shown.filter(like="Reported").columns.empty
 
 
+def test_a_system_with_fewer_seeds_is_named_under_its_table(cells):
+    found = items_of(
+        [cell for cell in cells if cell.dataset == "r" and (cell.system, cell.seed) != ("svm", 4)]
+    )
+    named = {n: any("counterpart: svm" in note for note in found[f"table{n}_r_random"].notes) for n in (4, 7)}
+    assert named == {4: True, 7: False}
+
+
 def test_a_study_may_lack_anything(tmp_path):
     assert not items_of(study(tmp_path / "other", {"svm": 0.5}, seeds=1))
     bare = study(tmp_path / "bare", seeds=1, diverged=[("svm", 0)])

@@ -1,12 +1,29 @@
 """Notes on how far verdicts can be trusted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from emolet.analysis.contests import Contest
+from emolet.analysis.estimates import difference_of
+from emolet.analysis.intervals import BETTER, verdict
 from emolet.analysis.summaries import mcnemar_rows
 from emolet.analysis.wording import listed
 
 _LEVEL = 0.05
+
+
+def pair_notes(contest: Contest, pairs: Sequence[tuple[str, str]]) -> list[str]:
+    """All the notes under a table with a verdict for each of these pairs."""
+    both_ways = [*pairs, *((other, system) for system, other in pairs)]
+    wins = [
+        pair for pair in both_ways if verdict(difference_of(contest, *pair).intervals["accuracy"]) == BETTER
+    ]
+    notes = uncorrected(len(pairs)) + unconfirmed(contest, wins)
+    if unequal := [system for system, other in pairs if contest.seeds(system) != contest.seeds(other)]:
+        notes.append(
+            f"Run with other seeds than their counterpart: {listed(unequal)}. A difference uses only those "
+            "that both finished, so it is not the gap between the two scores."
+        )
+    return notes
 
 
 def uncorrected(pairs: int) -> list[str]:

@@ -1,6 +1,7 @@
 """Histograms of real and generated clips."""
 
 from collections.abc import Mapping
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ def histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure
         for source, counts, low, high in rows[["source", "counts", "low", "high"]].itertuples(index=False):
             edges = np.linspace(low, high, len(counts) + 1)
             handles[source] = axes.stairs(100 * counts / counts.sum(), edges, **_STYLES[source])
-        axes.set_xlabel(name)
+        axes.set_xlabel(fill(name, 24))
     figure.supylabel("% of clips")
     figure.suptitle(title)
     legend_below(figure, handles)

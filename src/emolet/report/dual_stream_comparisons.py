@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from emolet.analysis.contests import Contest
-from emolet.analysis.doubts import uncorrected
+from emolet.analysis.doubts import pair_notes
 from emolet.analysis.estimates import difference_of, score_of
 from emolet.analysis.intervals import verdict
 from emolet.analysis.wording import (
@@ -103,7 +103,7 @@ def _comparison(number: int, title: str, contest: Contest, lead: str, others: Se
         pd.DataFrame(shown),
         [
             f"{MEANS_NOTE} Δ is a system less {lead}, paired over the seeds that both finished.",
-            *uncorrected(len(differences)),
+            *pair_notes(contest, [(name, lead) for name in differences]),
             *caveats(contest, systems),
         ],
     )

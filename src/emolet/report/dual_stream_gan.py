@@ -69,7 +69,7 @@ def _feature_table(contest: Contest, features: pd.DataFrame, titles: dict[str, s
     rows = pd.DataFrame({**contest.identity, **features[["seed", "name", "source", "clips", *_STATISTICS]]})
     notes = [
         "Of each clip's mean over time, with real clips weighted to the generated ones' mix of classes. "
-        "No generated value can lie outside its feature's real range."
+        "Generated values stay within the real range frame by frame, so their means may leave it."
     ]
     if is_papers(contest) and titles == _DESCRIPTORS:
         claimed = reported("dual_stream_table2").set_index(["name", "source"]).add_prefix("reported_")
@@ -77,6 +77,7 @@ def _feature_table(contest: Contest, features: pd.DataFrame, titles: dict[str, s
         notes.append("The paper gives pitch in Hz, and no unit for MFCC and energy.")
     chosen = pd.concat([rows[rows["name"] == name] for name in titles])
     shown = {"Feature": chosen["name"].map(titles), "Clips": chosen["source"]}
+    shown["Number"] = chosen["clips"].map("{:,.0f}".format)
     for column in chosen.columns.intersection([*_STATISTICS, "reported_mean", "reported_std"]):
         texts = chosen[column].map("{:.4g}".format, na_action="ignore")
         shown[column.replace("_", " ").capitalize()] = texts.fillna("")

@@ -18,13 +18,14 @@ def training_plots(contest: Contest, lead: str) -> Iterator[Plot]:
     lines = "Thin lines are cells, and thick ones their mean."
     if "reward" in history:
         panels = {
-            "training batches": {"reward": "reward", "train_accuracy": "accuracy"},
+            "mean over training batches": {"reward": "reward", "train_accuracy": "accuracy"},
             "entropy of the policy (nats)": {"entropy": "entropy"},
         }
         yield Plot(
             item_name("dual_stream_figure8_reward", contest),
             f"Figure 8. The head policy of {title}. {lines} The reward rises as the classifier learns, "
-            "whether or not the policy helps: Table 7 says if it does.",
+            "whether or not the policy helps: Table 7 says if it does. An entropy near the logarithm of the "
+            "number of heads (2.08 for eight) means that the policy prefers none.",
             partial(epoch_figure, history, panels, title),
         )
     if len(history):

@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from emolet.analysis.contests import Contest
-from emolet.analysis.doubts import unconfirmed, uncorrected
+from emolet.analysis.doubts import pair_notes
 from emolet.analysis.estimates import difference_of, score_of
-from emolet.analysis.intervals import BETTER, verdict
+from emolet.analysis.intervals import verdict
 from emolet.analysis.summaries import difference_rows
 from emolet.analysis.tables import stacked
 from emolet.analysis.wording import (
@@ -60,14 +60,7 @@ def paired_items(
     caption = f"Each system less {against} on {contest_title(contest)}, in points, with 95% intervals."
     base = pairs[0][1]
     accuracy = score_text(score_of(contest, base).intervals["accuracy"])
-    notes = [f"The accuracy of {marked(contest, base)} is {accuracy}.", *uncorrected(len(pairs))]
-    both_ways = [*pairs, *((other, system) for system, other in pairs)]
-    wins = [
-        pair for pair in both_ways if verdict(difference_of(contest, *pair).intervals["accuracy"]) == BETTER
-    ]
-    notes += unconfirmed(contest, wins)
+    notes = [f"The accuracy of {marked(contest, base)} is {accuracy}.", *pair_notes(contest, pairs)]
     notes += caveats(contest, dict.fromkeys(system for pair in pairs for system in pair))
-    if any(set(contest.seeds(system)) != set(contest.seeds(other)) for system, other in pairs):
-        notes.append("Some pairs have unequal seeds. A difference uses only those that both finished.")
     rows = stacked([contest], lambda _: difference_rows(contest, pairs))
     return [Plot(name, caption, draw), Table(name, caption, rows, pd.DataFrame(lines), notes)]
