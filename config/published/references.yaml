@@ -1,7 +1,5 @@
 # The reference rows beside the published Table 3. They need the extras `opensmile` and `pretrained`.
 
-corpora:
-  emodb_10fold: {reader: emodb, folds: 10}
 systems: [opensmile, whisper]
 protocols: [speaker]
 measures: [cost]
@@ -11,9 +9,5 @@ grids:
   emodb:
     datasets: [emodb]
     protocols: [speaker, random]
-  ten_folds:
-    datasets: [emodb_10fold]
-    systems: [whisper]
-    measures: []
   ravdess:
     datasets: [ravdess]
