@@ -103,7 +103,7 @@ def test_code(changed, module, addition, systems):
             ("snakemake", "pathlib", "pandas", "emolet.corpora", "emolet.training", "emolet.workflow"),
         ),
         (
-            ("analysis", "figures", "corpora", "config"),
+            ("analysis", "figures", "report", "corpora", "descriptors", "config"),
             ("torch", "emolet.frontends", "emolet.models", "emolet.training"),
         ),
     ],
