@@ -10,6 +10,7 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from emolet.analysis.contests import read_contests
 from emolet.analysis.tables import write_tables
 from emolet.config.builtin.ablations import STEPS
+from emolet.config.study import Study
 from emolet.report import (
     ablations,
     answer,
@@ -105,6 +106,19 @@ def test_verdicts_say_how_many_pairs_they_come_from(tmp_path):
     notes = tables(differences, read_contests(cells))["against_reference_corpus_speaker"].notes
     assert "come from 3 pairs" in " ".join(notes)
     assert "come from 5 pairs" in said(tmp_path / "b", dict(reversed(systems.items())))
+
+
+def test_systems_that_learn_from_more_than_the_training_part_are_named(tmp_path):
+    settings = {
+        name: Study().system(name).model_dump(mode="json") for name in ("stft", "whisper", "lfst_whisper")
+    }
+    cells = write_full_study(tmp_path, dict.fromkeys(settings, 0.7), settings=settings, seeds=1)
+    (passage,) = answer.sections(read_contests(cells))[0].items
+    for text in (write_tables(cells, tmp_path), " ".join(passage.notes)):
+        assert (
+            "public corpus: whisper and lfst_whisper." in text
+            and "together: whisper and lfst_whisper." in text
+        )
 
 
 def test_a_system_keeps_its_look_where_others_are_missing(contests):

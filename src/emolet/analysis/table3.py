@@ -17,6 +17,7 @@ from emolet.analysis.summaries import score_row
 from emolet.analysis.wording import (
     DAGGER,
     PROTOCOLS,
+    advantages,
     corpus_caveats,
     counted,
     dataset_title,
@@ -64,6 +65,9 @@ def _wide_table(protocol: str, shown: dict[Contest, list[str]]) -> WideTable:
             beaten = [(winner, loser) for winner, losers in wins["accuracy"].items() for loser in losers]
             notes += unconfirmed(contest, beaten)
         notes += corpus_caveats(contest)
+    notes += dict.fromkeys(
+        note for contest, systems in shown.items() for note in advantages(contest, systems)
+    )
     if any(figure.bold for line in figures.values() for figure in line):
         notes.append("A score in bold or starred beats every other in its column, by the paired intervals.")
     if any(DAGGER in figure.value for line in figures.values() for figure in line):

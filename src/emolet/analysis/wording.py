@@ -90,15 +90,30 @@ def corpus_caveats(contest: Contest) -> list[str]:
     return remarks
 
 
+def advantages(contest: Contest, systems: Iterable[str]) -> list[str]:
+    """Which of these systems learn from more than the training part."""
+    pretrained, refitted = [], []
+    for system in filter(contest.finished, systems):
+        settings = contest.settings(system)
+        pretrained += [system] * ("encoder" in settings["frontend"] | settings["model"])
+        refitted += [system] * bool(settings["model"].get("refit"))
+    remarks = {
+        "Pretrained on other speech, which may include any public corpus": pretrained,
+        "Fitted again on the training and validation parts together": refitted,
+    }
+    return [f"{remark}: {listed(names)}." for remark, names in remarks.items() if names]
+
+
 def caveats(contest: Contest, systems: Iterable[str] = ()) -> list[str]:
-    """The notes under a table of these systems: the kind of corpus, and cells that diverged."""
+    """The notes under a table of these systems: the kind of corpus, unequal data, and cells that diverged."""
+    systems = list(systems)
     lost = [
         f"{system} {diverged} of {len(contest.seeds(system))}"
         for system in systems
         if (diverged := contest.diverged(system))
     ]
     note = f"{DAGGER} Diverged cells on {contest_title(contest)}, which are in no score: {', '.join(lost)}."
-    return corpus_caveats(contest) + [note] * bool(lost)
+    return corpus_caveats(contest) + advantages(contest, systems) + [note] * bool(lost)
 
 
 def marked(contest: Contest, system: str) -> str:

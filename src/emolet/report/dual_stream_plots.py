@@ -43,6 +43,7 @@ def importance_plots(contest: Contest, lead: str) -> Iterator[Plot]:
     if not len(drops):
         return
     over = f"Bars are means over {counted(drops['seed'].nunique(), 'cell')}, and dots the cells."
+    caution = " Larger families tend to lose more, and a model trained without one may make up for it."
     for level, stem, what in (
         ("feature", "figure10_features", f"Figure 10. The {_FEATURES_SHOWN} features that matter most to"),
         ("family", "figure11_families", "Figure 11. The importance of each family of features to"),
@@ -50,7 +51,8 @@ def importance_plots(contest: Contest, lead: str) -> Iterator[Plot]:
         if len(rows := drops[drops["level"] == level]):
             yield Plot(
                 item_name(f"dual_stream_{stem}", contest),
-                f"{what} {title}: the accuracy lost when the test clips swap their values. {over}",
+                f"{what} {title}: the accuracy lost when the test clips swap their values. {over}"
+                + caution * (level == "family"),
                 partial(importance_figure, rows, _FEATURES_SHOWN, title),
             )
 
