@@ -33,9 +33,9 @@ def make_reproducible(device: torch.device) -> torch.device:
 def seed_torch(seed: int, device: torch.device) -> None:
     """Seed only the generator in use: `torch.manual_seed` takes as long as a small step does."""
     if device.type == "cuda":
-        torch.cuda.manual_seed(int(seed))
+        torch.cuda.manual_seed(seed)
     else:
-        torch.default_generator.manual_seed(int(seed))
+        torch.default_generator.manual_seed(seed)
 
 
 def training_dtype(device: torch.device, mixed_precision: bool) -> torch.dtype:

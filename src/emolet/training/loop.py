@@ -133,7 +133,7 @@ class Trainer:
     def step(self, batch: Batch, number: int, random: np.random.Generator) -> Tensor:
         """One update. On a GPU, nothing in it waits for a result."""
         settings, inputs = self.settings, self.train.examples.inputs(batch)
-        seed_torch(random.integers(2**63), self.device)
+        seed_torch(int(random.integers(2**63)), self.device)
         # The average's memory grows with training, so that it soon forgets the random start.
         shares = (
             cosine_schedule(number, self.steps, settings.warmup),

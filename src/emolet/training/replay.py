@@ -55,7 +55,8 @@ class Replayer:
         leaves, structure = tree_flatten(arguments)
         kind = key, *map(_describe, leaves)
         known = kind in self.recordings
-        recording = self.recordings[kind] = self.recordings.pop(kind, None) or _Recording()
+        # Put last, since the one that was used longest ago goes first.
+        recording = self.recordings[kind] = self.recordings.pop(kind) if known else _Recording()
         if len(self.recordings) > _MOST_RECORDINGS:
             del self.recordings[next(iter(self.recordings))]
         if not known:
