@@ -32,16 +32,13 @@ class FrontendSettings(Settings):
         return None
 
 
-class FramedSettings(FrontendSettings):
+class BandSettings(FrontendSettings):
     bands: int = Field(48, ge=2, le=1024)
     hop_ms: PositiveFloat = 20.0
+    f_min: PositiveFloat = 60.0
+    f_max: PositiveFloat | None = None
 
     def arguments(self, sample_rate: int) -> dict[str, Any]:
         arguments = super().arguments(sample_rate)
         hop = max(1, round(arguments.pop("hop_ms") * sample_rate / 1000))
         return arguments | {"hop": hop}
-
-
-class BandSettings(FramedSettings):
-    f_min: PositiveFloat = 60.0
-    f_max: PositiveFloat | None = None

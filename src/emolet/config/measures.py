@@ -12,8 +12,8 @@ class MeasureSettings(Settings):
     """`implementation` names, as `module:function`, a function from a `Subject` and these to a table."""
 
     implementation: ClassVar[str]
-    # Which cells of a system get the measure: all, those of the first round of folds, or seed 0.
-    cells: ClassVar[Literal["all", "round", "first"]] = "first"
+    # Which cells of a system get the measure: those of the first round of folds, or seed 0.
+    cells: ClassVar[Literal["round", "first"]] = "first"
 
     def applies(self, system: System) -> bool:
         return True

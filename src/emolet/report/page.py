@@ -9,7 +9,7 @@ from typing import Any
 
 import emolet
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.report.parts import CONTENTS_FILE, PART_OF_MODULE, PARTS
+from emolet.report.parts import CONTENTS_FILE, GATHERED_FILE, PART_OF_MODULE, PARTS
 
 _KINDS = {"tables": "CSV, Markdown and LaTeX", "figures": "PDF and PNG"}
 
@@ -51,7 +51,7 @@ def _gather(parts: Path, root: Path) -> None:
         for kind in _KINDS
         for file in (parts / part / kind).glob("*")
     }
-    ledger = parts / "gathered.json"
+    ledger = parts / GATHERED_FILE
     earlier = json.loads(ledger.read_text(encoding="utf-8")) if ledger.exists() else []
     for name in set(earlier) - set(sources):
         (root / name).unlink(missing_ok=True)

@@ -25,3 +25,5 @@ PART_OF_MODULE = {
 PARTS = tuple(dict.fromkeys(PART_OF_MODULE.values()))
 # In a part's folder, beside tables/ and figures/: its sections as HTML, and its captions.
 CONTENTS_FILE = "contents.json"
+# Lists the tables and figures that the report has put beside itself.
+GATHERED_FILE = "gathered.json"

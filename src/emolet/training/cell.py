@@ -14,6 +14,8 @@ from emolet.analysis.cells import (
     DIVERGED,
     FINISHED,
     FORMAT_VERSION,
+    FRONTEND_FILE,
+    HISTORY_FILE,
     MODEL_FILE,
     PREDICTIONS_FILE,
     RECORD_FILE,
@@ -81,7 +83,7 @@ def train_cell(
 
     history = pd.DataFrame(rows)
     validation_names = {name: f"validation_{name}" for name in ("loss", "accuracy", "macro_f1", "uar")}
-    write_text(folder / "history.csv", history.rename(columns=validation_names).to_csv(index=False))
+    write_text(folder / HISTORY_FILE, history.rename(columns=validation_names).to_csv(index=False))
     record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "status": FINISHED if finished else DIVERGED,
@@ -108,7 +110,7 @@ def train_cell(
             model.refit(*_arrays(model, parts[0]), *_arrays(model, parts[1]))
         write_model(folder / MODEL_FILE, model, card)
         stages = pd.concat({"before": before, "after": _frontend_parameters(model)}, names=["stage", "band"])
-        write_text(folder / "frontend.csv", stages.to_csv())
+        write_text(folder / FRONTEND_FILE, stages.to_csv())
         test = np.flatnonzero(part == "test")
         if len(test):
             started = time.perf_counter()

@@ -174,7 +174,7 @@ class Graph:
             [other.file.parent.name for other in others],
             code_fingerprint(_module(settings)),
         )
-        for cell in cells[: {"all": None, "round": split.folds, "first": 1}[settings.cells]]:
+        for cell in cells[: split.folds if settings.cells == "round" else 1]:
             file = cell.file.with_name(f"{name}-{digest}.parquet")
             self.measures[file] = self._add(Measure, file, name, settings, cell, others)
 

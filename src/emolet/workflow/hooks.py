@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from emolet.report.parts import GATHERED_FILE
 from emolet.workflow.gpus import POOL_VARIABLE
 from emolet.workflow.preemption import keep_requeueing
 from emolet.workflow.snapshots import Run, remember_run
@@ -15,8 +16,7 @@ from emolet.workflow.stages import RESULTS
 from emolet.workflow.wiring import GPU_SLOTS, TABLES, Wiring
 
 _REPORT = RESULTS / "report.html"
-# Lists the tables and figures that the report has put beside itself.
-_GATHERED = RESULTS / "report" / "gathered.json"
+_GATHERED = RESULTS / "report" / GATHERED_FILE
 
 
 def start(workflow: Any, wiring: Wiring) -> None:
