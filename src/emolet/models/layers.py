@@ -8,7 +8,7 @@ _DROPOUT_LEVELS = 256
 
 
 class AlongTime(nn.Conv2d):
-    """Each channel's own filter along the first axis, or else `outputs` filters of all channels."""
+    """Each channel's own filter along T of `[B, T, F, channels]`, or else `outputs` filters of all."""
 
     def __init__(self, channels: int, size: int, outputs: int | None = None) -> None:
         super().__init__(
@@ -23,18 +23,18 @@ class AlongTime(nn.Conv2d):
         if groups > 1 and _on_tensor_cores(maps):
             # They run a full convolution with diagonal weights many times as fast as a depthwise one.
             weight, groups = weight * torch.eye(groups, device=weight.device)[..., None, None], 1
-        filtered = functional.conv2d(maps[None].permute(0, 3, 1, 2), weight, padding=padding, groups=groups)
-        return filtered.permute(0, 2, 3, 1).squeeze(0)
+        filtered = functional.conv2d(maps.permute(0, 3, 1, 2), weight, padding=padding, groups=groups)
+        return filtered.permute(0, 2, 3, 1)
 
 
 class AlongBands(AlongTime):
-    """The same along the second axis."""
+    """The same along the bands of packed maps."""
 
     def forward(self, maps: Tensor) -> Tensor:
         if _on_tensor_cores(maps):
-            return self._filter(maps, self.weight.mT)
-        # On a CPU, the weights' gradient is quick only along the first axis.
-        return super().forward(maps.transpose(0, 1).contiguous()).transpose(0, 1).contiguous()
+            return self._filter(maps[None], self.weight.mT).squeeze(0)
+        # On a CPU, the weights' gradient is quick only along a convolution's height.
+        return self._filter(maps[:, :, None], self.weight).squeeze(2)
 
 
 def _on_tensor_cores(maps: Tensor) -> bool:

@@ -22,11 +22,11 @@ class Selection(Protocol):
 
 
 class Packing:
-    """Rows that move between four layouts, each with frames on the first axis.
+    """Frames that move between four layouts.
 
-    In the padded layout every clip has T frames, and in the packed one only its own. In the spaced one
-    a gap of zeros follows each clip, so that a convolution stays within it. The steps are every
-    `stride`-th frame of each clip.
+    In the padded layout every clip has T frames, and in the packed one only its own. The spaced one is a
+    batch in which a convolution stays within each clip: a row a clip if all are of one length, or else one
+    row with a gap of zeros after each. The steps are every `stride`-th frame of each clip.
     """
 
     def __init__(self, lengths: Tensor, frames: int, gap: int, stride: int, like: Tensor) -> None:
@@ -38,14 +38,17 @@ class Packing:
         padded = within(lengths, frames, lengths.device)
         clip, frame = padded.nonzero().T
         is_step = frame % stride == 0
-        spaced = within(lengths, frames + gap, lengths.device)[
-            within(lengths + gap, frames + gap, lengths.device)
-        ]
         padded_steps = within(frame_count(lengths, stride), frame_count(frames, stride), lengths.device)
         self.of_padded: Selection = _Rows(padded.flatten(), device)
-        self.of_spaced: Selection = _Rows(spaced, device)
         self.steps_of_packed: Selection = _Rows(is_step, device)
-        self.steps_of_spaced: Selection = _Rows(spaced.masked_scatter(spaced, is_step), device)
+        if lengths.min() == lengths.max():
+            self.of_spaced: Selection = _Batch(len(lengths), _Every(1))
+            self.steps_of_spaced: Selection = _Batch(len(lengths), self.steps_of_packed)
+        else:
+            reserved = within(lengths + gap, frames + gap, lengths.device)
+            spaced = within(lengths, frames + gap, lengths.device)[reserved]
+            self.of_spaced = _Batch(1, _Rows(spaced, device))
+            self.steps_of_spaced = _Batch(1, _Rows(spaced.masked_scatter(spaced, is_step), device))
         self.of_padded_steps: Selection = _Rows(padded_steps.flatten(), device)
         self.valid_frames, self.valid_steps = (upload(mask, device) for mask in (padded, padded_steps))
         # [frames, B], 1 where the frame is the clip's. A product with it sums in a fixed order on a GPU too.
@@ -54,11 +57,25 @@ class Packing:
 
     def _describe_one_clip(self, frames: int, stride: int, device: torch.device) -> None:
         """An exported model takes one whole clip, of a length that its graph does not know."""
-        self.of_padded = self.of_spaced = self.of_padded_steps = _Every(1)
-        self.steps_of_packed = self.steps_of_spaced = _Every(stride)
+        self.of_padded = self.of_padded_steps = _Every(1)
+        self.steps_of_packed = _Every(stride)
+        self.of_spaced, self.steps_of_spaced = _Batch(1, self.of_padded), _Batch(1, self.steps_of_packed)
         self.membership = torch.ones(frames, 1, device=device)
         self.valid_frames = self.membership.T.bool()
         self.valid_steps = self.valid_frames[:, ::stride]
+
+
+class _Batch:
+    """`selection` of a batch's `rows`, laid end to end."""
+
+    def __init__(self, rows: int, selection: Selection) -> None:
+        self.rows, self.selection = rows, selection
+
+    def take(self, whole: Tensor) -> Tensor:
+        return self.selection.take(whole.flatten(0, 1))
+
+    def put(self, selected: Tensor) -> Tensor:
+        return self.selection.put(selected).unflatten(0, (self.rows, -1))
 
 
 class _Every:
@@ -66,7 +83,7 @@ class _Every:
         self.stride = stride
 
     def take(self, whole: Tensor) -> Tensor:
-        return whole[:: self.stride]
+        return whole[:: self.stride] if self.stride > 1 else whole
 
     def put(self, selected: Tensor) -> Tensor:
         assert self.stride == 1

@@ -11,7 +11,7 @@ from torch import Tensor
 from emolet.frontends.base import Maps, within
 from emolet.models.classifier import Inputs
 
-_EVALUATION_FRAMES = {"cpu": 3000, "cuda": 20000}
+_EVALUATION_FRAMES = {"cpu": 1000, "cuda": 20000}
 _BATCHES_PER_BUCKET = 8
 _SHARE_OF_GPU_MEMORY = 0.25
 
