@@ -127,6 +127,20 @@ def test_the_handwritten_backward_pass_equals_finite_differences():
     assert torch.autograd.gradcheck(values, tuple(lfst.parameters()), eps=1e-7, atol=1e-4, fast_mode=True)
 
 
+def test_a_gradient_from_fewer_points_has_the_direction_and_size_of_the_whole_one():
+    wave, lengths = torch.from_numpy(sounds(16000)["buzz"]).expand(2, -1), torch.tensor([16000, 5121])
+    whole, thinned = (LFST(bands=24, orders=4, base_cycles=3, hop=512, gradient_points=n) for n in (None, 16))
+    values, upstream = [lfst(wave, lengths).values for lfst in (whole, thinned)], torch.rand(2, 24, 1)
+    assert torch.equal(*values)
+    # Under a logarithm, as in training, or the strong low bands would hide the thinned high ones.
+    ours, theirs = (
+        gradients(lfst, (found + 1e-4).log(), upstream)
+        for lfst, found in zip((thinned, whole), values[::-1], strict=True)
+    )
+    for one, other in zip(ours, theirs, strict=True):
+        assert 0 < (one - other).norm() < 0.3 * other.norm()
+
+
 def test_a_wave_gets_a_gradient_too():
     lfst, wave = (
         LFST(bands=6, orders=3, hop=40).double(),

@@ -25,6 +25,9 @@ class LFST(SuperletBank):
     `values[:, 0]` is S = exp(Σ w log |W|), before thresholding and compression, and `values[:, 1]` is
     κ = |Σ w W / |W||. Frame n is the mean over the samples [n * hop, (n + 1) * hop) that the clip has,
     to within 2%. With `hop=1` this is the paper's transform, exactly.
+
+    With `gradient_points`, the backward pass estimates each frame's gradient from at least so many of
+    its points, and fewer than twice as many. The values stay the same.
     """
 
     channels = 2
@@ -43,6 +46,7 @@ class LFST(SuperletBank):
         norm: Norm = "l1",
         kernel_size: int = 1025,
         frozen: Collection[Part] = (),
+        gradient_points: int | None = None,
     ) -> None:
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)
         if bands < 2 or orders < 1 or base_cycles < 1:
@@ -50,6 +54,9 @@ class LFST(SuperletBank):
                 f"LFST needs bands >= 2, orders >= 1 and base_cycles >= 1, "
                 f"not {bands}, {orders} and {base_cycles}"
             )
+        if gradient_points is not None and gradient_points < 1:
+            raise InputError(f"gradient_points must be at least 1, or None, not {gradient_points}")
+        self.gradient_points = gradient_points
         f_min, f_max = frequency_range(sample_rate, f_min, f_max)
         # f_max as a share of the Nyquist frequency and f_min as a share of f_max, so they cannot cross.
         shares = torch.tensor([f_min / f_max, 2 * f_max / sample_rate], dtype=torch.float64)

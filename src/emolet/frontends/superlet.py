@@ -26,6 +26,8 @@ _SPECTRUM_REACH = 2.5
 class SuperletBank(FilterBank):
     """What fixed and learnable superlets share. Subclasses give frequencies, base cycles and weights."""
 
+    gradient_points: int | None = None
+
     def __init__(
         self, sample_rate: int, bands: int, hop: int, k_sd: float, norm: Norm, kernel_size: int
     ) -> None:
@@ -76,14 +78,11 @@ class SuperletBank(FilterBank):
         return Needs(strides.clip(max=min(self.hop / 3, self.reach / 9)), steps, reaches)
 
     def make_groups(self, plan: Plan) -> list[Evaluate]:
+        frame_means = partial(superlet_frames, kappa=self.channels == 2, gradient_points=self.gradient_points)
         groups: list[Evaluate] = []
         for group, angular, widths, weights in by_group(plan, *self._bands()):
             kernels = half_kernels(*self._wavelets(angular, widths, group.taps, group.step), group)
-            groups.append(
-                partial(
-                    superlet_frames, group=group, kernels=kernels, weights=weights, kappa=self.channels == 2
-                )
-            )
+            groups.append(partial(frame_means, group=group, kernels=kernels, weights=weights))
         return groups
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:

@@ -59,6 +59,7 @@ class LFSTSettings(WaveletSettings):
     orders: PositiveInt = 8
     base_cycles: float = Field(3.0, ge=1)
     frozen: tuple[Literal["endpoints", "grid", "cycles", "orders"], ...] = ()
+    gradient_points: PositiveInt | None = None
 
     @property
     def learned(self) -> bool:

@@ -9,7 +9,7 @@ from emolet.config.model import ModelSettings, Overrides
 
 RECIPES: dict[str, Overrides] = {
     "default": {
-        "frontend": {"pcen": False},
+        "frontend": {"pcen": False, "gradient_points": 16},
         "training": {
             "epochs": 50,
             "learning_rate": 1.5e-3,
