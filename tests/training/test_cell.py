@@ -47,6 +47,13 @@ def test_a_cell_learns_and_its_frontend_moves_if_it_can(kind, clips, tmp_path):
     assert not (tmp_path / "checkpoint.pt").exists()
 
 
+def test_the_robust_recipe_changes_training_and_repeats_exactly(clips, tmp_path):
+    one, other = (train(tiny_system("stft", "robust"), clips, tmp_path / name) for name in "ab")
+    assert_same_weights(one, other)
+    faint = train(tiny_system("stft", training={"noise": 1e-9}), clips, tmp_path / "c")
+    assert not predictions(one).equals(predictions(faint))
+
+
 def test_the_papers_recipe_trains(clips, tmp_path):
     train(tiny_system("lfst", "paper", training={"crop_seconds": None, "epochs": 8}), clips, tmp_path)
     losses = pd.read_csv(tmp_path / "history.csv")["train_loss"]

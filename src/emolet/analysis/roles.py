@@ -1,6 +1,5 @@
 """Which systems a large study puts first, and which pairs of them it compares."""
 
-import re
 from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
@@ -9,11 +8,11 @@ from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import score_of
 from emolet.analysis.metrics import METRICS
 from emolet.config.builtin import ablations, descriptors, dual_stream, ktransform
+from emolet.config.variants import variant
 
 REFERENCE = "lfst"
 # Up to this many systems fit one table, and are all compared with each other.
 FEW_SYSTEMS = 10
-_RATE = re.compile(r"(?<=\+lr)[-0-9.e]+$")
 _ABLATIONS = {*ablations.SYSTEMS, *(name for name, system in dual_stream.SYSTEMS.items() if "base" in system)}
 
 
@@ -61,9 +60,10 @@ def by_validation(contest: Contest, systems: Sequence[str]) -> list[str]:
 
 def contenders(contest: Contest) -> list[str]:
     """Those that may lead, best first. A test score must not pick a learning rate, or a lucky ablation."""
-    chosen: dict[str, str] = {}
+    chosen: dict[tuple[str, str | None, bool], str] = {}
     for system in by_validation(contest, contest.systems):
-        chosen.setdefault(_RATE.sub("", system), system)
+        base, recipe, rate = variant(system)
+        chosen.setdefault((base, recipe, rate is None), system)
     systems = [system for system in contest.systems if system in chosen.values()]
     whole = [system for system in systems if system not in _ABLATIONS]
     return ranked(contest, whole if len(systems) > FEW_SYSTEMS and len(whole) > 1 else systems)

@@ -8,12 +8,10 @@ import pandas as pd
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import cell_scores
 from emolet.config.builtin.ktransform import COMPARED, HEADS
+from emolet.config.variants import variant
 
-# Such as `sinc_joint+paper+lr0.001`, or `sinc_joint_clicks` for a study's own variant.
-_NAME = re.compile(
-    rf"(?P<frontend>{'|'.join(COMPARED)})_(?P<head>{'|'.join(HEADS)})(_(?P<variant>[^+]+))?"
-    r"(\+(?P<recipe>paper|default))?(\+lr[-0-9.e]+)?"
-)
+# Such as `sinc_joint`, or `sinc_joint_clicks` for a study's own change of it.
+_NAME = re.compile(rf"(?P<frontend>{'|'.join(COMPARED)})_(?P<head>{'|'.join(HEADS)})(_(?P<change>[^+]+))?")
 CONTENDER = ["recipe", "head", "frontend"]
 
 
@@ -21,15 +19,14 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
     """One row a cell of the systems with scattering heads. Scores of diverged cells are NaN."""
     rows = []
     for entry, record in contest.records.items():
-        if name := _NAME.fullmatch(entry.system):
+        base, recipe, _ = variant(entry.system)
+        if name := _NAME.fullmatch(base):
             settings, validation = contest.settings(entry.system), record.get("validation", {})
             # A whole study may have the recipe `paper`, so the name need not say it.
-            recipe = name["recipe"] or (
-                "paper" if settings["model"].get("floor_db", 0) is None else "default"
-            )
+            recipe = recipe or ("paper" if settings["model"].get("floor_db", 0) is None else "default")
             rows.append(
                 {
-                    "recipe": f"{recipe} ({name['variant']})" if name["variant"] else recipe,
+                    "recipe": f"{recipe} ({name['change']})" if name["change"] else recipe,
                     "head": name["head"],
                     "frontend": name["frontend"],
                     "learning_rate": settings["training"].get("learning_rate", np.nan),

@@ -2,14 +2,20 @@
 
 from typing import Any
 
-# What version 1 did where it had no key.
-_BEFORE_VERSION_2: dict[str, dict[str, Any]] = {
-    "model": {"kind": "stee", "stem": "separable", "activated_projection": False},
-    "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
+# For each version, the keys that it brought, with what was done before it.
+_NEW_KEYS: dict[int, dict[str, dict[str, Any]]] = {
+    2: {
+        "model": {"kind": "stee", "stem": "separable", "activated_projection": False},
+        "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
+    },
+    3: {"training": {"noise": 0, "narrowing": 0}},
 }
 
 
 def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
-    if version < 2:
-        return stored | {part: missing | stored[part] for part, missing in _BEFORE_VERSION_2.items()}
+    for later, parts in _NEW_KEYS.items():
+        if version < later:
+            stored = stored | {part: missing | stored[part] for part, missing in parts.items()}
+    if version < 3 and stored["frontend"].get("kind") == "lfst":
+        stored = stored | {"frontend": {"gradient_points": None} | stored["frontend"]}
     return stored

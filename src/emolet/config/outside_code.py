@@ -19,7 +19,7 @@ def source_digests(module: str) -> tuple[dict[str, str], list[str]]:
     """
     package = module.partition(".")[0]
     home = _home(package)
-    if home is None or not _file(home, module):
+    if home is None or not module_file(home, module):
         raise InputError(f"there is no module '{module}' in the working directory, nor among those installed")
     installed = home in [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
     digests: dict[str, str] = {}
@@ -32,7 +32,7 @@ def source_digests(module: str) -> tuple[dict[str, str], list[str]]:
             of_emolet.add(emolet._MODULES.get(name.removeprefix("emolet."), name))
         elif name and name not in digests and (top == package or not installed):
             waiting.append(name.rpartition(".")[0])  # Importing a module runs its package's code too.
-            if file := _file(home, name):
+            if file := module_file(home, name):
                 tree = _parse(file)
                 digests[name] = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
                 waiting += _imports(tree, name if file.stem == "__init__" else name.rpartition(".")[0])
@@ -50,7 +50,7 @@ def _home(package: str) -> Path | None:
     return None
 
 
-def _file(home: Path, module: str) -> Path | None:
+def module_file(home: Path, module: str) -> Path | None:
     stem = home.joinpath(*module.split("."))
     return next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
 

@@ -1,6 +1,5 @@
 """A study: the whole config."""
 
-import re
 from collections.abc import Iterator
 from itertools import product
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -12,15 +11,12 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
 from emolet.config.settings import Settings, unknown
-from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose
+from emolet.config.system import KINDS, Choices, Definition, System, compose
+from emolet.config.variants import Recipe, variant
 from emolet.errors import InputError
 
 PROTOCOLS = ("speaker", "random", "official")
 TABLE3_SYSTEMS = ("stft", "morlet", "superlet", "leaf", "lfst")
-# A name may end in a recipe and a learning rate: lfst+paper+lr0.001.
-_VARIANT = re.compile(
-    r"(?P<base>.+?)(?:\+(?P<recipe>paper|default))?(?:\+lr(?P<rate>[0-9.]+(?:e-?[0-9]+)?))?"
-)
 
 
 def _folder_name(name: str) -> str:
@@ -157,8 +153,8 @@ class Study(Grid, Choices):
         return built_in, own
 
     def _variant(self, name: str) -> Definition:
-        variant = _VARIANT.fullmatch(name)
-        if not variant or variant["base"] == name:
+        base, recipe, rate = variant(name)
+        if base == name:
             raise ValueError(unknown("system", name, [*SYSTEMS, *self.definitions]))
-        training = {"learning_rate": variant["rate"]} if variant["rate"] else {}
-        return Definition.parse({"base": variant["base"], "recipe": variant["recipe"], "training": training})
+        training = {"learning_rate": rate} if rate else {}
+        return Definition.parse({"base": base, "recipe": recipe, "training": training})

@@ -11,12 +11,14 @@ from emolet.config.gan import GANSettings
 from emolet.config.model import ModelSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.training import TrainingSettings
+from emolet.config.variants import Recipe
 from emolet.errors import InputError
 
-Recipe = Literal["default", "paper"]
 KINDS: dict[str, Mapping[str, type[Settings]]] = {"frontend": FRONTENDS, "model": MODELS}
 _PARTS = ("frontend", "model", "training", "gan")
 _DEFAULT_MODEL = "stee"
+# The recipe `robust` is `default` with these, for every model on maps.
+_ROBUST = {"training": {"noise": 0.6, "narrowing": 0.3}}
 
 
 class System(Settings):
@@ -52,11 +54,17 @@ class System(Settings):
     @property
     def cached(self) -> FrontendSettings | None:
         """The fixed front-end whose values training reads from a cache."""
-        return self.model.cached(self.frontend)
+        cached = self.model.cached(self.frontend)
+        # A model that reads waves anyway keeps its cache, which then serves another part of it.
+        return None if self.degrades_waves and not self.model.reads_waves(self.frontend) else cached
 
     @property
     def reads_waves(self) -> bool:
-        return self.model.reads_waves(self.frontend)
+        return self.degrades_waves or self.model.reads_waves(self.frontend)
+
+    @property
+    def degrades_waves(self) -> bool:
+        return self.training.degrades_waves and self.frontend.gives == "maps"
 
 
 class Choices(Settings):
@@ -89,7 +97,10 @@ def compose(study: Choices, definitions: Sequence[Choices], default_size: str) -
     }
     classes = {part: _settings_class(part, own[choosing[part]].get(part, {}).get("kind")) for part in KINDS}
     model = classes["model"]
-    shared = [model.recipes.get(recipe, {}), model.sizes.get(size, {}), study.model_dump()]
+    recipes = [model.recipes.get("default" if recipe == "robust" else recipe, {})]
+    if recipe == "robust" and model.takes == "maps":
+        recipes.append(_ROBUST)
+    shared = [*recipes, model.sizes.get(size, {}), study.model_dump()]
     settings: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
     for number, layer in enumerate([*shared, *own], -len(shared)):
         for part in _PARTS:

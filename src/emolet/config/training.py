@@ -26,9 +26,15 @@ class TrainingSettings(Settings):
 
     crop_seconds: PositiveFloat | None = 1.6
     repeat_short_clips: bool = False
+    noise: float = Field(0.0, ge=0, le=1)
+    narrowing: float = Field(0.0, ge=0, le=1)
     stretch: float = Field(0.0, ge=0, le=1)
     mixup: NonNegativeFloat = 0.0
     band_shift: float = Field(0.04, ge=0, le=0.5)
     equalisation: NonNegativeFloat = 0.1
     masks: NonNegativeInt = 1
     mask_share: float = Field(0.15, ge=0, le=1)
+
+    @property
+    def degrades_waves(self) -> bool:
+        return bool(self.noise or self.narrowing)

@@ -18,7 +18,7 @@ from emolet.corpora.audio import Preprocessing
 from emolet.errors import InputError
 from emolet.models.classifier import Classifier, build_classifier
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADER_KEY = "emolet"
 
 

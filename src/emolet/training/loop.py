@@ -17,6 +17,7 @@ from emolet.frontends.base import STEPS_PER_GPU_PLAN
 from emolet.models.classifier import Classifier, Inputs
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
+from emolet.training.degradation import degraded
 from emolet.training.device import seed_torch, training_dtype
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
@@ -144,6 +145,9 @@ class Trainer:
             draw(len(batch.rows), settings, random),
             torch.tensor(shares),
         )
+        if settings.degrades_waves and inputs.wave is not None and inputs.lengths is not None:
+            rate = self.model.frontend.sample_rate
+            inputs = inputs._replace(wave=degraded(inputs.wave, inputs.lengths, rate, settings, random))
         # Other batches would never meet their like again, so recording them would be wasted.
         lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
         return self._replayer(
