@@ -25,6 +25,7 @@ def changed(small_corpus, tmp_path, monkeypatch):
 
     def forget():
         fingerprints.code_fingerprint.cache_clear()
+        fingerprints.methods_fingerprint.cache_clear()
         fingerprints._read.cache_clear()
 
     def cells(**changes):
@@ -93,6 +94,15 @@ def test_code(changed, module, addition, systems):
     with Path(f"src/emolet/{module}.py").open("a") as file:
         file.write(f"\n{addition}\n")
     assert changed() == of(*systems)
+
+
+def test_a_method_of_settings(changed):
+    edit(
+        "src/emolet/config/builtin/filter_banks.py", "len(set(self.frozen)) < 4", "len(set(self.frozen)) <= 3"
+    )
+    assert changed() == of("lfst")
+    edit("src/emolet/config/frontend.py", "max(1, round(", "max(1, int(")
+    assert changed() == of(*SYSTEMS)
 
 
 @pytest.mark.parametrize(

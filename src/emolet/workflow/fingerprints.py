@@ -7,8 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from emolet.config.outside_code import module_file
+
 _SOURCE = Path(__file__).parents[2]
-# These decide no result: settings count by their values, and the rest only reports or stores.
+# These decide no result: settings count by their values and methods, and the rest only reports or stores.
 _NEUTRAL = (
     "emolet.config",
     "emolet.errors",
@@ -37,16 +39,28 @@ def code_fingerprint(*modules: str) -> str:
     return fingerprint(digests)
 
 
+@cache
+def methods_fingerprint(settings: type) -> str:
+    """A digest of the public methods of a settings class, which turn its values into arguments."""
+    methods = [
+        node
+        for owner in settings.__mro__
+        if (file := _file(owner.__module__))
+        for definition in ast.parse(file.read_bytes()).body
+        if isinstance(definition, ast.ClassDef) and definition.name == owner.__name__
+        for node in definition.body
+        if isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
+    ]
+    return fingerprint(_outline(methods, []))
+
+
 def imported_modules(module: str) -> list[str]:
     """The dotted names that a module of emolet imports anywhere in its file."""
     return _read(module)[1]
 
 
 def _file(module: str) -> Path | None:
-    if not module.startswith("emolet."):
-        return None
-    stem = _SOURCE.joinpath(*module.split("."))
-    return next((path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()), None)
+    return module_file(_SOURCE, module) if module.startswith("emolet.") else None
 
 
 @cache

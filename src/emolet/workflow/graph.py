@@ -15,7 +15,7 @@ from emolet.config.measures import MeasureSettings
 from emolet.config.model import ModelSettings
 from emolet.config.study import Study
 from emolet.corpora import catalogue
-from emolet.workflow.fingerprints import code_fingerprint, fingerprint
+from emolet.workflow.fingerprints import code_fingerprint, fingerprint, methods_fingerprint
 from emolet.workflow.stages import (
     FINAL,
     GAN_STATISTICS_FILE,
@@ -126,7 +126,7 @@ class Graph:
         return self._add(Split, file, dataset, protocol, folds, seed)
 
     def _features(self, dataset: Dataset, frontend: FrontendSettings) -> Features:
-        code = code_fingerprint("emolet.training.features", _module(frontend))
+        code = _code("emolet.training.features", frontend)
         settings = frontend.model_dump(mode="json"), frontend.outside_identity()
         digest = fingerprint(dataset.file.parent.name, settings, code)
         file = RESULTS / "features" / dataset.name / frontend.kind / digest / "features.parquet"
@@ -136,7 +136,7 @@ class Graph:
         dataset = splits[0].dataset
         system = self._system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
         features = self._features(dataset, system.cached) if system.cached else None
-        code = code_fingerprint("emolet.training.cell", _module(system.frontend), _module(system.model))
+        code = _code("emolet.training.cell", system.frontend, system.model)
         settings = system.model_dump(mode="json", exclude={"gan"}), system.frontend.outside_identity()
         shared = fingerprint(settings, self.study.device, features and features.file.parent.name, code)
         cells = []
@@ -216,6 +216,11 @@ def _scope(file: Path | None) -> tuple[str, ...]:
         case ("splits" | "features" | "generated" | "models", dataset, *_):
             return (dataset,)
     return ()
+
+
+def _code(module: str, *parts: Any) -> list[str]:
+    """Digests of `module`, of the code that these settings name, and of their own methods."""
+    return [code_fingerprint(module, *map(_module, parts)), *map(methods_fingerprint, map(type, parts))]
 
 
 def _module(settings: FrontendSettings | ModelSettings | MeasureSettings) -> str:
