@@ -11,7 +11,7 @@ sys.path.insert(0, str(ROOT / "src"))
 
 from emolet.workflow import hooks, stages
 from emolet.workflow.stages import log_of
-from emolet.workflow.wiring import Wiring
+from emolet.workflow.wiring import TABLE_FILES, Wiring
 
 
 configfile: ROOT / "config/config.yaml"

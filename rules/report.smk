@@ -68,9 +68,7 @@ rule write_published_tables:
     input:
         lambda _: report_inputs(wiring.graph, Path("results/paper/tables")),
     output:
-        multiext("results/paper/tables/table3", ".csv", ".md", ".tex", ".txt"),
-        multiext("results/paper/tables/", "predictions.parquet", "splits.parquet"),
-        multiext("results/paper/tables/", "cells.csv", "mcnemar.csv", "differences.csv"),
+        expand("results/paper/tables/{name}", name=TABLE_FILES),
         study="results/paper/tables/study.json",
     log:
         "results/paper/logs/tables.log",

@@ -2,9 +2,7 @@ rule write_tables:
     input:
         wiring.table_inputs,
     output:
-        multiext("results/tables/table3", ".csv", ".md", ".tex", ".txt"),
-        multiext("results/tables/", "predictions.parquet", "splits.parquet"),
-        multiext("results/tables/", "cells.csv", "mcnemar.csv", "differences.csv"),
+        expand("results/tables/{name}", name=TABLE_FILES),
         study="results/tables/study.json",
     log:
         "results/logs/tables.log",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -71,6 +72,7 @@ def difference_rows(contest: Contest, pairs: Iterable[tuple[str, str]]) -> pd.Da
     return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS)
 
 
+@lru_cache(maxsize=64)  # The notes of many tables consult it.
 def mcnemar_rows(contest: Contest) -> pd.DataFrame:
     """Each pair, and each system against the majority class, on the first round: a clip counts once."""
     systems = [*contest.systems, MAJORITY]

@@ -51,10 +51,6 @@ class ArrayNetwork(Classifier):
         return self.network(arrays)
 
     def prepare(self, batches: Iterator[Inputs]) -> None:
-        sample: list[Tensor] = []
-        for inputs in batches:
-            sample.append(self.maps(inputs).values)
-            if sum(map(len, sample)) >= _STATISTICS_CLIPS:
-                break
-        self.scaler.fit(torch.cat(sample))
-        self.whitening.fit(self.scaler(torch.cat(sample)).view(-1, self.features, self.segments))
+        sample = torch.cat([maps.values for maps in self.sample(batches, _STATISTICS_CLIPS)])
+        self.scaler.fit(sample)
+        self.whitening.fit(self.scaler(sample).view(-1, self.features, self.segments))

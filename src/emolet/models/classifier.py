@@ -57,6 +57,14 @@ class Classifier(nn.Module):
     def prepare(self, batches: Iterator[Inputs]) -> None:
         """Take statistics before training. `batches` yields the real training clips in random order."""
 
+    def sample(self, batches: Iterator[Inputs], clips: int) -> Iterator[Maps]:
+        """The maps of the first batches, until they hold so many clips."""
+        for inputs in batches:
+            maps = self.maps(inputs)
+            yield maps
+            if (clips := clips - len(maps.lengths)) <= 0:
+                return
+
     def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         raise NotImplementedError
 

@@ -11,11 +11,11 @@ from emolet.config.system import System
 from emolet.frontends.base import Maps
 from emolet.frontends.pretrained import PretrainedEncoder
 from emolet.models.classifier import Augment, Inputs
-from emolet.models.probe import Probe
+from emolet.models.probe import Probe, WithProbe
 from emolet.models.stee_classifier import STEEClassifier
 
 
-class FusedClassifier(STEEClassifier):
+class FusedClassifier(WithProbe, STEEClassifier):
     solves_cache = True
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
@@ -24,12 +24,6 @@ class FusedClassifier(STEEClassifier):
         self.probe_share, self.refits = system.model.probe_share, system.model.refit
         self.pretrained = PretrainedEncoder(**system.model.cached(system.frontend).arguments(sample_rate))
         self.probe = Probe(self.pretrained, classes, system.model.shrinkages)
-
-    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
-        self.probe.solve(train.values, targets, validation.values, validation_targets)
-
-    def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
-        self.probe.refit(train.values, targets, validation.values, validation_targets)
 
     def maps(self, inputs: Inputs) -> Maps:
         """The front-end's maps. The cache holds the encoder's arrays, which are given if there is no wave."""

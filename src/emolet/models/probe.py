@@ -11,7 +11,7 @@ from emolet.config.builtin.references import ProbeSettings
 from emolet.config.system import System
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models.classifier import Augment, SolvedClassifier
+from emolet.models.classifier import Augment, Classifier, SolvedClassifier
 from emolet.models.scaler import Scaler
 from emolet.models.selection import best_fit
 
@@ -117,7 +117,19 @@ class Probe(nn.Module):
             layer.load_state_dict(solution._asdict(), strict=False)
 
 
-class ProbeClassifier(SolvedClassifier):
+class WithProbe(Classifier):
+    """A classifier whose cached arrays go to its `probe`."""
+
+    probe: Probe
+
+    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        self.probe.solve(train.values, targets, validation.values, validation_targets)
+
+    def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        self.probe.refit(train.values, targets, validation.values, validation_targets)
+
+
+class ProbeClassifier(WithProbe, SolvedClassifier):
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
         assert isinstance(system.model, ProbeSettings) and isinstance(self.frontend, ArrayFrontend)
@@ -125,9 +137,3 @@ class ProbeClassifier(SolvedClassifier):
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)
-
-    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
-        self.probe.solve(train.values, targets, validation.values, validation_targets)
-
-    def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
-        self.probe.refit(train.values, targets, validation.values, validation_targets)

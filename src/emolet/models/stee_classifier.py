@@ -29,12 +29,7 @@ class STEEClassifier(Classifier):
         return self.encoder(Maps(values, lengths), self.frontend.effective_order())
 
     def prepare(self, batches: Iterator[Inputs]) -> None:
-        sample: list[Maps] = []
-        for inputs in batches:
-            sample.append(self.maps(inputs))
-            if sum(len(maps.lengths) for maps in sample) >= _STATISTICS_CLIPS:
-                break
-        self.conditioning.fit(sample)
+        self.conditioning.fit(list(self.sample(batches, _STATISTICS_CLIPS)))
 
     def describe(self) -> dict[str, Tensor]:
         described, laht = super().describe(), self.conditioning.laht

@@ -28,11 +28,10 @@ from emolet.frontends.base import Maps
 from emolet.inference.model_file import ModelCard, write_model
 from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
 from emolet.training.calibration import fit_temperature
+from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.features import read_examples, read_features
 from emolet.training.loop import Part, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
-
-CHECKPOINT_FILE = "checkpoint.pt"
 
 
 def train_cell(
@@ -128,11 +127,11 @@ def train_cell(
 
 
 def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
-    examples, added = part.examples, read_features(path, torch.device("cpu"))
-    assert examples.cached is not None
     targets = torch.tensor(pd.Index(labels).get_indexer(pd.read_parquet(path, columns=["label"])["label"]))
     if not len(targets):
         return part
+    examples, added = part.examples, read_features(path, torch.device("cpu"))
+    assert examples.cached is not None
     return Part(
         replace(examples, cached=examples.cached.followed_by(added)),
         torch.cat([part.targets, targets]),

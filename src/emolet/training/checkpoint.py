@@ -13,6 +13,8 @@ from torch import Tensor
 from emolet.atomic import atomic_path
 from emolet.models.classifier import Classifier
 
+CHECKPOINT_FILE = "checkpoint.pt"
+
 
 @dataclass
 class TrainingState:

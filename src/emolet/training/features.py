@@ -70,6 +70,10 @@ def write_rows(
             writer.write_table(table)
 
 
+def value_columns(schema: pa.Schema) -> list[str]:
+    return schema.names[schema.names.index("frames") + 1 :]
+
+
 def read_features(path: Path, device: torch.device) -> Store:
     """Batches draw clips at random, which Parquet is bad at: a large cache is unpacked into a mapped file."""
     file = pq.ParquetFile(path)
@@ -80,8 +84,7 @@ def read_features(path: Path, device: torch.device) -> Store:
     else:
         with tempfile.TemporaryFile(dir=path.parent) as scratch:
             data = np.memmap(scratch, np.float32, "w+", shape=shape)
-    names = file.schema_arrow.names
-    names, filled = names[names.index("frames") + 1 :], 0
+    names, filled = value_columns(file.schema_arrow), 0
     for number in range(file.num_row_groups):
         columns = [part.combine_chunks().flatten().to_numpy() for part in file.read_row_group(number, names)]
         values = np.stack(columns, -1).reshape(-1, *shape[1:])

@@ -17,10 +17,10 @@ from emolet.config.frontend import FrontendSettings
 from emolet.config.gan import GANSettings
 from emolet.models.normal_scores import NormalScores
 from emolet.training.adversarial import Adversaries
-from emolet.training.features import read_features, write_rows
+from emolet.training.checkpoint import CHECKPOINT_FILE
+from emolet.training.features import read_features, value_columns, write_rows
 from emolet.training.likeness import Sketch, likeness, sketch
 
-CHECKPOINT_FILE = "checkpoint.pt"
 _CLIPS_PER_ROW_GROUP = 64
 # These bound the memory that a large corpus takes. The GAN and the statistics then see a random sample.
 _MOST_CLIPS_PER_CLASS = 2000
@@ -82,7 +82,7 @@ def write_generated(
                 yield marks, [one.reshape(-1, *shape).numpy() for one in clips]
 
     schema = pq.read_schema(features)
-    columns = schema.names[schema.names.index("frames") + 1 :]
+    columns = value_columns(schema)
     names = None if columns == ["values"] else columns
     # The declared file appears last, so that it never stands without its statistics.
     with atomic_path(path) as rows_file, atomic_path(statistics) as statistics_file:

@@ -24,6 +24,10 @@ from emolet.workflow.stages import RESULTS, SCRATCH, Cell, Generated, Group, Job
 from emolet.workflow.stamps import recorded, stamp
 
 TABLES = RESULTS / "tables"
+TABLE_FILES = [
+    *(f"table3.{suffix}" for suffix in ("csv", "md", "tex", "txt")),
+    *("predictions.parquet", "splits.parquet", "cells.csv", "mcnemar.csv", "differences.csv"),
+]
 MODELS = RESULTS / "models"
 GPU_SLOTS = "gpu_slots"
 _SNAPSHOT_VARIABLE = "EMOLET_SNAPSHOT"
