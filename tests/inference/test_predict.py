@@ -4,6 +4,7 @@ import pickle
 import shutil
 import tracemalloc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from safetensors.torch import load_file, save_file
 import emolet
 from emolet.cli import main
 from emolet.config.builtin.filter_banks import FRONTENDS
-from emolet.inference import predictor
+from emolet.inference import recordings
 from emolet.inference.windows import spans
 from tests.small_corpus import RATE, buzz
 
@@ -121,7 +122,7 @@ def test_an_event_at_the_end_of_a_long_file_is_found_in_bounded_memory(model, tm
     wave = np.concatenate([sound(110, 10), np.zeros(3580 * RATE, np.float32), sound(330, 11)])
     soundfile.write(tmp_path / "hour.wav", wave, RATE)
     loaded = emolet.load(model)
-    monkeypatch.setattr(predictor, "_VALUES_PER_READ", 1 << 20)
+    monkeypatch.setattr(recordings, "_VALUES_PER_READ", 1 << 20)
     tracemalloc.start()
     table = loaded.predict_file(tmp_path / "hour.wav")
     _, peak = tracemalloc.get_traced_memory()
@@ -138,11 +139,45 @@ def test_an_event_at_the_end_of_a_long_file_is_found_in_bounded_memory(model, tm
 
 def test_reading_in_pieces_changes_nothing(model, tmp_path, monkeypatch):
     soundfile.write(tmp_path / "a.wav", wave := sound(190, 7.3), RATE, "FLOAT")
-    monkeypatch.setattr(predictor, "_VALUES_PER_READ", 13001)
+    monkeypatch.setattr(recordings, "_VALUES_PER_READ", 13001)
     loaded = emolet.load(model)
     assert loaded.predict_file(tmp_path / "a.wav", window=1, step=0.4).equals(
         loaded.predict(wave, RATE, window=1, step=0.4)
     )
+
+
+@pytest.fixture
+def four_threads():
+    torch.set_num_threads(4)
+    yield
+    torch.set_num_threads(1)
+
+
+@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
+def test_threads_keep_order_errors_and_probabilities(kind, cell_of, small_corpus, predict, request):
+    files = sorted(small_corpus.parent.glob("*.wav"))[::3]
+    arguments = (
+        cell_of(kind) / "model.safetensors",
+        files[0],
+        *files[:9],
+        "missing.wav",
+        *files[9:],
+        "--window",
+        0.2,
+    )
+    _, alone, expected = predict(*arguments)
+    request.getfixturevalue("four_threads")
+    status, together, errors = predict(*arguments)
+    assert together.equals(alone) and (status, errors) == (1, expected) and len(alone) > len(files)
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == 4
+
+
+def test_a_file_that_is_damaged_near_its_end_gives_no_rows(model, predict, tmp_path, monkeypatch):
+    monkeypatch.setattr(recordings, "_VALUES_PER_READ", RATE)
+    soundfile.write(tmp_path / "a.wav", np.append(sound(110, 3), np.nan), RATE, "FLOAT")
+    status, table, errors = predict(model, tmp_path / "a.wav", "--window", 1)
+    assert status == 1 and table.empty and "a.wav" in errors
 
 
 @given(st.integers(1, 10**6), st.floats(0.1, 60), st.floats(0.1, 1))

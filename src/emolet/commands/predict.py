@@ -3,14 +3,17 @@
 import argparse
 import csv
 import sys
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from emolet.analysis.spreadsheet import without_formula
 from emolet.commands.options import add_channel, add_frontend
 from emolet.errors import InputError
 from emolet.inference.windows import DEFAULT_WINDOW_SECONDS, LONGEST_WHOLE_SECONDS, check_windows
+
+if TYPE_CHECKING:
+    from emolet.inference.recordings import Window
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     check_windows(arguments.window, arguments.step)
-    from emolet.inference.predictor import BandwidthWarning, load
+    from emolet.inference.predictor import load
 
     predictor = load(
         arguments.model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder
@@ -46,20 +49,13 @@ def run(arguments: argparse.Namespace) -> int:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["file", *predictor.columns])
     failures = 0
-    for name in _files(arguments.audio):
-        try:
-            if Path(name).is_dir():
-                raise InputError(f"{name} holds no audio files")
-            with warnings.catch_warnings(record=True, action="always", category=BandwidthWarning) as raised:
-                predictions = predictor.file_windows(
-                    Path(name), arguments.channel, arguments.window, arguments.step
-                )
-        except InputError as error:
+    recordings = ((name, _windows(name, arguments)) for name in _files(arguments.audio))
+    for name, predictions, warning, error in predictor.outcomes(recordings):
+        if error:
             failures += 1
             print(f"error: {error}", file=sys.stderr)
-            continue
-        for warning in raised:
-            print(f"warning: {warning.message}", file=sys.stderr)
+        if warning:
+            print(f"warning: {warning}", file=sys.stderr)
         for start, end, label, probabilities in predictions:
             shares = [f"{share:.6f}" if label else "" for share in probabilities]
             writer.writerow(
@@ -67,6 +63,14 @@ def run(arguments: argparse.Namespace) -> int:
             )
         sys.stdout.flush()
     return 1 if failures else 0
+
+
+def _windows(name: str, arguments: argparse.Namespace) -> Iterator["Window"]:
+    from emolet.inference.recordings import file_windows
+
+    if Path(name).is_dir():
+        raise InputError(f"{name} holds no audio files")
+    yield from file_windows(Path(name), arguments.channel, arguments.window, arguments.step)
 
 
 def _files(names: list[str]) -> Iterator[str]:

@@ -29,11 +29,13 @@ class Frontend(nn.Module):
 
     Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm. `replayable` promises
     that a training step has no state in Python and reads nothing back, so that a CUDA graph can repeat it.
+    `reentrant` promises that threads may call it at once, and gain by that.
     """
 
     channels = 1
     compressed = False
     replayable = False
+    reentrant = False
 
     def __init__(self, sample_rate: int, bands: int, hop: int) -> None:
         super().__init__()

@@ -15,6 +15,7 @@ class FilterBank(Frontend):
     """Subclasses say what their bands need, and what each group of bands computes."""
 
     replayable = True
+    reentrant = True
 
     def __init__(self, sample_rate: int, bands: int, hop: int) -> None:
         super().__init__(sample_rate, bands, hop)
@@ -40,10 +41,11 @@ class FilterBank(Frontend):
             self._follow_parameters()
         if learning:
             return evaluate_frames(wave, lengths, self.hop, self._plan, self.make_groups(self._plan))
-        if not self._fixed_groups:
+        # Read once, since another thread may be starting its first call too.
+        if not (groups := self._fixed_groups):
             with torch.inference_mode(False), torch.no_grad():
-                self._fixed_groups = self.make_groups(self._plan)
-        return evaluate_frames(wave, lengths, self.hop, self._plan, self._fixed_groups)
+                groups = self._fixed_groups = self.make_groups(self._plan)
+        return evaluate_frames(wave, lengths, self.hop, self._plan, groups)
 
     @torch.no_grad()
     def hold_plan(self) -> Plan:

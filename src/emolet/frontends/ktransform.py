@@ -44,6 +44,7 @@ class KTransform(Frontend):
     """
 
     replayable = True
+    reentrant = True
 
     def __init__(
         self,

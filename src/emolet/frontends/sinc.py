@@ -25,6 +25,7 @@ class SincNet(Frontend):
     """
 
     replayable = True
+    reentrant = True
 
     def __init__(
         self,

@@ -24,6 +24,8 @@ class STFT(Frontend):
     that every sample counts.
     """
 
+    reentrant = True
+
     window: Tensor
     pooling: Tensor
     centres: Tensor

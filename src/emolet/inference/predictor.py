@@ -1,7 +1,9 @@
 """Predictions of a trained model on waves and files."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import groupby
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,22 +12,20 @@ import numpy as np
 import torch
 
 from emolet.config.corpus import Channel, parse_channel
-from emolet.corpora.audio import bandwidth, prepare, probe_audio, read_audio
-from emolet.corpora.audio.decoding import one_channel
+from emolet.corpora.audio import bandwidth, prepare
 from emolet.corpora.audio.preprocessing import is_silent
 from emolet.corpora.audio.telephone import PASSBAND
 from emolet.errors import InputError
+from emolet.frontends.base import Frontend
 from emolet.inference.model_file import ModelCard, read_model
-from emolet.inference.windows import spans
+from emolet.inference.parallel import in_parallel
+from emolet.inference.recordings import Window, file_windows, wave_windows
 from emolet.models.classifier import Classifier
 from emolet.training.device import select_device
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_VALUES_PER_READ = 1 << 24
-_MOST_CHANNELS = 64
-_RATES = (1_000, 768_000)
 # Two bandwidths are unlike if one is under this share of the other. Above 8 kHz, all count as wide.
 _LIKE_BANDWIDTH = 0.7
 _WIDE_BAND = 8000
@@ -45,12 +45,38 @@ class Prediction(NamedTuple):
     probabilities: np.ndarray
 
 
+class Outcome(NamedTuple):
+    """What became of one recording. With an `error`, it has no predictions."""
+
+    name: str
+    predictions: list[Prediction]
+    warning: str | None = None
+    error: InputError | None = None
+
+
+class _Task(NamedTuple):
+    """One window of a recording, which is known by its place and name, or else why it has no more."""
+
+    recording: tuple[int, str]
+    window: Window | InputError
+    silent: bool = False
+    measures_bandwidth: bool = False
+
+
+class _Heard(NamedTuple):
+    recording: tuple[int, str]
+    prediction: Prediction | InputError
+    bandwidth: float | None = None
+
+
 class Predictor:
     """A trained system. `labels` are its classes, and `card` holds its settings and provenance."""
 
     def __init__(self, classifier: Classifier, card: ModelCard, device: torch.device) -> None:
         self.classifier, self.card, self.device = classifier.to(device), card, device
         self.labels = list(card.labels)
+        frontends = (part for part in classifier.modules() if isinstance(part, Frontend))
+        self._parallel = device.type == "cpu" and all(frontend.reentrant for frontend in frontends)
 
     def predict(
         self,
@@ -65,12 +91,7 @@ class Predictor:
 
         `wave` is an array or tensor of `[samples]`, or of samples and channels in either order.
         """
-        if not _RATES[0] <= rate <= _RATES[1]:
-            raise InputError(f"rate must be from {_RATES[0]:,} to {_RATES[1]:,} Hz, not {rate}")
-        mono = _mono(wave, channel)
-        return self._table(
-            self._windows(lambda first, last: mono[first:last], len(mono), rate, window, step, "the wave")
-        )
+        return self._table("the wave", wave_windows(wave, rate, _channel(channel), window, step))
 
     def predict_file(
         self,
@@ -81,72 +102,63 @@ class Predictor:
         step: float | None = None,
     ) -> "pd.DataFrame":
         """The same for a file, which is read piece by piece, so that its length does not matter."""
-        return self._table(self.file_windows(Path(path), _channel(channel), window, step))
+        return self._table(str(path), file_windows(Path(path), _channel(channel), window, step))
 
-    def file_windows(
-        self, path: Path, channel: Channel | None, window: float | None, step: float | None
-    ) -> list[Prediction]:
-        info = probe_audio(path)
-        piece, piece_first, piece_last = np.empty(0, np.float32), 0, 0
+    def outcomes(self, recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[Outcome]:
+        """One for each named recording, in order. The windows of all share the processor's threads."""
+        heard = (in_parallel if self._parallel else map)(self._hear, _tasks(recordings))
+        for (_, name), group in groupby(heard, lambda one: one.recording):
+            yield self._outcome(name, list(group))
 
-        def read(first: int, last: int) -> np.ndarray:
-            nonlocal piece, piece_first, piece_last
-            if last > piece_last:
-                piece_first = first
-                piece_last = min(info.frames, max(last, first + _VALUES_PER_READ // info.channels))
-                piece, _ = read_audio(path, channel, piece_first / info.rate, piece_last / info.rate)
-            return piece[first - piece_first : last - piece_first]
-
-        return self._windows(read, info.frames, info.rate, window, step, str(path))
-
-    def _windows(
-        self,
-        read: Callable[[int, int], np.ndarray],
-        samples: int,
-        rate: int,
-        window: float | None,
-        step: float | None,
-        name: str,
-    ) -> list[Prediction]:
-        predictions: list[Prediction] = []
-        bandwidths: list[float] = []
-        for first, last in spans(samples, rate, window, step):
-            wave = read(first, last)
-            label, probabilities = None, np.full(len(self.labels), np.nan, np.float32)
-            # Normalising would turn silence into loud dither, and that into a confident emotion.
-            if not is_silent(wave):
-                probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
-                label = self.labels[probabilities.argmax()]
-                if len(bandwidths) < _WINDOWS_FOR_BANDWIDTH:
-                    bandwidths.append(bandwidth(wave, rate))
-            predictions.append(Prediction(first / rate, last / rate, label, probabilities))
+    def _outcome(self, name: str, heard: list[_Heard]) -> Outcome:
+        if isinstance(error := heard[-1].prediction, InputError):
+            return Outcome(name, [], error=error)
+        bandwidths = [one.bandwidth for one in heard if one.bandwidth is not None]
         if not bandwidths:
-            raise InputError(f"{name} is silent")
-        self._compare_bandwidth(median(bandwidths), name)
-        return predictions
+            return Outcome(name, [], error=InputError(f"{name} is silent"))
+        predictions = [one.prediction for one in heard if isinstance(one.prediction, Prediction)]
+        return Outcome(name, predictions, self._bandwidth_warning(median(bandwidths), name))
+
+    def _hear(self, task: _Task) -> _Heard:
+        if isinstance(task.window, InputError):
+            return _Heard(task.recording, task.window)
+        wave, rate, first = task.window
+        label, probabilities = None, np.full(len(self.labels), np.nan, np.float32)
+        # Normalising would turn silence into loud dither, and that into a confident emotion.
+        if not task.silent:
+            probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
+            label = self.labels[probabilities.argmax()]
+        prediction = Prediction(first / rate, (first + len(wave)) / rate, label, probabilities)
+        return _Heard(task.recording, prediction, bandwidth(wave, rate) if task.measures_bandwidth else None)
 
     @torch.inference_mode()
     def _probabilities(self, prepared: np.ndarray) -> np.ndarray:
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        # The flags belong to the whole process, so the threads of a CPU leave them alone.
+        on_gpu = self.device.type == "cuda"
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if on_gpu else nullcontext():
             logits = self.classifier(torch.from_numpy(prepared)[None].to(self.device))[0]
         return (logits / self.card.temperature).softmax(0).cpu().numpy()
 
-    def _compare_bandwidth(self, found: float, name: str) -> None:
+    def _bandwidth_warning(self, found: float, name: str) -> str | None:
         trained, preprocessing = self.card.bandwidth, self.card.preprocessing
         heard = PASSBAND[1] if preprocessing.telephone else preprocessing.sample_rate / 2
         narrower = found < _LIKE_BANDWIDTH * min(trained, heard, _WIDE_BAND)
         if narrower or trained < _LIKE_BANDWIDTH * min(found, _WIDE_BAND):
-            warnings.warn(
+            return (
                 f"{name} has a bandwidth of {found:,.0f} Hz, and the model's training audio had "
-                f"{trained:,.0f} Hz; expect worse predictions than its scores say",
-                BandwidthWarning,
-                stacklevel=4,
+                f"{trained:,.0f} Hz; expect worse predictions than its scores say"
             )
+        return None
 
-    def _table(self, predictions: list[Prediction]) -> "pd.DataFrame":
+    def _table(self, name: str, windows: Iterator[Window]) -> "pd.DataFrame":
         import pandas as pd  # The command line does without it.
 
-        rows = [(*prediction[:3], *prediction.probabilities) for prediction in predictions]
+        (outcome,) = self.outcomes([(name, windows)])
+        if outcome.error:
+            raise outcome.error
+        if outcome.warning:
+            warnings.warn(outcome.warning, BandwidthWarning, stacklevel=3)
+        rows = [(*prediction[:3], *prediction.probabilities) for prediction in outcome.predictions]
         return pd.DataFrame(rows, columns=self.columns)
 
     @property
@@ -165,24 +177,17 @@ def load(
     return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
 
 
+def _tasks(recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[_Task]:
+    for place, (name, windows) in enumerate(recordings):
+        sounding = 0
+        try:
+            for window in windows:
+                silent = is_silent(window.wave)
+                sounding += not silent
+                yield _Task((place, name), window, silent, not silent and sounding <= _WINDOWS_FOR_BANDWIDTH)
+        except InputError as error:
+            yield _Task((place, name), error)
+
+
 def _channel(given: Channel | str | None) -> Channel | None:
     return None if given is None else parse_channel(given)
-
-
-def _mono(wave: Any, channel: Channel | str | None) -> np.ndarray:
-    samples = np.asarray(wave.detach().cpu() if isinstance(wave, torch.Tensor) else wave)
-    if samples.dtype.kind not in "fiu" or samples.ndim not in (1, 2) or not samples.size:
-        raise InputError(
-            f"a wave must be numbers in one or two dimensions, not {samples.dtype} of {list(samples.shape)}"
-        )
-    if samples.ndim == 2 and min(samples.shape) > _MOST_CHANNELS:
-        raise InputError(f"a wave of shape {list(samples.shape)} is no recording; predict one at a time")
-    if not np.isfinite(samples).all():
-        raise InputError("the wave holds samples that are not finite numbers")
-    frames = samples.reshape(len(samples), -1).astype(np.float32, copy=False)
-    if samples.dtype.kind != "f":
-        # The level matters only for telling silence, which in integers is a few steps.
-        frames = frames / np.float32(2**15)
-    return one_channel(
-        frames.T if frames.shape[0] < frames.shape[1] else frames, _channel(channel), "the wave"
-    )
