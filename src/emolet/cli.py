@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from emolet import __version__
 from emolet.commands import check, clean, export, init, plan, predict, run, status, transform
 from emolet.errors import InputError
+from emolet.shutdown import spare_last_collection
 
 COMMANDS = (init, check, plan, run, status, clean, predict, export, transform)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    spare_last_collection()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser = argparse.ArgumentParser(
         prog="emolet", description="Speech emotion recognition, compared fairly."

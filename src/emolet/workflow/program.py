@@ -8,6 +8,7 @@ from functools import wraps
 from pathlib import Path
 
 from emolet.errors import InputError
+from emolet.shutdown import spare_last_collection
 from emolet.training.interruption import Interrupted
 from emolet.workflow.attempts import attempting
 from emolet.workflow.graph import Graph
@@ -20,6 +21,7 @@ def script(work: Callable[..., None]) -> Callable[[], None]:
 
     @wraps(work)
     def main() -> None:
+        spare_last_collection()
         signal.signal(signal.SIGTERM, _leave)
         snapshot, *files = map(Path, sys.argv[1:])
         file = files[0] if files and files[0].parts[1] in STAGES else None
