@@ -15,7 +15,7 @@ from emolet.errors import InputError
 try:
     import h5py
 except ImportError:
-    raise InputError("BirdVox-70k is in HDF5 files; to read them, `pip install 'emolet[hdf5]'`") from None
+    raise InputError('BirdVox-70k needs the extra `hdf5`: pip install ".[hdf5]" in the checkout') from None
 
 RATE = 24_000
 LABELS = {"0": "no_call", "1": "call"}
