@@ -3,6 +3,7 @@ import pytest
 import torch
 from scipy.signal import welch
 
+from emolet import InputError
 from emolet.config.study import Study
 from emolet.config.training import TrainingSettings
 from emolet.training.degradation import degraded
@@ -57,3 +58,8 @@ def test_systems_on_arrays_keep_theirs():
     study = Study(recipe="robust")
     assert study.system("dual_stream") == Study().system("dual_stream")
     assert study.system("lfst_whisper").cached == Study().system("whisper").frontend
+
+
+def test_generated_maps_cannot_join_degraded_waves():
+    with pytest.raises(InputError, match="recipe `robust`"):
+        Study(gan={"method": "gan"}).system("stft+robust")

@@ -36,6 +36,10 @@ corpora:
 # The systems to compare. Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
 systems: [logmel, lfst]
 
+# `robust` adds noise and narrow channels in training. Without them, as under `default`, a model of clean
+# recordings scores a few points more on their like, and fails in mild noise.
+recipe: robust
+
 {protocol_comment}
 protocols: [{protocol}]
 

@@ -44,6 +44,11 @@ class System(Settings):
             raise ValueError(
                 f"the front-end '{frontend.kind}' does not fit the model '{model.kind}'; it fits {fitting}"
             )
+        if self.gan.method != "none" and self.degrades_waves:
+            raise ValueError(
+                "gan works on cached features, and the recipe `robust`, training.noise and training.narrowing "
+                "on waves; give a system one or the other"
+            )
         if self.gan.method != "none" and self.reads_waves:
             raise ValueError(
                 f"gan works on cached features, and '{frontend.kind}' under '{model.kind}' trains on waves; "

@@ -12,9 +12,9 @@ _SNR_DB = (5, 40)
 # below the knee, or brown noise would spend itself under the lowest band.
 _SLOPE = (0, 2)
 _KNEE_HZ = 100
-_LOW_EDGE_HZ = (50, 400)
-_HIGH_EDGE_HZ = (3000, 5000)
-_BUTTERWORTH_ORDER = (2, 12)
+_LOW_EDGE_HZ = (150, 400)
+_HIGH_EDGE_HZ = (3000, 4200)
+_BUTTERWORTH_ORDER = (4, 12)
 
 
 def degraded(
@@ -26,18 +26,19 @@ def degraded(
     drawn = torch.from_numpy(random.uniform(ranges[:, 0], ranges[:, 1], (clips, len(ranges)))).float()
     noisy, narrow, snr_db, slope, low, high, order = drawn.to(device, non_blocking=True).T[..., None]
     noisy, narrow = noisy < settings.noise, narrow < settings.narrowing
-    hertz, valid = (
-        torch.fft.rfftfreq(samples, 1 / sample_rate, device=device),
-        within(lengths, samples, device),
-    )
+    hertz = torch.fft.rfftfreq(samples, 1 / sample_rate, device=device)
+    valid = within(lengths, samples, device)
 
     colour = hertz.clamp(min=_KNEE_HZ) ** (-slope / 2)
     power = wave.square().sum(1, keepdim=True) / valid.sum(1, keepdim=True) * 10 ** (-snr_db / 10)
     colour = colour * (noisy * power / colour.square().mean(1, keepdim=True)).sqrt()
-    spectrum = torch.fft.rfft(wave, norm="ortho")
+    above, below = (
+        (1 + ratio ** (2 * order)).rsqrt().where(narrow, 1) for ratio in (low / hertz, hertz / high)
+    )
+    # As on a telephone line, noise fills the lost low bands again, but not the high ones.
+    spectrum = torch.fft.rfft(wave, norm="ortho") * above
     spectrum += colour * torch.randn_like(spectrum)
-    passed = ((1 + (low / hertz) ** (2 * order)) * (1 + (hertz / high) ** (2 * order))).rsqrt()
-    changed = torch.fft.irfft(spectrum * passed.where(narrow, 1), samples, norm="ortho") * valid
+    changed = torch.fft.irfft(spectrum * below, samples, norm="ortho") * valid
 
     old_peak, new_peak = (waves.abs().amax(1, keepdim=True) for waves in (wave, changed))
     return (changed * (old_peak / new_peak)).where((noisy | narrow) & (new_peak > 0), wave)
