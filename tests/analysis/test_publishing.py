@@ -182,12 +182,12 @@ def test_cells_of_every_format_still_open():
     versions = {json.loads(file.read_text())["format_version"] for file in STORED.rglob("cell.json")}
     (contest,) = read_contests(entries(STORED))
     assert versions == set(range(1, FORMAT_VERSION + 1))
-    expected = {"stft": 58, "lfst": 66}
-    for system, right in expected.items():
+    expected = {"stft": (58, 40), "lfst": (66, 40), "logmel": (49, 4)}
+    for system, (right, epochs) in expected.items():
         tested = contest.predictions_of(system)
         assert (tested["label"] == tested["predicted"]).sum() == right
         assert System.parse(contest.settings(system)).frontend.kind == system
-        assert len(contest.stored("history.csv", system)) == 40
+        assert len(contest.stored("history.csv", system)) == epochs
 
 
 def test_the_committed_cells_open_and_stay_small():

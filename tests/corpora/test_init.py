@@ -5,6 +5,7 @@ import yaml
 
 from emolet.commands import init
 from emolet.config.corpus import CorpusSettings
+from emolet.config.study import Study
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
@@ -39,6 +40,7 @@ def test_the_study_has_folds_that_the_table_supports(corpus, study, speakers, pr
     corpus(rows(speakers))
     written, manifest = study("labels.csv")
     assert (written["protocols"], written["folds"]) == ([protocol], folds)
+    assert Study.parse(written).system("lfst").degrades_waves
     splits = [make_split(manifest, protocol, folds, seed) for seed in range(written["seeds"])]
     assert sum((split["part"] == "test").sum() for split in splits) == 24
 

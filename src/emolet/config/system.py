@@ -46,8 +46,8 @@ class System(Settings):
             )
         if self.gan.method != "none" and self.degrades_waves:
             raise ValueError(
-                "gan works on cached features, and the recipe `robust`, training.noise and training.narrowing "
-                "on waves; give a system one or the other"
+                "gan works on cached features, and the recipe `robust`, training.noise and "
+                "training.narrowing on waves; give a system one or the other"
             )
         if self.gan.method != "none" and self.reads_waves:
             raise ValueError(
