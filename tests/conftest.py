@@ -7,7 +7,7 @@ import soundfile
 import torch
 from hypothesis import settings
 
-from tests.small_corpus import write_corpus
+from tests.small_corpus import clips_of, write_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("seeded")
@@ -37,3 +37,9 @@ def speech(real_data):
 def small_corpus(tmp_path_factory):
     """The table of a corpus that tests share, and must not change."""
     return write_corpus(tmp_path_factory.mktemp("corpus"))
+
+
+@pytest.fixture(scope="module")
+def clips(small_corpus, tmp_path_factory):
+    """The store of the small corpus."""
+    return clips_of(small_corpus, tmp_path_factory.mktemp("clips"))

@@ -1,8 +1,9 @@
-"""A corpus and a system small enough to train in a second."""
+"""A corpus and a system small enough to train in a second, and ways to interrupt and compare runs."""
 
 import numpy as np
 import soundfile
 import torch
+from safetensors.torch import load_file
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
@@ -14,6 +15,7 @@ from emolet.training.features import write_features
 
 RATE = 8000
 PITCHES = {"low": 110, "middle": 190, "high": 330}
+COLUMNS = ["p_high", "p_low", "p_middle"]
 TINY = {
     "frontend": {"bands": 12, "orders": 3, "hop_ms": 20},
     "model": {"channels": 8, "width": 16},
@@ -57,3 +59,13 @@ def train(system, clips, folder, split=None, report=lambda message: None, device
     split = make_split(clips.manifest, "speaker", 3, 0) if split is None else split
     train_cell(system, 0, clips, split, features, generated, torch.device(device), folder, {}, report)
     return folder
+
+
+def leave_at(monkeypatch, module, call):
+    monkeypatch.setattr(module, "asked_to_leave", iter([False] * call + [True] + [False] * 999).__next__)
+
+
+def assert_same_weights(*folders):
+    torch.testing.assert_close(
+        *(load_file(folder / "model.safetensors") for folder in folders), atol=0, rtol=0
+    )

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -32,13 +29,3 @@ def test_scores_agree_with_scikit_learn_for_names_and_indices(pairs):
 def test_unusable_shapes_are_an_error(labels, predicted):
     with pytest.raises(ValueError, match="of one length and not empty"):
         scores(labels, predicted)
-
-
-@pytest.mark.parametrize(
-    ("module", "heavy"),
-    [("cells", "numpy pandas torch"), ("metrics", "pandas scipy torch"), ("tables", "scipy.stats torch")],
-)
-def test_imports_stay_light(module, heavy):
-    code = f"import sys, emolet.analysis.{module}; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not set(loaded.split()) & set(heavy.split())

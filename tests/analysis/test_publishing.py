@@ -191,7 +191,6 @@ def test_cells_of_every_format_still_open():
 
 
 def test_the_committed_cells_open_and_stay_small():
-    cells = entries(COMMITTED)
-    assert not cells or read_contests(cells)
+    assert read_contests(entries(COMMITTED))
     assert sum(map(len, contents(COMMITTED).values())) < 25e6
     assert {file.suffix for file in contents(COMMITTED)} <= {".md", ".json", ".csv", ".txt", ".parquet"}

@@ -13,6 +13,7 @@ from emolet.analysis.mcnemar import holm
 from emolet.analysis.tables import write_tables
 from emolet.errors import InputError
 from tests.analysis.study import corpus, write_study
+from tests.report.full_study import write_full_study
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -85,7 +86,7 @@ def test_scores_are_pooled_and_the_spread_is_over_cells(two_rounds):
         by_cell = (own["label"] == own["predicted"]).groupby(own["seed"]).mean()
         assert row.accuracy_std == pytest.approx(by_cell.std())
         assert two_rounds.says(f"[{100 * row.accuracy_low:.1f}, {100 * row.accuracy_high:.1f}]")
-    assert not two_rounds.says("partial")
+    assert not any("partial" in form for form in two_rounds.forms)
 
 
 def test_mcnemar_counts_each_clip_once(two_rounds):
@@ -311,3 +312,21 @@ def test_a_verdict_within_the_noise_of_single_clips_is_called_weak(tmp_path):
         )
     results = Results(cells, tmp_path)
     assert "a beats b" in results.text and "does not confirm them (p > 0.05): a over b.\n" in results.text
+
+
+def test_a_large_study_keeps_table_3_and_the_pairs_small(tmp_path):
+    variants = {f"lfst+lr0.{number}": 0.5 for number in range(1, 10)}
+    systems = {"stft": 0.5, "leaf": 0.5, "lfst": 0.6, "lfst_frozen": 0.5, "theirs": 0.95, **variants}
+    settings = {"theirs": {"model": {"kind": "dual_stream"}}}
+    text = write_tables(write_full_study(tmp_path, systems, settings=settings, seeds=2), tmp_path)
+    assert [system for system in systems if f"\n{system} " in text] == ["stft", "leaf", "lfst"]
+    assert "11 more rows" in text and len(pd.read_csv(tmp_path / "table3.csv")) == len(systems)
+    pairs = pd.read_csv(tmp_path / "differences.csv")[["system", "other"]].to_numpy()
+    hubs = {frozenset((hub, system)) for hub in ("lfst", "theirs") for system in systems if system != hub}
+    assert set(map(frozenset, pairs)) == hubs | {frozenset(("stft", "leaf"))}
+
+
+def test_many_systems_of_ones_own_are_compared_with_their_leader(tmp_path):
+    systems = {f"own{number}": 0.3 for number in range(11)} | {"best": 1}
+    text = write_tables(write_study(tmp_path, systems), tmp_path)
+    assert "best beats 11 of the other 11 in Acc" in text and "100.0*" in text

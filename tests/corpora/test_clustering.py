@@ -11,8 +11,8 @@ from scipy.signal import lfilter, sawtooth
 
 from emolet.commands import init
 from emolet.corpora.clustering import label_by_clusters
-from emolet.corpora.listing import list_recordings
 from emolet.errors import InputError
+from tests.corpora.listing import listed
 
 RATE = 8000
 VOICES = ((100, 500), (260, 2200))  # pitch and resonance, in Hz
@@ -36,11 +36,6 @@ def speak(tmp_path):
             soundfile.write(path, voice(number), RATE)
 
     return write
-
-
-def listed(settings, *keys):
-    recordings = list_recordings(settings, settings.path).recordings
-    return [tuple(getattr(recording, key) for key in ("clip_id", *keys)) for recording in recordings]
 
 
 def test_librispeech_has_parts_by_subset(record, local):

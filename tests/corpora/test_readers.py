@@ -7,10 +7,11 @@ from emolet.corpora.listing import list_recordings
 from emolet.corpora.published import CORPORA
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
+from tests.corpora.listing import listed
 
 
 def labelled(settings):
-    return [(r.clip_id, r.speaker, r.label) for r in list_recordings(settings, settings.path).recordings]
+    return listed(settings, "speaker", "label")
 
 
 def test_emodb_has_german_letters_and_no_laryngograms(record, local):

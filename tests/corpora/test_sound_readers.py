@@ -8,11 +8,7 @@ from emolet.corpora.catalogue import customary_folds, source_identity
 from emolet.corpora.listing import list_recordings
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
-
-
-def listed(settings, *keys):
-    recordings = list_recordings(settings, settings.path).recordings
-    return [tuple(getattr(recording, key) for key in ("clip_id", *keys)) for recording in recordings]
+from tests.corpora.listing import listed
 
 
 def peak_hz(clips, row):

@@ -16,12 +16,11 @@ from emolet.config.builtin.custom import CustomSettings
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.frontends.build import build_frontend
-from tests.small_corpus import TINY, clips_of, train
+from tests.small_corpus import COLUMNS, TINY, clips_of, train
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
 SOURCE = "\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL))
 STUDIES = [yaml.safe_load(text) for text in re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)]
-COLUMNS = ["p_high", "p_low", "p_middle"]
 
 
 @pytest.fixture(autouse=True)

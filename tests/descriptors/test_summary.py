@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import soxr
@@ -114,8 +111,3 @@ def test_what_is_no_part_of_the_speech_changes_little(change):
 def test_bad_input_is_named(wave, rate, segments, message):
     with pytest.raises(InputError, match=message):
         describe_clip(wave, rate, segments)
-
-
-def test_descriptors_need_no_torch():
-    code = "import sys, emolet.descriptors.summary; sys.exit('torch' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

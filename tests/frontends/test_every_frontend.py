@@ -2,14 +2,12 @@
 
 import copy
 
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import get_window
 
-from emolet import LAHT, LEAF, LFST, STFT, InputError, LogMel, Morlet, Superlet
+from emolet import LEAF, LFST, STFT, InputError, LogMel, Morlet, Superlet
 from emolet.frontends import engine
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -113,20 +111,3 @@ def test_inference_training_and_copies_can_follow_each_other(kind):
     torch.testing.assert_close(
         [again, copy.deepcopy(frontend)(wave).values], [first, first], atol=1e-4, rtol=1e-4
     )
-
-
-def test_the_stft_is_the_spectrum_of_a_window_centred_on_the_frame():
-    stft, wave = STFT(bands=8, f_min=500, f_max=4000, spacing="linear"), torch.randn(1, 2000)
-    window = get_window("hann", 400)
-    power = np.abs(np.fft.rfft(wave[0, 880 - 200 : 880 + 200].numpy() * window / window.sum(), 16000)) ** 2
-    expected = [power[centre - 250 : centre + 250].mean() ** 0.5 for centre in range(1000, 4000, 500)]
-    assert np.allclose(stft(wave).values[0, 0, 1:-1, 5], expected, rtol=0.01)
-
-
-def test_laht_is_equation_13():
-    laht, u = LAHT(), np.linspace(-4, 4, 81)
-    laht.level.data, laht.bias.data = torch.tensor([0.5, -1.0]), torch.tensor([0.1, -0.2])
-    plus, minus = np.logaddexp(0, np.logaddexp(0, [0.5, -1]) + 5 * np.tanh([0.1, -0.2]))
-    above, below = np.maximum(u, 0), np.maximum(-u, 0)
-    expected = (np.tanh(4 * (above - plus)) + 1) / 2 * above - (np.tanh(4 * (below - minus)) + 1) / 2 * below
-    assert np.allclose(laht(torch.tensor(u).float()).detach(), expected, atol=1e-5)

@@ -13,6 +13,7 @@ from emolet.frontends.power_spectrum import PowerSpectrum
 from emolet.frontends.presets import PRESETS
 from emolet.frontends.sinc import SincNet
 from tests.references.ktransform import gabor_spectrogram, quadratic_form
+from tests.references.superlets import relative_error
 
 pytestmark = pytest.mark.filterwarnings("error")
 RATE = 8000
@@ -35,10 +36,6 @@ def values(bank, wave):
     return bank(torch.from_numpy(np.float32(wave))[None]).values[0, 0].detach().numpy()
 
 
-def error(found, expected):
-    return np.linalg.norm(found - expected) / np.linalg.norm(expected)
-
-
 def worst_band(bank, wave):
     rate, described = (
         bank.sample_rate,
@@ -54,7 +51,7 @@ def worst_band(bank, wave):
     )
     samples = np.arange(0, len(wave), bank.hop)
     expected = [quadratic_form(wave, rate, samples, *kernel) for kernel in kernels]
-    return max(map(error, values(bank, wave), expected))
+    return np.max(list(map(relative_error, values(bank, wave), expected)))
 
 
 def scatter(bank, amount):
@@ -89,7 +86,7 @@ def test_a_band_is_the_quadratic_form_of_its_arguments(
     expected = quadratic_form(
         signal(), RATE, np.arange(0, 2000, 50), centre, sigma_t, sigma_f, correlation, shift * sigma_t
     )
-    assert error(values(bank, signal())[0], expected) < 0.01
+    assert relative_error(values(bank, signal())[0], expected) < 0.01
 
 
 @pytest.mark.parametrize("amount", [0.5, 4])
@@ -115,7 +112,7 @@ def test_at_the_limit_it_is_the_gabor_spectrogram():
     centres, sigma_t = np.array([150, 1000, 3900]), np.array([0.008, 0.002, 0.0005])
     found = values(KTransform(RATE, centres, sigma_t, 1 / (4 * np.pi * sigma_t), hop=7), signal())
     for row, centre, spread in zip(found, centres, sigma_t, strict=True):
-        assert error(row, gabor_spectrogram(signal(), RATE, centre, spread)[::7]) < 1e-4
+        assert relative_error(row, gabor_spectrogram(signal(), RATE, centre, spread)[::7]) < 1e-4
 
 
 def test_it_parts_two_tones_and_two_clicks_that_no_spectrogram_parts_at_once():
@@ -184,7 +181,7 @@ def test_points_are_averaged_over_the_frame():
         values(KTransform.from_preset("mel", RATE, 4, hop=hop, points=points), signal(1600))
         for hop, points in ((20, 1), (80, 2))
     )
-    assert error(mean, each[:, 1::2].reshape(4, -1, 2).mean(-1)) < 1e-5
+    assert relative_error(mean, each[:, 1::2].reshape(4, -1, 2).mean(-1)) < 1e-5
 
 
 @pytest.mark.parametrize(
@@ -211,7 +208,8 @@ def test_sincnet_is_the_root_mean_square_under_windowed_band_passes():
     for row, low, high in zip(values(bank, wave), *(edge.tolist() for edge in bank.edges()), strict=True):
         taps = firwin(251, [low, high], pass_zero=False, scale=False, fs=1)
         response = np.convolve(wave, taps / taps[125], "same")
-        assert error(row, [np.sqrt(np.mean(response[n : n + 90] ** 2)) for n in range(0, 2000, 90)]) < 1e-4
+        expected = [np.sqrt(np.mean(response[n : n + 90] ** 2)) for n in range(0, 2000, 90)]
+        assert relative_error(row, expected) < 1e-4
 
 
 def test_sincnets_gradients_are_those_of_its_values():
@@ -230,7 +228,7 @@ def test_the_morlet_bank_starts_as_the_scalogram():
         KTransform.from_preset("scalogram", RATE, 24, hop=40),
     )
     powers = values(morlet, signal())[:, ::40] ** 2, RATE * values(scalogram, signal())
-    assert max(map(error, *powers)) < 0.01
+    assert all(error < 0.01 for error in map(relative_error, *powers))
 
 
 @pytest.mark.parametrize(("kind", "hop"), [("ktransform", 8), ("sinc", 160), ("lmorlet", 1)])

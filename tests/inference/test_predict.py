@@ -21,10 +21,10 @@ import emolet
 from emolet.cli import main
 from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.inference import recordings
+from emolet.inference.model_file import FORMAT_VERSION
 from emolet.inference.windows import spans
-from tests.small_corpus import RATE, buzz
+from tests.small_corpus import COLUMNS, RATE, buzz
 
-COLUMNS = ["p_high", "p_low", "p_middle"]
 STORED = Path(__file__).parent / "stored"
 
 
@@ -233,6 +233,11 @@ def test_a_newer_format_asks_for_an_upgrade(model, tmp_path):
     save_file(load_file(model), tmp_path / "newer", {"emolet": json.dumps(header)})
     with pytest.raises(emolet.InputError, match=r"version 99.*upgrade"):
         emolet.load(tmp_path / "newer")
+
+
+def test_a_file_of_every_format_version_is_stored():
+    versions = {file.stem.partition("-")[0] for file in STORED.glob("*.safetensors")}
+    assert versions == {f"version{number}" for number in range(1, FORMAT_VERSION + 1)}
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("*.safetensors")), ids=lambda file: file.stem)

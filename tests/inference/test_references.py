@@ -16,11 +16,10 @@ from emolet.corpora.splits import make_split
 from emolet.frontends import pretrained
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features
-from tests.small_corpus import clips_of, tiny_system
+from tests.small_corpus import COLUMNS, clips_of, tiny_system
 from tests.tiny_encoders import save_whisper
 
 SYSTEMS = ("opensmile", "whisper", "lfst_whisper")
-COLUMNS = ["p_high", "p_low", "p_middle"]
 
 
 class Bench:

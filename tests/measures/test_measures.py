@@ -46,8 +46,7 @@ class PitchTwice(ArrayFrontend):
 
 
 @pytest.fixture(scope="module")
-def subject_of(small_corpus, tmp_path_factory):
-    clips = clips_of(small_corpus, tmp_path_factory.mktemp("clips"))
+def subject_of(clips, tmp_path_factory):
     split = make_split(clips.manifest, "speaker", 3, 0)
 
     @cache
@@ -156,7 +155,8 @@ def test_another_corpus_with_other_names_and_another_rate(subject_of, tmp_path):
     assert rows["clip_id"].is_unique and rows["label"].value_counts().to_dict() == {"low": 8, "high": 8}
     assert (rows["predicted"] == rows["label"]).all()
     # These clips sound like `middle`, which is now no shared class.
-    assert set(round_of({"odd": "high"})["predicted"]) <= {"low", "high"}
+    rows = round_of({"odd": "high"})
+    assert len(rows) == 16 and set(rows["predicted"]) <= {"low", "high"}
 
 
 def test_the_same_corpus_under_another_name_gives_only_its_test_part(subject_of):

@@ -13,7 +13,7 @@ from emolet.config.builtin.ktransform import COMPARED, HEADS
 from emolet.config.study import Study
 from emolet.models.classifier import Inputs, build_classifier
 from emolet.models.joint_layer import JointLayer
-from tests.small_corpus import RATE, clips_of, train
+from tests.small_corpus import RATE, train
 
 
 def system(name, **parts):
@@ -24,11 +24,6 @@ def system(name, **parts):
 def classifier(name, **parts):
     torch.manual_seed(0)
     return build_classifier(system(name, **parts), RATE, 3)
-
-
-@pytest.fixture(scope="module")
-def clips(small_corpus, tmp_path_factory):
-    return clips_of(small_corpus, tmp_path_factory.mktemp("scattering") / "clips")
 
 
 @pytest.mark.parametrize("head", HEADS)

@@ -113,8 +113,8 @@ def test_the_papers_numbers_stand_only_in_reported_columns_beside_its_corpora(it
     assert rows["reported_accuracy"][["dual_stream", "EMD"]].tolist() == [0.942, 0.87]
     assert items["table10_c_random"].shown["Reported accuracy"].tolist() == ["90.7", "90.5", ""]
     assert "cluster labels" in items["table6"].shown["Dataset"][1]
-    for item in items_of(study(tmp_path, seeds=2)).values():
-        assert isinstance(item, Plot) or item.shown.filter(like="Reported").columns.empty
+    tables = [item for item in items_of(study(tmp_path, seeds=2)).values() if not isinstance(item, Plot)]
+    assert tables and all(table.shown.filter(like="Reported").columns.empty for table in tables)
 
 
 def test_a_system_with_fewer_seeds_is_named_under_its_table(cells):

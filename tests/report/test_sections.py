@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
@@ -227,21 +226,3 @@ def test_the_corpus_is_credited_and_the_cells_are_counted(contests):
     assert table.shown.values.tolist() == [["berlin", "16", "180", "10", "6.0", "angry, happy and sad"]]
     assert "CC BY 4.0" in table.notes[0] and "development corpus" in table.notes[1]
     assert "35 cells, of which 1 diverged" in provenance.sections(contests)[0].text
-
-
-def test_a_large_study_keeps_table_3_and_the_pairs_small(tmp_path):
-    variants = {f"lfst+lr0.{number}": 0.5 for number in range(1, 10)}
-    systems = {"stft": 0.5, "leaf": 0.5, "lfst": 0.6, "lfst_frozen": 0.5, "theirs": 0.95, **variants}
-    settings = {"theirs": {"model": {"kind": "dual_stream"}}}
-    text = write_tables(write_full_study(tmp_path, systems, settings=settings, seeds=2), tmp_path)
-    assert [system for system in systems if f"\n{system} " in text] == ["stft", "leaf", "lfst"]
-    assert "11 more rows" in text and len(pd.read_csv(tmp_path / "table3.csv")) == len(systems)
-    pairs = pd.read_csv(tmp_path / "differences.csv")[["system", "other"]].to_numpy()
-    hubs = {frozenset((hub, system)) for hub in ("lfst", "theirs") for system in systems if system != hub}
-    assert set(map(frozenset, pairs)) == hubs | {frozenset(("stft", "leaf"))}
-
-
-def test_many_systems_of_ones_own_are_compared_with_their_leader(tmp_path):
-    systems = {f"own{number}": 0.3 for number in range(11)} | {"best": 1}
-    text = write_tables(write_study(tmp_path, systems), tmp_path)
-    assert "best beats 11 of the other 11 in Acc" in text and "100.0*" in text

@@ -5,19 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-import torch
-from safetensors.torch import load_file
 
 from emolet import InputError
 from emolet.corpora.splits import make_split
 from emolet.training import features, loop
 from emolet.training.interruption import Interrupted
-from tests.small_corpus import RATE, clips_of, tiny_system, train, write_corpus
-
-
-@pytest.fixture(scope="module")
-def clips(small_corpus, tmp_path_factory):
-    return clips_of(small_corpus, tmp_path_factory.mktemp("clips"))
+from tests.small_corpus import RATE, assert_same_weights, clips_of, leave_at, tiny_system, train, write_corpus
 
 
 def predictions(folder):
@@ -26,12 +19,6 @@ def predictions(folder):
 
 def record(folder):
     return json.loads((folder / "cell.json").read_text())
-
-
-def assert_same_weights(one, other):
-    torch.testing.assert_close(
-        *(load_file(folder / "model.safetensors") for folder in (one, other)), atol=0, rtol=0
-    )
 
 
 @pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
@@ -176,7 +163,7 @@ def test_features_too_large_for_memory_are_streamed_to_the_same_result(clips, tm
 def test_a_job_asked_to_leave_within_an_epoch_resumes_exactly(kind, clips, tmp_path, monkeypatch):
     system, messages = tiny_system(kind), []
     train(system, clips, tmp_path / "unbroken")
-    monkeypatch.setattr(loop, "asked_to_leave", iter([False] * 7 + [True] + [False] * 99).__next__)
+    leave_at(monkeypatch, loop, 7)
     with pytest.raises(Interrupted, match=r"epoch [23], after step [1-9]"):
         train(system, clips, tmp_path / "broken")
     train(system, clips, tmp_path / "broken", report=messages.append)

@@ -7,7 +7,6 @@ import soundfile
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from safetensors.torch import load_file
 from scipy.stats import kstest
 
 import emolet
@@ -22,7 +21,7 @@ from emolet.training.features import read_features, write_features
 from emolet.training.generation import shortfalls, write_generated
 from emolet.training.interruption import Interrupted
 from emolet.training.likeness import Sketch, likeness
-from tests.small_corpus import clips_of, tiny_system, train
+from tests.small_corpus import assert_same_weights, clips_of, leave_at, tiny_system, train
 
 CPU = torch.device("cpu")
 GAN = {"method": "gan", "steps": 8, "width": 8, "extra": 0.5}
@@ -30,11 +29,6 @@ DEVICES = [
     "cpu",
     pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
 ]
-
-
-@pytest.fixture(scope="module")
-def clips(small_corpus, tmp_path_factory):
-    return clips_of(small_corpus, tmp_path_factory.mktemp("clips"))
 
 
 @pytest.fixture(scope="module")
@@ -56,16 +50,6 @@ def generate(system, clips, split, folder, device=CPU, report=lambda message: No
         system.gan, system.cached, 0, clips.manifest, split, features, device, path, statistics, report
     )
     return path
-
-
-def leave_at(monkeypatch, module, call):
-    monkeypatch.setattr(module, "asked_to_leave", iter([False] * call + [True] + [False] * 999).__next__)
-
-
-def assert_same_weights(*folders):
-    torch.testing.assert_close(
-        *(load_file(folder / "model.safetensors") for folder in folders), atol=0, rtol=0
-    )
 
 
 @given(st.lists(st.integers(1, 500), min_size=2, max_size=8), st.floats(0, 3))
