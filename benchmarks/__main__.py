@@ -18,6 +18,7 @@ BENCHMARKS = {
     "ktransform": "ktransform_speed",
     "descriptors": "descriptor_speed",
     "commands": "command_speed",
+    "growth": "growth",
     "check": "check_speed",
     "intervals": "interval_speed",
     "steps": "step_speed",

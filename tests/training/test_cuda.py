@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from safetensors.torch import load_file
 
 import emolet
 from emolet.config.builtin.filter_banks import FRONTENDS
@@ -17,7 +16,7 @@ from emolet.training.features import read_features, write_features
 from emolet.training.generation import write_generated
 from emolet.training.interruption import Interrupted
 from emolet.training.loop import Part, Trainer
-from tests.small_corpus import clips_of, tiny_system, train
+from tests.small_corpus import assert_same_weights, leave_at, tiny_system, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
@@ -61,28 +60,25 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
 
 
 @pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
-def test_replayed_steps_and_a_resumed_run_give_the_plain_runs_weights(
-    kind, small_corpus, tmp_path, monkeypatch
-):
-    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+def test_replayed_steps_and_a_resumed_run_give_the_plain_runs_weights(kind, clips, tmp_path, monkeypatch):
+    device = make_reproducible(select_device("cuda"))
     settings = {"repeat_short_clips": True, "batch_size": 2, "mixup": 0.4, "stretch": 0.1}
     plain, replayed = (tiny_system(kind, training=settings | {"cuda_graphs": on}) for on in (False, True))
     train(plain, clips, tmp_path / "plain", device=device)
     replays = []
     replay = torch.cuda.CUDAGraph.replay
     monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: replays.append(replay(graph)))
-    monkeypatch.setattr(loop, "asked_to_leave", iter([False] * 3 + [True] + [False] * 99).__next__)
+    leave_at(monkeypatch, loop, 3)
     with pytest.raises(Interrupted):
         train(replayed, clips, tmp_path / "replayed", device=device)
     train(replayed, clips, tmp_path / "replayed", device=device)
     assert len(replays) > 20
-    weights = (load_file(tmp_path / name / "model.safetensors") for name in ("plain", "replayed"))
-    torch.testing.assert_close(*weights, atol=0, rtol=0)
+    assert_same_weights(tmp_path / "plain", tmp_path / "replayed")
 
 
-@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst"])
-def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, small_corpus, tmp_path):
-    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst", "lfst+robust"])
+def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, clips, small_corpus, tmp_path):
+    device = make_reproducible(select_device("cuda"))
     one, other = (
         pd.read_parquet(
             train(tiny_system(kind), clips, tmp_path / name, device=device) / "predictions.parquet"
@@ -110,8 +106,8 @@ def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, small_corpus
         "svm",
     ],
 )
-def test_the_other_papers_systems_replay_exactly_and_run_on_the_cpu(name, small_corpus, tmp_path):
-    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+def test_the_other_papers_systems_replay_exactly_and_run_on_the_cpu(name, clips, small_corpus, tmp_path):
+    device = make_reproducible(select_device("cuda"))
     tested = []
     for graphs in (False, True):
         training = {"epochs": 3, "batch_size": 6, "cuda_graphs": graphs}
@@ -128,8 +124,8 @@ def test_the_other_papers_systems_replay_exactly_and_run_on_the_cpu(name, small_
     assert on_cpu["p_low"][0] == pytest.approx(tested[0]["p_low"][0], abs=1e-3)
 
 
-def test_the_gan_repeats_exactly(small_corpus, tmp_path):
-    clips, device = clips_of(small_corpus, tmp_path / "clips"), make_reproducible(select_device("cuda"))
+def test_the_gan_repeats_exactly(clips, tmp_path):
+    device = make_reproducible(select_device("cuda"))
     system, split = Study(size="demo").system("dual_stream"), make_split(clips.manifest, "speaker", 3, 0)
     write_features(system.cached, clips, tmp_path / "features.parquet")
     for name in "ab":

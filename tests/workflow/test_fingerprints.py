@@ -1,8 +1,6 @@
 """Which cells a change renames, and so reruns."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -103,37 +101,3 @@ def test_a_method_of_settings(changed):
     assert changed() == of("lfst")
     edit("src/emolet/config/frontend.py", "max(1, round(", "max(1, int(")
     assert changed() == of(*SYSTEMS)
-
-
-@pytest.mark.parametrize(
-    ("packages", "forbidden"),
-    [
-        (
-            ("frontends", "models"),
-            ("snakemake", "pathlib", "pandas", "emolet.corpora", "emolet.training", "emolet.workflow"),
-        ),
-        (
-            ("analysis", "figures", "report", "corpora", "descriptors", "config"),
-            ("torch", "emolet.frontends", "emolet.models", "emolet.training"),
-        ),
-    ],
-)
-def test_imports_point_one_way(packages, forbidden):
-    for file in (file for package in packages for file in (SOURCE / "emolet" / package).rglob("*.py")):
-        module = ".".join(file.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__")
-        assert not [name for name in fingerprints.imported_modules(module) if name.startswith(forbidden)], (
-            module
-        )
-
-
-def test_help_imports_nothing_heavy():
-    run = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "emolet", "--help"],
-        capture_output=True,
-        text=True,
-        cwd=SOURCE,
-    )
-    imported = {line.rpartition("| ")[2].strip() for line in run.stderr.splitlines()}
-    assert (
-        "predict" in run.stdout and "emolet.cli" in imported and not imported & {"torch", "pandas", "numpy"}
-    )

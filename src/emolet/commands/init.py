@@ -37,7 +37,7 @@ corpora:
 systems: [logmel, lfst]
 
 # `robust` adds noise and narrow channels in training. Without them, as under `default`, a model of clean
-# recordings scores a few points more on their like, and fails in mild noise.
+# recordings may score a little more on their like, and fails in mild noise.
 recipe: robust
 
 {protocol_comment}
