@@ -4,6 +4,7 @@ import torch
 
 from emolet import LEAF
 from emolet.frontends.pcen import PCEN
+from emolet.frontends.plan import make_plan
 from tests.references.leaf import energies, pcen
 from tests.references.superlets import relative_error
 from tests.small_corpus import buzz
@@ -24,7 +25,16 @@ def direct(leaf, wave):
 @pytest.mark.parametrize("with_pcen", [False, True])
 @pytest.mark.parametrize(
     ("rate", "bands", "hop"),
-    [(16000, 40, 160), (16000, 48, 320), (8000, 24, 40), (48000, 64, 480), (16000, 20, 157)],
+    [
+        (16000, 40, 160),
+        (16000, 48, 320),
+        (8000, 24, 40),
+        (48000, 64, 480),
+        (16000, 20, 157),
+        (22050, 56, 706),
+        (11025, 40, 353),
+        (44100, 40, 441),
+    ],
 )
 @torch.no_grad()
 def test_leaf_agrees_with_its_direct_form(rate, bands, hop, with_pcen, by):
@@ -34,10 +44,19 @@ def test_leaf_agrees_with_its_direct_form(rate, bands, hop, with_pcen, by):
     assert relative_error(leaf(torch.from_numpy(wave)[None]).values[0, 0], direct(leaf, wave)) < 0.02
 
 
+@pytest.mark.parametrize("hop", [160, 353, 509])
 @torch.no_grad()
-def test_on_real_speech_too(speech):
-    leaf = LEAF()
+def test_on_real_speech_too(speech, hop):
+    leaf = LEAF(hop=hop)
     assert relative_error(leaf(torch.from_numpy(speech)[None]).values[0, 0], direct(leaf, speech)) < 0.02
+
+
+def test_a_prime_hop_needs_about_as_many_points_as_a_round_one():
+    def points(hop):
+        return sum(group.bands * group.points for group in make_plan(hop, LEAF(hop=hop).needs()).groups)
+
+    with torch.no_grad():
+        assert points(353) < 1.5 * points(320)
 
 
 @pytest.mark.parametrize("frames", [1, 32, 33, 1500])

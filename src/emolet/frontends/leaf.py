@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from emolet.frontends.base import frequency_range, mel_corners
 from emolet.frontends.engine import Evaluate, Frames, fold, half_kernels, respond, tap_grid
 from emolet.frontends.filter_bank import FilterBank, by_group
 from emolet.frontends.pcen import PCEN
-from emolet.frontends.plan import Group, Needs, Plan
+from emolet.frontends.plan import Group, Needs, Plan, divisors
 from emolet.frontends.wavelet import gaussian
 
 _HALF_MAXIMUM = math.sqrt(2 * math.log(2))
@@ -21,6 +22,7 @@ _LEAST_ENERGY = 1e-5
 # PCEN raises the weakest bands to the level of the strongest, so kernels are cut later than superlets'.
 _REACH = 4.2
 _STRIDE_PER_WIDTH = 1.2
+_UNEVEN_STRIDE = 0.7
 
 
 class LEAF(FilterBank):
@@ -91,7 +93,9 @@ class LEAF(FilterBank):
         # A filter that is cut short lets more through than its width says.
         strides = np.minimum(strides, np.where(_REACH * widths > self.reach, self.reach / 10, np.inf))
         reaches = np.minimum(_REACH * widths, self.reach)[:, None]
-        return Needs(strides, np.ones(self.bands), reaches, evenly=True)
+        # One grid through all frames is the most exact, but a hop such as 353 has no stride for it but 1.
+        evenly = all(larger <= 2 * smaller for smaller, larger in pairwise(divisors(self.hop)))
+        return Needs(strides if evenly else _UNEVEN_STRIDE * strides, np.ones(self.bands), reaches, evenly)
 
     def make_groups(self, plan: Plan) -> list[Evaluate]:
         angular = 2 * math.pi * self.frequencies() / self.sample_rate
@@ -102,7 +106,9 @@ class LEAF(FilterBank):
             phase = centres[:, None] * times
             kernels = half_kernels(envelope * phase.cos(), envelope * phase.sin(), group)
             windows = self._pooling_windows(group, pooling)
-            groups.append(partial(_energy_shares, group=group, kernels=kernels, windows=windows))
+            groups.append(
+                partial(_energy_shares, group=group, hop=self.hop, kernels=kernels, windows=windows)
+            )
         return groups
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
@@ -116,21 +122,27 @@ class LEAF(FilterBank):
 
     def _pooling_windows(self, group: Group, widths: Tensor) -> Tensor:
         """`[bands, 2 * neighbours + 1, P]`: a frame's window at the points of the frames around it."""
-        points = torch.arange(
-            (2 * self.neighbours + 1) * group.points, dtype=widths.dtype, device=widths.device
+        point, frame = (
+            torch.arange(count, dtype=widths.dtype, device=widths.device)
+            for count in (group.points, 2 * self.neighbours + 1)
         )
-        times = points * group.stride + (group.first - self.neighbours * self.hop - self.hop // 2)
+        times = (
+            point * group.stride + group.first + (frame[:, None] - self.neighbours) * self.hop - self.hop // 2
+        )
         samples = ((self.reach + 0.5 - times.abs()) + group.stride / 2).clamp(0.0, float(group.stride))
-        return (gaussian(times, widths) * samples).unflatten(-1, (-1, group.points))
+        # What the strides leave of a frame, or take beyond it, falls to its first and last point.
+        outer = (point == 0).to(point.dtype) + (point == group.points - 1)
+        samples = samples * (1 + outer * (self.hop / group.stride - group.points) / 2)
+        return (gaussian(times.flatten(), widths) * samples.flatten()).unflatten(-1, times.shape)
 
 
-def _energy_shares(frames: Frames, group: Group, kernels: Tensor, windows: Tensor) -> Tensor:
+def _energy_shares(frames: Frames, group: Group, hop: int, kernels: Tensor, windows: Tensor) -> Tensor:
     """`[2 * neighbours + 1, bands, R]`: what each frame adds to the pooled energy of those around it."""
     point = torch.arange(group.points, device=kernels.device)[:, None]
     shares = []
     for _, chunk in frames.chunks(group.points * max(2 * group.bands, group.taps)):
         real, imaginary = respond(kernels, fold(chunk, group), group)
         energy = torch.addcmul(real.square(), imaginary, imaginary).unflatten(-1, (group.points, -1))
-        in_clip = (chunk.cells.sum(0) / group.stride - point).clamp(0.0, 1.0)
+        in_clip = (chunk.cells.sum(0) / (hop / group.points) - point).clamp(0.0, 1.0)
         shares.append(windows @ (energy * in_clip))
     return torch.cat(shares, -1).transpose(0, 1)

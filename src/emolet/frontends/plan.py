@@ -90,10 +90,14 @@ def make_plan(hop: int, needs: Needs) -> Plan:
     """The plan that is cheapest on a CPU."""
     strides = np.clip(needs.strides, 1, hop)
     if needs.evenly:
-        divisors = np.flatnonzero(hop % np.arange(1, hop + 1) == 0) + 1
-        strides = divisors[np.searchsorted(divisors, strides, side="right") - 1]
+        even = divisors(hop)
+        strides = even[np.searchsorted(even, strides, side="right") - 1]
     table = np.column_stack([strides, np.clip(needs.steps, 1, strides), np.ceil(needs.reaches)])
     return _cheapest_plan(hop, table.astype(np.int64).tobytes(), len(table), needs.unevenness)
+
+
+def divisors(hop: int) -> np.ndarray:
+    return np.flatnonzero(hop % np.arange(1, hop + 1) == 0) + 1
 
 
 def coarse_plan(hop: int, needs: Needs) -> Plan:
