@@ -4,6 +4,8 @@ datasets: [emodb]
 protocols: [speaker]
 measures: []
 final_models: false
+# As the published cells of `lfst` have it.
+frontend: {gradient_points: null}
 
 grids:
   parts:

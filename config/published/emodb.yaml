@@ -3,6 +3,8 @@
 datasets: [emodb]
 protocols: [speaker, random]
 final_models: false
+# As the published cells of `lfst` have it.
+frontend: {gradient_points: null}
 
 grids:
   table3:

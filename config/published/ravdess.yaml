@@ -5,3 +5,5 @@ protocols: [speaker]
 systems: [stft, morlet, superlet, leaf, lfst]
 measures: [cost]
 final_models: false
+# As the published cells of `lfst` have it.
+frontend: {gradient_points: null}
