@@ -4,8 +4,10 @@ import torch
 from scipy.signal import welch
 
 from emolet import InputError
+from emolet.analysis.cells import flat_settings
 from emolet.config.study import Study
 from emolet.config.training import TrainingSettings
+from emolet.models.classifier import build_classifier
 from emolet.training.degradation import degraded
 
 RATE = 16000
@@ -63,3 +65,18 @@ def test_systems_on_arrays_keep_theirs():
 def test_generated_maps_cannot_join_degraded_waves():
     with pytest.raises(InputError, match="recipe `robust`"):
         Study(gan={"method": "gan"}).system("stft+robust")
+
+
+@pytest.mark.parametrize("recipe", ["default", "robust", "paper"])
+def test_an_ablation_differs_from_lfst_in_its_part_alone(recipe):
+    whole, ablated = (
+        flat_settings(Study(recipe=recipe).system(name).model_dump()) for name in ("lfst", "lfst_no_kappa")
+    )
+    assert [key for key in whole if whole[key] != ablated[key]] == ["model.kappa"]
+
+
+def test_a_fixed_front_end_stays_in_evaluation_mode():
+    fixed, learned = (
+        build_classifier(Study().system(name), RATE, 2).train() for name in ("stft+robust", "leaf")
+    )
+    assert fixed.encoder.training and learned.frontend.training and not fixed.frontend.training

@@ -1,10 +1,12 @@
 """The grid of the K-transform paper within a contest: head, front-end, recipe and learning rate."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from emolet.analysis.cells import trained_on_degraded_audio
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import cell_scores
 from emolet.config.builtin.ktransform import COMPARED, HEADS
@@ -22,8 +24,7 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
         base, recipe, _ = variant(entry.system)
         if name := _NAME.fullmatch(base):
             settings, validation = contest.settings(entry.system), record.get("validation", {})
-            # A whole study may have the recipe `paper`, so the name need not say it.
-            recipe = recipe or ("paper" if settings["model"].get("floor_db", 0) is None else "default")
+            recipe = recipe or _recipe(settings)
             rows.append(
                 {
                     "recipe": f"{recipe} ({name['change']})" if name["change"] else recipe,
@@ -42,6 +43,13 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
     cells = pd.DataFrame(rows)
     # `ktransform_joint` and `ktransform_joint+lr0.005` may be one cell under two names.
     return cells.drop_duplicates([*CONTENDER, "learning_rate", "seed"]) if rows else cells
+
+
+def _recipe(settings: dict[str, dict[str, Any]]) -> str:
+    """A whole study may have another recipe, so a system's name need not say it."""
+    if settings["model"].get("floor_db", 0) is None:
+        return "paper"
+    return "robust" if trained_on_degraded_audio(settings) else "default"
 
 
 def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import isnan
 
+from emolet.analysis.cells import trained_on_degraded_audio
 from emolet.analysis.contests import Contest
 from emolet.analysis.intervals import Interval
 from emolet.corpora.facts import FACTS
@@ -92,14 +93,16 @@ def corpus_caveats(contest: Contest) -> list[str]:
 
 def advantages(contest: Contest, systems: Iterable[str]) -> list[str]:
     """Which of these systems learn from more than the training part."""
-    pretrained, refitted = [], []
+    pretrained, refitted, degraded = [], [], []
     for system in filter(contest.finished, systems):
         settings = contest.settings(system)
         pretrained += [system] * ("encoder" in settings["frontend"] | settings["model"])
         refitted += [system] * bool(settings["model"].get("refit"))
+        degraded += [system] * trained_on_degraded_audio(settings)
     remarks = {
         "Pretrained on other speech, which may include any public corpus": pretrained,
         "Fitted again on the training and validation parts together": refitted,
+        "Trained with added noise or narrow channels": degraded,
     }
     return [f"{remark}: {listed(names)}." for remark, names in remarks.items() if names]
 

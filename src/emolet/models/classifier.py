@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from torch import Tensor, nn
 
@@ -40,6 +40,14 @@ class Classifier(nn.Module):
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()
         self.frontend = build_frontend(system.frontend, sample_rate)
+        # A replayable front-end has no state to change, and tells by its mode when to hold a plan.
+        self._frontend_rests = not (system.frontend.learned or self.frontend.replayable)
+
+    def train(self, mode: bool = True) -> Self:
+        """A fixed front-end gives what its cache would hold, whatever dropout or batch norm is in it."""
+        super().train(mode)
+        self.frontend.train(mode and not self._frontend_rests)
+        return self
 
     def forward(self, wave: Tensor, lengths: Tensor | None = None) -> Tensor:
         return self.logits(Inputs(wave, lengths))

@@ -49,7 +49,8 @@ STEPS = {
     **{name: description for name, (description, _) in _LADDER.items()},
     "lfst": "augmentation",
 }
+# An ablation follows the study's recipe, as `lfst` does. The ladder is defined by its recipes.
 SYSTEMS: dict[str, dict[str, Any]] = {
-    name: {"base": "lfst", "recipe": "default", **changes}
-    for name, changes in ({name: changes for name, (_, changes) in _WITHOUT.items()} | _steps()).items()
+    **{name: {"base": "lfst", **changes} for name, (_, changes) in _WITHOUT.items()},
+    **{name: {"base": "lfst", "recipe": "default", **changes} for name, changes in _steps().items()},
 }
