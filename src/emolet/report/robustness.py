@@ -44,7 +44,7 @@ def sections(contests: list[Contest]) -> list[Section]:
         if len(rows):
             rows["title"] = [_title(row, contests) for row in rows.to_dict("records")]
             measured = list(rows["system"].unique())
-            usual = looks_of(contest, shown.get(contest, []))
+            usual = looks_of(contest, list(dict.fromkeys([*shown.get(contest, []), *measured])))
             looks = {system: usual[system] for system in usual if system in measured}
             items += [_plot(contest, rows, looks or looks_of(contest, measured)), _table(contest, rows)]
     return [Section("Robustness", _TEXT, items)] if items else []
