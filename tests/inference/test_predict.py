@@ -173,6 +173,21 @@ def test_threads_keep_order_errors_and_probabilities(kind, cell_of, small_corpus
         assert later.submit(torch.get_num_threads).result() == 4
 
 
+def test_a_clip_that_the_front_end_refuses_loses_no_others_results(model, predict, tmp_path, monkeypatch):
+    transform = emolet.LFST.transform
+
+    def choosy(lfst, wave, lengths):
+        if wave.shape[1] > RATE:
+            raise emolet.InputError("too long")
+        return transform(lfst, wave, lengths)
+
+    monkeypatch.setattr(emolet.LFST, "transform", choosy)
+    soundfile.write(long := tmp_path / "long.wav", sound(110, 2), RATE)
+    soundfile.write(short := tmp_path / "short.wav", sound(110), RATE)
+    status, table, errors = predict(model, long, short)
+    assert (status, list(table["file"]), errors) == (1, [str(short)], "error: too long\n")
+
+
 def test_a_file_that_is_damaged_near_its_end_gives_no_rows(model, predict, tmp_path, monkeypatch):
     monkeypatch.setattr(recordings, "_VALUES_PER_READ", RATE)
     soundfile.write(tmp_path / "a.wav", np.append(sound(110, 3), np.nan), RATE, "FLOAT")

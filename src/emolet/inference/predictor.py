@@ -111,12 +111,14 @@ class Predictor:
             yield self._outcome(name, list(group))
 
     def _outcome(self, name: str, heard: list[_Heard]) -> Outcome:
-        if isinstance(error := heard[-1].prediction, InputError):
-            return Outcome(name, [], error=error)
+        predictions = []
+        for one in heard:
+            if isinstance(one.prediction, InputError):
+                return Outcome(name, [], error=one.prediction)
+            predictions.append(one.prediction)
         bandwidths = [one.bandwidth for one in heard if one.bandwidth is not None]
         if not bandwidths:
             return Outcome(name, [], error=InputError(f"{name} is silent"))
-        predictions = [one.prediction for one in heard if isinstance(one.prediction, Prediction)]
         return Outcome(name, predictions, self._bandwidth_warning(median(bandwidths), name))
 
     def _hear(self, task: _Task) -> _Heard:
@@ -126,7 +128,10 @@ class Predictor:
         label, probabilities = None, np.full(len(self.labels), np.nan, np.float32)
         # Normalising would turn silence into loud dither, and that into a confident emotion.
         if not task.silent:
-            probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
+            try:
+                probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
+            except InputError as error:
+                return _Heard(task.recording, error)
             label = self.labels[probabilities.argmax()]
         prediction = Prediction(first / rate, (first + len(wave)) / rate, label, probabilities)
         return _Heard(task.recording, prediction, bandwidth(wave, rate) if task.measures_bandwidth else None)
