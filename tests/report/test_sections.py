@@ -120,6 +120,13 @@ def test_systems_that_learn_from_more_than_the_training_part_are_named(tmp_path)
         )
 
 
+def test_noise_for_a_whole_study_is_noted_only_of_the_systems_that_hear_it(tmp_path):
+    study = Study(training={"noise": 0.5})
+    settings = {name: study.system(name).model_dump(mode="json") for name in ("stft", "mlp")}
+    cells = write_full_study(tmp_path, dict.fromkeys(settings, 0.7), settings=settings, seeds=1)
+    assert "noise or narrow channels: stft." in write_tables(cells, tmp_path)
+
+
 def test_a_system_keeps_its_look_where_others_are_missing(contests):
     all_three, alone = (looks_of(contests[0], shown) for shown in (["lfst_frozen", "stft", "lfst"], ["lfst"]))
     assert all_three["lfst"] == alone["lfst"] and len({look["color"] for look in all_three.values()}) == 3
@@ -169,6 +176,14 @@ def test_a_step_is_compared_with_the_last_one_that_ran_and_names_all_changes_sin
     assert first["Verdict on accuracy"] == "better"
     assert first["Change"] == f"{STEPS[steps[1]]}; {STEPS[steps[2]]}"
     assert last["System"] == "lfst"
+
+
+@pytest.mark.parametrize(("recipe", "top"), [("default", "lfst"), ("paper", "lfst_step5_cycles")])
+def test_the_ladder_never_ends_on_the_recipe_that_it_starts_from(tmp_path, recipe, top):
+    names, study = ("lfst+paper", "lfst_step5_cycles", "lfst"), Study(recipe=recipe)
+    settings = {name: study.system(name).model_dump(mode="json") for name in names}
+    cells = write_full_study(tmp_path, dict.fromkeys(names, 0.7), settings=settings)
+    assert tables(ablations, read_contests(cells))["steps_corpus_speaker"].shown["System"].iloc[-1] == top
 
 
 def test_the_protocols_stand_side_by_side(contests):

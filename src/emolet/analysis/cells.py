@@ -71,10 +71,6 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def trained_on_degraded_audio(settings: dict[str, dict[str, Any]]) -> bool:
-    return any(settings["training"].get(key) for key in ("noise", "narrowing"))
-
-
 def flat_settings(settings: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """A record's settings under keys such as `training.epochs`."""
     return {f"{part}.{key}": value for part, values in settings.items() for key, value in values.items()}

@@ -1,12 +1,10 @@
 """The grid of the K-transform paper within a contest: head, front-end, recipe and learning rate."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from emolet.analysis.cells import trained_on_degraded_audio
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import cell_scores
 from emolet.config.builtin.ktransform import COMPARED, HEADS
@@ -24,7 +22,7 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
         base, recipe, _ = variant(entry.system)
         if name := _NAME.fullmatch(base):
             settings, validation = contest.settings(entry.system), record.get("validation", {})
-            recipe = recipe or _recipe(settings)
+            recipe = recipe or _recipe(contest, entry.system)
             rows.append(
                 {
                     "recipe": f"{recipe} ({name['change']})" if name["change"] else recipe,
@@ -45,11 +43,11 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
     return cells.drop_duplicates([*CONTENDER, "learning_rate", "seed"]) if rows else cells
 
 
-def _recipe(settings: dict[str, dict[str, Any]]) -> str:
+def _recipe(contest: Contest, system: str) -> str:
     """A whole study may have another recipe, so a system's name need not say it."""
-    if settings["model"].get("floor_db", 0) is None:
+    if contest.settings(system)["model"].get("floor_db", 0) is None:
         return "paper"
-    return "robust" if trained_on_degraded_audio(settings) else "default"
+    return "robust" if contest.trained_on_degraded_audio(system) else "default"
 
 
 def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:

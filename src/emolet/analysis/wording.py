@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from math import isnan
 
-from emolet.analysis.cells import trained_on_degraded_audio
 from emolet.analysis.contests import Contest
 from emolet.analysis.intervals import Interval
 from emolet.corpora.facts import FACTS
@@ -98,7 +97,7 @@ def advantages(contest: Contest, systems: Iterable[str]) -> list[str]:
         settings = contest.settings(system)
         pretrained += [system] * ("encoder" in settings["frontend"] | settings["model"])
         refitted += [system] * bool(settings["model"].get("refit"))
-        degraded += [system] * trained_on_degraded_audio(settings)
+        degraded += [system] * contest.trained_on_degraded_audio(system)
     remarks = {
         "Pretrained on other speech, which may include any public corpus": pretrained,
         "Fitted again on the training and validation parts together": refitted,

@@ -5,6 +5,7 @@ from itertools import pairwise
 from emolet.analysis.contests import Contest
 from emolet.analysis.roles import REFERENCE
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
+from emolet.config.builtin.stee import RECIPES
 from emolet.report.paired import paired_items
 from emolet.report.section import Plot, Section, Table
 
@@ -18,6 +19,8 @@ def sections(contests: list[Contest]) -> list[Section]:
         if ablated and REFERENCE in present:
             removed += paired_items("ablations", contest, ablated, REFERENCE, ABLATIONS)
         ladder = [system for system in STEPS if system in present]
+        if REFERENCE in present and _follows_the_paper(contest, REFERENCE):
+            ladder.remove(REFERENCE)
         if steps := [(later, earlier) for earlier, later in pairwise(ladder)]:
             order = list(STEPS)
             # A step whose predecessors were not run carries their changes too.
@@ -33,3 +36,8 @@ def sections(contests: list[Contest]) -> list[Section]:
         Section("From the paper's recipe to the default", "Each step keeps the changes before it.", climbed),
     ]
     return [section for section in both if section.items]
+
+
+def _follows_the_paper(contest: Contest, system: str) -> bool:
+    """A whole study may have the recipe `paper`, and its `lfst` is then not the ladder's top."""
+    return RECIPES["paper"]["model"].items() <= contest.settings(system)["model"].items()
