@@ -34,6 +34,9 @@ _SNAPSHOT_VARIABLE = "EMOLET_SNAPSHOT"
 _SOURCE = Path(__file__).parents[2]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824"
+# oneDNN and torch's wrapper of it would each keep 1,024 kernels, one for each shape met. Strewn among freed
+# arrays, they make the heap grow with every epoch on whole clips. A step's kernels are enough.
+_KEEP_FEW_KERNELS = "ONEDNN_PRIMITIVE_CACHE_CAPACITY=64 LRU_CACHE_CAPACITY=64"
 # SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
 _OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 
@@ -80,7 +83,7 @@ class Wiring:
             search = str(_package_alone()) if self._own_python else ""
         path = f"PYTHONPATH={shlex.quote(search)} " if search else ""
         words = shlex.join([python, str(self.root / "workflow_scripts" / f"{name}.py")])
-        return f"{path}{_KEEP_FREED_MEMORY} {words}"
+        return f"{path}{_KEEP_FREED_MEMORY} {_KEEP_FEW_KERNELS} {words}"
 
     def upstream(self, pattern: str) -> Callable[[Any], list[str]]:
         """The input function of the rule whose output is `pattern`.
