@@ -213,8 +213,9 @@ def test_reported_numbers_stand_only_in_columns_that_say_so(contests):
 def test_cost_does_without_the_measure_of_a_diverged_cell(contests):
     rows = tables(cost, contests)["cost_berlin_random"].rows.set_index("system")
     assert rows.loc["lfst", ["parameters", "latency_ms", "training_seconds"]].tolist() == [64_000, 4, 12]
-    assert rows.loc["stft", ["parameters", "training_seconds"]].tolist() == [100, 12.5]
-    assert np.isnan(rows.loc["stft", "latency_ms"])
+    assert rows.loc["stft", "training_seconds"] == 12.5
+    # A cell's own count is of trained weights alone, and would hide a pretrained encoder.
+    assert rows.loc["stft", ["parameters", "latency_ms"]].isna().all()
 
 
 def test_robustness_has_a_column_a_condition(contests):

@@ -70,7 +70,6 @@ def _row(contest: Contest, system: str) -> dict[str, Any]:
             )
         ),
         **{name: measured.get(name, np.nan) for name in _COSTS},
-        "parameters": measured.get("parameters", records[0].get("parameters", np.nan)),
         "training_seconds": np.mean([record.get("training_seconds", np.nan) for record in records]),
         "latency_hardware": measured.get("hardware", ""),
         "training_hardware": "; ".join(machines),
