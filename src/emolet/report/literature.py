@@ -44,5 +44,5 @@ def sections(contests: list[Contest]) -> list[Section]:
 def _settings_note(contest: Contest, system: str) -> str:
     """The measured systems share their names with the paper's, and need share no more."""
     parameters = [contest.records[entry].get("parameters") for entry in contest.finished(system)]
-    size = f", and {system} has {parameters[0]:,} parameters" if any(parameters[:1]) else ""
+    size = f", and {system} trains {parameters[0]:,} weights" if any(parameters[:1]) else ""
     return f"Measured on {contest_title(contest)}: {counted(contest.folds, 'fold')}{size}."
