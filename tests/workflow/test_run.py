@@ -189,6 +189,23 @@ def test_a_dry_run_imports_no_torch(folder, tmp_path):
     assert "rule train_cell:" in run(folder, "--dry-run", paths=[tmp_path, ROOT / "src"])
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+def test_a_job_forgets_the_kernels_of_shapes_met_long_ago(folder):
+    write_study(folder, seeds=3)
+    line = re.search(r".*train_cell\.py.*", run(folder, "--dry-run", "--printshellcmds"))[0]
+    convolutions = """import torch
+for frames in [*range(10, 110), 10]:
+    torch.nn.functional.conv2d(torch.ones(2, 8, 4, frames), torch.ones(8, 8, 3, 3))"""
+
+    def last_lookup(**variables):
+        logged = {**os.environ, **variables, "ONEDNN_VERBOSE": "profile_create"}
+        log = subprocess.check_output([sys.executable, "-c", convolutions], env=logged, text=True)
+        return re.findall(r"cache_(\w+),cpu,convolution", log)[-1]
+
+    assert last_lookup() == "hit"
+    assert last_lookup(**dict(re.findall(r"(\w+)=(\d+) ", line))) == "miss"
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
 def test_a_missing_gpu_is_refused_before_any_job(folder):
     write_study(folder, device="cuda")
