@@ -6,6 +6,7 @@ dependencies:
   - pip
   # Spelled out, since Snakemake builds from a copy of this file alone.
   - pip:
+      - av==19.2.0
       - h5py==3.16.0
       - matplotlib==3.11.2
       - numpy==2.4.6
@@ -20,6 +21,7 @@ dependencies:
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - silero-vad==6.3
       - soundfile==0.14.0
       - soxr==1.2.0
       - threadpoolctl==3.8.0

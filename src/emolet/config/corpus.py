@@ -78,6 +78,7 @@ class CorpusSettings(Settings):
     cluster_share: float = Field(0.1, gt=0, le=0.5)
 
     sample_rate: int | None = Field(None, ge=4_000, le=384_000)
+    speech: bool | None = None
     trim_silence: bool | None = None
     telephone: bool = False
     folds: int | None = Field(None, ge=2)
