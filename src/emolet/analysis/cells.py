@@ -8,7 +8,7 @@ from typing import Any
 from emolet.config.migrations import current_settings
 from emolet.errors import InputError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 RECORD_FILE = "cell.json"
 PREDICTIONS_FILE = "predictions.parquet"
 HISTORY_FILE = "history.csv"

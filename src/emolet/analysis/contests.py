@@ -11,8 +11,6 @@ import pyarrow as pa
 
 from emolet.analysis.cell_files import read_clips, read_predictions, read_split, read_table
 from emolet.analysis.cells import FINISHED, MAJORITY, CellEntry, read_record
-from emolet.config.builtin import MODELS
-from emolet.config.model import ModelSettings
 from emolet.errors import InputError
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
@@ -76,10 +74,7 @@ class Contest:
         return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
 
     def trained_on_degraded_audio(self, system: str) -> bool:
-        """A whole study may ask for noise, but models on arrays train on their clean caches."""
-        settings = self.settings(system)
-        model = MODELS.get(settings["model"].get("kind"), ModelSettings)
-        return model.takes == "maps" and any(settings["training"].get(key) for key in ("noise", "narrowing"))
+        return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
 
     def attached(self, name: str, system: str) -> pd.DataFrame:
         """An attachment of the system's finished cells, stacked, with a column `seed`. It may be empty."""

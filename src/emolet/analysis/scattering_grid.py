@@ -47,7 +47,7 @@ def _recipe(contest: Contest, system: str) -> str:
     """A whole study may have another recipe, so a system's name need not say it."""
     if contest.settings(system)["model"].get("floor_db", 0) is None:
         return "paper"
-    return "robust" if contest.trained_on_degraded_audio(system) else "default"
+    return "default" if contest.trained_on_degraded_audio(system) else "clean"
 
 
 def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:

@@ -101,7 +101,7 @@ def advantages(contest: Contest, systems: Iterable[str]) -> list[str]:
     remarks = {
         "Pretrained on other speech, which may include any public corpus": pretrained,
         "Fitted again on the training and validation parts together": refitted,
-        "Trained with added noise or narrow channels": degraded,
+        "Trained with added noise, echo or narrow channels": degraded,
     }
     return [f"{remark}: {listed(names)}." for remark, names in remarks.items() if names]
 

@@ -1,8 +1,9 @@
 """What can be measured on a trained cell, beside its predictions."""
 
-from typing import ClassVar, Literal
+from pathlib import Path
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator
 
 from emolet.config.settings import Settings
 from emolet.config.system import System
@@ -21,6 +22,10 @@ class MeasureSettings(Settings):
     def other_datasets(self) -> tuple[str, ...]:
         """Datasets whose clips the measure reads, beside the cell's own."""
         return ()
+
+    def outside_identity(self) -> Any:
+        """For fingerprints: JSON that follows any other files that the measure reads."""
+        return None
 
 
 class CostSettings(MeasureSettings):
@@ -43,12 +48,29 @@ class RobustnessSettings(MeasureSettings):
     cells = "round"
 
     snrs: tuple[float, ...] = (20, 10, 5, 0)
+    real_noise: Path | None = None
+    real_noise_snrs: tuple[float, ...] = (20,)
+    pauses: bool = True
+    click: bool = True
+    quiet: bool = True
+    echo: bool = True
     telephone: bool = True
     datasets: tuple[str, ...] = ()
     same_labels: dict[str, str] = {}
 
+    @field_validator("real_noise")
+    @classmethod
+    def _existing_folder(cls, folder: Path | None) -> Path | None:
+        if folder and not folder.expanduser().is_dir():
+            raise ValueError(f"there is no folder {folder.absolute()}")
+        return folder and folder.expanduser()
+
     def other_datasets(self) -> tuple[str, ...]:
         return self.datasets
+
+    def outside_identity(self) -> Any:
+        files = self.real_noise.rglob("*") if self.real_noise else ()
+        return sorted((file.name, file.stat().st_size) for file in files if file.is_file())
 
 
 class ImportanceSettings(MeasureSettings):

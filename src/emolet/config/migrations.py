@@ -9,7 +9,10 @@ _NEW_KEYS: dict[int, dict[str, dict[str, Any]]] = {
         "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
     },
     3: {"training": {"noise": 0, "narrowing": 0}},
+    4: {"training": {"echo": 0, "views": 8, "clean_share": 0.3}},
 }
+# Before version 4, these trained on clean audio whatever their settings said.
+_NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")
 
 
 def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
@@ -18,4 +21,6 @@ def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
             stored = stored | {part: missing | stored[part] for part, missing in parts.items()}
     if version < 3 and stored["frontend"].get("kind") == "lfst":
         stored = stored | {"frontend": {"gradient_points": None} | stored["frontend"]}
+    if version < 4 and stored["model"]["kind"] in _NEVER_DEGRADED:
+        stored = stored | {"training": stored["training"] | {"noise": 0, "narrowing": 0}}
     return stored

@@ -121,14 +121,14 @@ class Study(Grid, Choices):
                 if dataset not in self.without:
                     yield Entry(dataset, protocol, system, grid.seeds or self.seeds, tuple(measures))
 
-    def system(self, name: str, default_size: str = "cpu") -> System:
+    def system(self, name: str, default_size: str = "cpu", speech: bool = True) -> System:
         built_in, own = self._lineage(name)
         where = f"definitions.{name}" if name in self.definitions else ""
         # The study's own keys first, so that an error names the place where the key was written.
         if built_in and own and not (self.gan or any("kind" in {*d.frontend, *d.model} for d in own)):
             System.parse(compose(self, built_in, default_size))
         try:
-            settings = compose(self, built_in + own, default_size)
+            settings = compose(self, built_in + own, default_size, speech)
         except InputError as error:
             raise InputError(f"config key {where}: {error}") from None
         return System.parse(settings, where)

@@ -17,8 +17,8 @@ from emolet.errors import InputError
 KINDS: dict[str, Mapping[str, type[Settings]]] = {"frontend": FRONTENDS, "model": MODELS}
 _PARTS = ("frontend", "model", "training", "gan")
 _DEFAULT_MODEL = "stee"
-# The recipe `robust` is `default` with these, for every model on maps.
-_ROBUST = {"training": {"noise": 0.6, "narrowing": 0.3}}
+# The recipe `default` is a model's own best settings with these, and `clean` is the same without them.
+_DEGRADED = {"training": {"noise": 0.7, "narrowing": 0.25, "echo": 0.3}}
 
 
 class System(Settings):
@@ -44,11 +44,6 @@ class System(Settings):
             raise ValueError(
                 f"the front-end '{frontend.kind}' does not fit the model '{model.kind}'; it fits {fitting}"
             )
-        if self.gan.method != "none" and self.degrades_waves:
-            raise ValueError(
-                "gan works on cached features, and the recipe `robust`, training.noise and "
-                "training.narrowing on waves; give a system one or the other"
-            )
         if self.gan.method != "none" and self.reads_waves:
             raise ValueError(
                 f"gan works on cached features, and '{frontend.kind}' under '{model.kind}' trains on waves; "
@@ -59,17 +54,11 @@ class System(Settings):
     @property
     def cached(self) -> FrontendSettings | None:
         """The fixed front-end whose values training reads from a cache."""
-        cached = self.model.cached(self.frontend)
-        # A model that reads waves anyway keeps its cache, which then serves another part of it.
-        return None if self.degrades_waves and not self.model.reads_waves(self.frontend) else cached
+        return self.model.cached(self.frontend)
 
     @property
     def reads_waves(self) -> bool:
-        return self.degrades_waves or self.model.reads_waves(self.frontend)
-
-    @property
-    def degrades_waves(self) -> bool:
-        return self.training.degrades_waves and self.frontend.gives == "maps"
+        return self.model.reads_waves(self.frontend)
 
 
 class Choices(Settings):
@@ -89,8 +78,13 @@ class Definition(Choices):
     base: str | None = None
 
 
-def compose(study: Choices, definitions: Sequence[Choices], default_size: str) -> dict[str, Any]:
-    """The settings of a system. Later layers win: recipe, size, the study's keys, then the definitions."""
+def compose(
+    study: Choices, definitions: Sequence[Choices], default_size: str, speech: bool = True
+) -> dict[str, Any]:
+    """The settings of a system. Later layers win: recipe, size, the study's keys, then the definitions.
+
+    A telephone line would ruin sounds that are not `speech`, so only the recipe `robust` degrades those.
+    """
     chosen = [study, *definitions]
     recipe = next((layer.recipe for layer in reversed(chosen) if layer.recipe), "default")
     size = next((layer.size for layer in reversed(chosen) if layer.size), default_size)
@@ -102,9 +96,9 @@ def compose(study: Choices, definitions: Sequence[Choices], default_size: str) -
     }
     classes = {part: _settings_class(part, own[choosing[part]].get(part, {}).get("kind")) for part in KINDS}
     model = classes["model"]
-    recipes = [model.recipes.get("default" if recipe == "robust" else recipe, {})]
-    if recipe == "robust" and model.takes == "maps":
-        recipes.append(_ROBUST)
+    recipes = [model.recipes.get("paper" if recipe == "paper" else "default", {})]
+    if recipe == "robust" or (recipe == "default" and speech):
+        recipes.append(_DEGRADED)
     shared = [*recipes, model.sizes.get(size, {}), study.model_dump()]
     settings: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
     for number, layer in enumerate([*shared, *own], -len(shared)):

@@ -7,7 +7,17 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from emolet.config.settings import Settings
 
 
-class TrainingSettings(Settings):
+class Degradation(Settings):
+    """Training hears a clip clean, or in one of its `views`, in which each change has its chance."""
+
+    views: int = Field(4, ge=1, le=100)
+    clean_share: float = Field(0.3, ge=0, lt=1)
+    noise: float = Field(0.0, ge=0, le=1)
+    narrowing: float = Field(0.0, ge=0, le=1)
+    echo: float = Field(0.0, ge=0, le=1)
+
+
+class TrainingSettings(Degradation):
     epochs: PositiveInt = 40
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 3e-3
@@ -26,8 +36,6 @@ class TrainingSettings(Settings):
 
     crop_seconds: PositiveFloat | None = 1.6
     repeat_short_clips: bool = False
-    noise: float = Field(0.0, ge=0, le=1)
-    narrowing: float = Field(0.0, ge=0, le=1)
     stretch: float = Field(0.0, ge=0, le=1)
     mixup: NonNegativeFloat = 0.0
     band_shift: float = Field(0.04, ge=0, le=0.5)
@@ -36,5 +44,7 @@ class TrainingSettings(Settings):
     mask_share: float = Field(0.15, ge=0, le=1)
 
     @property
-    def degrades_waves(self) -> bool:
-        return bool(self.noise or self.narrowing)
+    def degradation(self) -> Degradation | None:
+        if not (self.noise or self.narrowing or self.echo):
+            return None
+        return Degradation(**self.model_dump(include=set(Degradation.model_fields)))

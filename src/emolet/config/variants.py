@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple, get_args
 
-Recipe = Literal["default", "robust", "paper"]
+Recipe = Literal["default", "clean", "robust", "paper"]
 
 _SUFFIXES = re.compile(
     rf"(.+?)(?:\+({'|'.join(get_args(Recipe))}))?(?:\+lr([0-9.]+(?:e-?[0-9]+)?))?", re.DOTALL

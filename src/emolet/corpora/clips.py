@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -13,12 +14,15 @@ from tqdm import tqdm
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.audio import Preprocessing, prepare
+from emolet.corpora.audio.preprocessing import prepare_clip
 from emolet.corpora.check import check_corpus
 from emolet.corpora.listing import local_root
 from emolet.errors import InputError
 
 FORMAT = 1
 _SAMPLE = "<f4"
+# A corpus is speech if the detector finds some in most of about this many clips.
+_SPEECH_CLIPS = 40
 _COLUMNS = [
     *("clip_id", "speaker", "label", "file", "start", "end", "channel"),
     *("group", "twin", "part", "fold", "language"),
@@ -47,10 +51,17 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
     with TemporaryFile(dir=folder) as spool:
         # A corpus that is neither local nor downloaded is synthesised, beside its store.
         report = check_corpus(settings, local_root(settings) or downloaded or folder / "recordings", spool)
-        write_text(folder / "check.txt", f"{report}\n")
         preprocessing = report.preprocessing
         if report.errors or preprocessing is None:
+            write_text(folder / "check.txt", f"{report}\n")
             raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
+        if settings.speech is None and not _is_speech(report.clips, spool, preprocessing):
+            preprocessing = preprocessing.model_copy(update={"speech": False})
+            report.warnings.append(
+                "most clips seem to hold no speech, so models will hear them whole, with their pauses. If they "
+                "are other sounds, set the corpus's `speech: false`, which also trains without a telephone line"
+            )
+        write_text(folder / "check.txt", f"{report}\n")
         if report.warnings:
             print(report.problems(), file=sys.stderr)
 
@@ -67,16 +78,27 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
     )
 
 
+def _spooled(clips: pd.DataFrame, spool: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
+    for rate, spooled, frames in clips[["rate", "spooled", "frames"]].to_numpy(np.int64).tolist():
+        spool.seek(4 * spooled)
+        yield np.frombuffer(spool.read(4 * frames), np.float32), rate
+
+
+def _is_speech(clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessing) -> bool:
+    sample = clips.sort_values("clip_id")[:: max(1, len(clips) // _SPEECH_CLIPS)]
+    lacking = sum(prepare_clip(*clip, preprocessing).lacks_speech for clip in _spooled(sample, spool))
+    return lacking <= len(sample) / 2
+
+
 def _write_audio(
     clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessing, path: Path
 ) -> np.ndarray:
     """Write the clips end to end, one in memory at a time, and return their lengths."""
     samples = []
     with atomic_path(path) as partial, partial.open("wb") as store:
-        places = clips[["rate", "spooled", "frames"]].to_numpy(np.int64).tolist()
-        for rate, spooled, frames in tqdm(places, "Preparing", unit=" clips", delay=2, disable=None):
-            spool.seek(4 * spooled)
-            wave = prepare(np.frombuffer(spool.read(4 * frames), np.float32), rate, preprocessing)
+        decoded = tqdm(_spooled(clips, spool), "Preparing", len(clips), unit=" clips", delay=2, disable=None)
+        for original, rate in decoded:
+            wave = prepare(original, rate, preprocessing)
             store.write(wave.astype(_SAMPLE).tobytes())
             samples.append(len(wave))
     return np.array(samples, dtype=np.int64)

@@ -7,7 +7,7 @@ _LARGE = {"max_unusable": 0.01}
 _GOOGLE = "https://storage.googleapis.com/download.tensorflow.org/data"
 
 CORPORA: dict[str, dict[str, Any]] = {
-    "demo": {},
+    "demo": {"speech": False},
     "emodb": {
         "url": "https://zenodo.org/records/7447302/files/emodb.zip",
         "checksum": "md5:9d21362dbc5676ef3ab4745d83ced0db",
@@ -31,7 +31,7 @@ CORPORA: dict[str, dict[str, Any]] = {
         "checksum": "sha256:743935421bb51cccdb6bdd152e04c5c70274e935c82119ad7faeec31780d811d",
         **_LARGE,
     },
-    # These three name their rates, because the automatic choice is made for speech.
+    # These three are not speech, for which the automatic choice of a rate is made.
     "fsdkaggle2018": {
         "url": [
             f"https://zenodo.org/records/2552860/files/FSDKaggle2018.{part}.zip"
@@ -43,6 +43,7 @@ CORPORA: dict[str, dict[str, Any]] = {
             "md5:f16828ac8be0e5285b9175a12f90d784",
         ],
         "sample_rate": 16_000,
+        "speech": False,
         **_LARGE,
     },
     "birdvox": {
@@ -51,9 +52,10 @@ CORPORA: dict[str, dict[str, Any]] = {
             for unit in (1, 2, 3, 5, 7, 10)
         ],
         "sample_rate": 24_000,
+        "speech": False,
         **_LARGE,
     },
-    "docc10": {"sample_rate": 200_000, **_LARGE},
+    "docc10": {"sample_rate": 200_000, "speech": False, **_LARGE},
     # The numbers of classes are the dual-stream paper's, and the sizes near those of its Table 5.
     "librispeech": {
         "url": [

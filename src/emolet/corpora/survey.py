@@ -114,6 +114,7 @@ def choose_preprocessing(settings: CorpusSettings, clips: pd.DataFrame) -> Prepr
         sample_rate=settings.sample_rate or (TELEPHONE_RATE if settings.telephone else natural_rate(clips)),
         trim_silence=bool(settings.trim_silence),
         telephone=settings.telephone,
+        speech=settings.speech is not False,
     )
 
 

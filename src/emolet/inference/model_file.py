@@ -1,5 +1,6 @@
 """The model file: safetensors, with everything else as JSON in its header. Loading it runs no code."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -15,19 +16,24 @@ from emolet.config.migrations import current_settings
 from emolet.config.settings import Settings
 from emolet.config.system import System
 from emolet.corpora.audio import Preprocessing
+from emolet.corpora.published import CORPORA
 from emolet.errors import InputError
 from emolet.models.classifier import Classifier, build_classifier
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _HEADER_KEY = "emolet"
 
 
 class ModelCard(Settings):
-    """What a model needs beside its weights. `bandwidth` is that of its training audio, in Hz."""
+    """What a model needs beside its weights. `bandwidth` is that of its training audio, in Hz.
+
+    A model that `needs_speech` gives no label to audio in which the detector finds none.
+    """
 
     labels: tuple[str, ...] = Field(min_length=2)
     system: System
     preprocessing: Preprocessing
+    needs_speech: bool
     bandwidth: float
     temperature: PositiveFloat
     validation: dict[str, float]
@@ -37,8 +43,9 @@ class ModelCard(Settings):
 def write_model(path: Path, model: Classifier, card: ModelCard) -> None:
     header = {"format_version": FORMAT_VERSION, **card.model_dump(mode="json")}
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    text = json.dumps(header | {"checksum": _checksum(header, weights)})
     with atomic_path(path) as partial:
-        partial.write_bytes(save(weights, {_HEADER_KEY: json.dumps(header)}))
+        partial.write_bytes(save(weights, {_HEADER_KEY: text}))
 
 
 def read_model(
@@ -51,14 +58,21 @@ def read_model(
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})[_HEADER_KEY])
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        version = int(header.pop("format_version"))
+        version, checksum = int(header["format_version"]), header.pop("checksum", None)
     except (OSError, SafetensorError, KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is not an emolet model file, or is cut short ({error})") from None
     if version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format version {version}, and this emolet reads up to {FORMAT_VERSION}; upgrade it"
         )
+    if (version >= 4 or checksum) and checksum != _checksum(header, weights):
+        raise InputError(f"{path} is damaged: its content does not match its checksum; copy it again")
+    if not all(weight.isfinite().all() for weight in weights.values()):
+        raise InputError(f"{path} is damaged: some of its weights are not finite numbers")
+    del header["format_version"]
     try:
+        if version < 4:
+            header |= _speech_keys(header)
         system = current_settings(header["system"], version)
         card = ModelCard.model_validate(header | {"system": _with_encoder(system, encoder, path)})
         _check_permission(import_path(card.system.frontend), frontend, path)
@@ -66,10 +80,30 @@ def read_model(
         with torch.random.fork_rng(devices=[]):
             model = build_classifier(card.system, card.preprocessing.sample_rate, len(card.labels))
         model.load_state_dict(weights)
-    except (ValidationError, RuntimeError, KeyError, TypeError) as error:
+    except (ValidationError, RuntimeError, KeyError, TypeError, AttributeError) as error:
         cause = f", or {frontend} has changed since it was trained" if frontend else ""
         raise InputError(f"{path} is damaged{cause}: {error}") from None
     return model.eval().requires_grad_(False), card
+
+
+def _checksum(header: dict[str, Any], weights: dict[str, torch.Tensor]) -> str:
+    """Of the values, not of the file's bytes, whose order the library chooses."""
+    layout = {name: [str(weight.dtype), *weight.shape] for name, weight in weights.items()}
+    digest = hashlib.sha256(json.dumps([header, layout], sort_keys=True).encode())
+    for name in sorted(weights):
+        digest.update(weights[name].flatten().view(torch.uint8).numpy().data)
+    return f"sha256:{digest.hexdigest()}"
+
+
+def _speech_keys(header: dict[str, Any]) -> dict[str, Any]:
+    """Before version 4, a model trained on whole clips, and only its dataset's name tells what they held."""
+    provenance = header["provenance"]
+    corpus = CORPORA.get(str(provenance.get("dataset")).removesuffix("_telephone"))
+    may_be_speech = not provenance.get("synthetic") and (corpus or {}).get("speech", True)
+    return {
+        "preprocessing": header["preprocessing"] | {"cut_pauses": may_be_speech},
+        "needs_speech": may_be_speech and corpus is not None,
+    }
 
 
 def _check_permission(wanted: str | None, allowed: str | None, path: Path) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from emolet.config.corpus import Channel, parse_channel
-from emolet.corpora.audio import bandwidth, prepare
-from emolet.corpora.audio.preprocessing import is_silent
+from emolet.corpora.audio import bandwidth
+from emolet.corpora.audio.preprocessing import is_silent, prepare_clip
 from emolet.corpora.audio.telephone import PASSBAND
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 # Two bandwidths are unlike if one is under this share of the other. Above 8 kHz, all count as wide.
 _LIKE_BANDWIDTH = 0.7
 _WIDE_BAND = 8000
-_WINDOWS_FOR_BANDWIDTH = 32
 
 
 class BandwidthWarning(UserWarning):
@@ -37,7 +36,7 @@ class BandwidthWarning(UserWarning):
 
 
 class Prediction(NamedTuple):
-    """One window, in seconds. A silent one has no label, and NaN for its probabilities."""
+    """One window, in seconds. One without speech has no label, and NaN for its probabilities."""
 
     start: float
     end: float
@@ -59,13 +58,12 @@ class _Task(NamedTuple):
 
     recording: tuple[int, str]
     window: Window | InputError
-    silent: bool = False
-    measures_bandwidth: bool = False
 
 
 class _Heard(NamedTuple):
     recording: tuple[int, str]
     prediction: Prediction | InputError
+    silent: bool = False
     bandwidth: float | None = None
 
 
@@ -116,25 +114,35 @@ class Predictor:
             if isinstance(one.prediction, InputError):
                 return Outcome(name, [], error=one.prediction)
             predictions.append(one.prediction)
+        if all(one.silent for one in heard):
+            return Outcome(name, [], error=InputError(f"{name} is silent"))
+        # Noise tells nothing of the channel that the speech came through.
         bandwidths = [one.bandwidth for one in heard if one.bandwidth is not None]
         if not bandwidths:
-            return Outcome(name, [], error=InputError(f"{name} is silent"))
+            return Outcome(name, predictions)
         return Outcome(name, predictions, self._bandwidth_warning(median(bandwidths), name))
 
     def _hear(self, task: _Task) -> _Heard:
         if isinstance(task.window, InputError):
             return _Heard(task.recording, task.window)
         wave, rate, first = task.window
-        label, probabilities = None, np.full(len(self.labels), np.nan, np.float32)
+        span = first / rate, (first + len(wave)) / rate
+        unlabelled = Prediction(*span, None, np.full(len(self.labels), np.nan, np.float32))
         # Normalising would turn silence into loud dither, and that into a confident emotion.
-        if not task.silent:
-            try:
-                probabilities = self._probabilities(prepare(wave, rate, self.card.preprocessing))
-            except InputError as error:
-                return _Heard(task.recording, error)
-            label = self.labels[probabilities.argmax()]
-        prediction = Prediction(first / rate, (first + len(wave)) / rate, label, probabilities)
-        return _Heard(task.recording, prediction, bandwidth(wave, rate) if task.measures_bandwidth else None)
+        if is_silent(wave):
+            return _Heard(task.recording, unlabelled, silent=True)
+        prepared = prepare_clip(wave, rate, self.card.preprocessing)
+        if prepared.lacks_speech and self.card.needs_speech:
+            return _Heard(task.recording, unlabelled)
+        try:
+            probabilities = self._probabilities(prepared.wave)
+        except InputError as error:
+            return _Heard(task.recording, error)
+        if not np.isfinite(probabilities).all():
+            problem = f"the model gives no finite numbers for {task.recording[1]}; its file may be damaged"
+            return _Heard(task.recording, InputError(problem))
+        prediction = Prediction(*span, self.labels[probabilities.argmax()], probabilities)
+        return _Heard(task.recording, prediction, bandwidth=bandwidth(wave, rate))
 
     @torch.inference_mode()
     def _probabilities(self, prepared: np.ndarray) -> np.ndarray:
@@ -184,12 +192,9 @@ def load(
 
 def _tasks(recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[_Task]:
     for place, (name, windows) in enumerate(recordings):
-        sounding = 0
         try:
             for window in windows:
-                silent = is_silent(window.wave)
-                sounding += not silent
-                yield _Task((place, name), window, silent, not silent and sounding <= _WINDOWS_FOR_BANDWIDTH)
+                yield _Task((place, name), window)
         except InputError as error:
             yield _Task((place, name), error)
 

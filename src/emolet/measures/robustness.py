@@ -1,6 +1,5 @@
-"""A trained cell on audio unlike its training: noise, a telephone line, and other corpora."""
+"""A trained cell on audio unlike its training: pauses, clicks, noise, echo, a telephone and other corpora."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -13,6 +12,7 @@ from emolet.config.measures import RobustnessSettings
 from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError
+from emolet.measures import disturbances
 from emolet.measures.shared_classes import shared_classes
 from emolet.measures.subject import Subject
 from emolet.training.examples import Examples, Store
@@ -22,7 +22,7 @@ from emolet.training.loop import predict_logits
 _CLIPS_IN_MEMORY = 256
 _COLUMNS = ["condition", "snr_db", "other_dataset", "clip_id", "speaker", "label", "predicted"]
 
-# From a clip's wave and id to the wave that the model hears.
+# From a clip's wave and id to the disturbed wave.
 Change = Callable[[np.ndarray, str], np.ndarray]
 
 
@@ -38,31 +38,37 @@ def robustness(subject: Subject, settings: RobustnessSettings) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def with_noise(wave: np.ndarray, clip_id: str, snr_db: float) -> np.ndarray:
-    """White noise at `snr_db` below the whole clip's power. A clip has the same noise in every cell."""
-    seed = int.from_bytes(hashlib.sha256(clip_id.encode()).digest()[:8])
-    noise = np.random.default_rng(seed).standard_normal(len(wave))
-    ratio = np.square(wave, dtype=np.float64).sum() / np.square(noise).sum()
-    return wave + np.sqrt(ratio * 10 ** (-snr_db / 10)) * noise
-
-
 def _own_conditions(subject: Subject, settings: RobustnessSettings) -> Iterator[pd.DataFrame]:
     clips, model, rate = subject.clips, subject.classifier, subject.clips.sample_rate
     rows = clips.manifest.iloc[subject.tested]
     examples = read_examples(subject.card.system, clips, subject.features, model.frontend.hop, subject.device)
     yield _table(subject, rows, predict_logits(model, examples.select(subject.tested)), "clean")
 
-    # The clips are already trimmed, and noise would hide from a second trimming where they end.
-    def noisy(wave: np.ndarray, clip_id: str, snr_db: float) -> np.ndarray:
-        return prepare(with_noise(wave, clip_id, snr_db), rate, Preprocessing(sample_rate=rate))
-
-    for snr_db in dict.fromkeys(settings.snrs):
-        logits = _logits(subject, clips, rows, partial(noisy, snr_db=snr_db))
-        yield _table(subject, rows, logits, "noise", snr_db=snr_db)
+    # The clips have passed any telephone line already.
+    again = clips.preprocessing.model_copy(update={"telephone": False})
+    for condition, snr_db, change in _disturbances(settings, rate):
+        yield _table(subject, rows, _logits(subject, clips, rows, again, change), condition, snr_db)
     if settings.telephone and not clips.preprocessing.telephone:
-        line = Preprocessing(sample_rate=rate, telephone=True)
-        logits = _logits(subject, clips, rows, lambda wave, _: prepare(wave, rate, line))
-        yield _table(subject, rows, logits, "telephone")
+        line = clips.preprocessing.model_copy(update={"telephone": True})
+        yield _table(subject, rows, _logits(subject, clips, rows, line), "telephone")
+
+
+def _disturbances(settings: RobustnessSettings, rate: int) -> Iterator[tuple[str, float, Change]]:
+    for snr_db in dict.fromkeys(settings.snrs):
+        yield "noise", snr_db, partial(disturbances.with_noise, snr_db=snr_db)
+    if settings.real_noise:
+        noises = disturbances.read_noises(settings.real_noise, rate)
+        for snr_db in dict.fromkeys(settings.real_noise_snrs):
+            yield "real_noise", snr_db, partial(disturbances.with_real_noise, snr_db=snr_db, noises=noises)
+    if settings.pauses:
+        yield "silent_pauses", np.nan, partial(disturbances.with_pauses, rate=rate, noisy=False)
+        yield "noisy_pauses", np.nan, partial(disturbances.with_pauses, rate=rate, noisy=True)
+    if settings.click:
+        yield "click", np.nan, partial(disturbances.with_click, rate=rate)
+    if settings.quiet:
+        yield "quiet", np.nan, disturbances.quiet
+    if settings.echo:
+        yield "echo", np.nan, partial(disturbances.with_echo, rate=rate)
 
 
 def _foreign_clips(
@@ -90,16 +96,26 @@ def _foreign_clips(
 def _other_corpus(subject: Subject, name: str, rows: pd.DataFrame, shared: set[str]) -> pd.DataFrame:
     clips, own = subject.others[name], subject.card.preprocessing
     missing = own.model_copy(update={"telephone": own.telephone and not clips.preprocessing.telephone})
-    logits = _logits(subject, clips, rows, lambda wave, _: prepare(wave, clips.sample_rate, missing))
+    logits = _logits(subject, clips, rows, missing)
     logits[:, [label not in shared for label in subject.card.labels]] = -torch.inf
     return _table(subject, rows, logits, "other", other_dataset=name)
 
 
-def _logits(subject: Subject, clips: Clips, rows: pd.DataFrame, change: Change) -> Tensor:
+def _logits(
+    subject: Subject,
+    clips: Clips,
+    rows: pd.DataFrame,
+    preprocessing: Preprocessing,
+    change: Change = lambda wave, _: wave,
+) -> Tensor:
+    """Each clip is changed, and then prepared as a recording is for a prediction."""
     parts, model = [torch.empty(0, len(subject.card.labels))], subject.classifier
     for first in range(0, len(rows), _CLIPS_IN_MEMORY):
         group = rows[["clip_id", "offset", "samples"]][first : first + _CLIPS_IN_MEMORY].to_numpy()
-        waves = [change(clips.audio[start : start + size], clip_id) for clip_id, start, size in group]
+        waves = [
+            prepare(change(clips.audio[start : start + size], clip_id), clips.sample_rate, preprocessing)
+            for clip_id, start, size in group
+        ]
         sizes = np.array([len(wave) for wave in waves])
         store = Store.of(np.concatenate(waves), sizes, subject.device, model.frontend.hop)
         parts.append(predict_logits(model, Examples(subject.device, store)))

@@ -1,4 +1,4 @@
-"""Trained cells on audio unlike their training: noise, a telephone line and other corpora."""
+"""Trained cells on audio unlike their training: disturbed clips, a telephone line and other corpora."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -28,9 +28,21 @@ from emolet.report.looks import Looks, looks_of
 from emolet.report.section import Plot, Section, Table
 
 _TEXT = (
-    "Models are tested as they were trained, on their own test clips with white noise or through a simulated "
-    "telephone channel, and on other corpora. There, they choose among the classes that both corpora have."
+    "Models are tested as they were trained, on their own test clips with one disturbance each, and on "
+    "other corpora. There, they choose among the classes that both corpora have."
 )
+# In the order in which they are shown.
+_TITLES = {
+    "clean": "clean",
+    "noise": "{:g} dB SNR",
+    "real_noise": "real noise, {:g} dB SNR",
+    "silent_pauses": "silent pauses",
+    "noisy_pauses": "pauses with room noise",
+    "click": "a click",
+    "quiet": "30 dB less gain",
+    "echo": "simulated room",
+    "telephone": "simulated telephone",
+}
 _BOUNDS = ("", "_low", "_high")
 
 
@@ -73,13 +85,12 @@ def _rows(contest: Contest, system: str) -> Iterator[dict[str, Any]]:
 def _title(row: dict[str, Any], contests: list[Contest]) -> str:
     if row["other_dataset"]:
         return other_title(row["other_dataset"], contests)
-    names = {"noise": f"{row['snr_db']:g} dB SNR", "telephone": "simulated telephone"}
-    return names.get(row["condition"], row["condition"])
+    return _TITLES[row["condition"]].format(row["snr_db"])
 
 
 def _conditions(rows: pd.DataFrame) -> list[str]:
     """Clean first, then ever more noise, then the rest."""
-    place = rows["condition"].map({"clean": 0, "noise": 1, "telephone": 2}).fillna(3)
+    place = rows["condition"].map({name: place for place, name in enumerate([*_TITLES, "other"])})
     return list(
         rows.assign(place=place).sort_values(["place", "snr_db"], ascending=[True, False])["title"].unique()
     )
@@ -105,33 +116,33 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
         item_name("robustness", contest),
         f"Accuracy in %, with 95% intervals, of models trained on {contest_title(contest)}.",
         stacked([contest], lambda _: rows.drop(columns="title")),
-        shown.rename_axis("System").reset_index(),
+        shown.T.rename_axis(index="Audio", columns=None).reset_index(),
         ["Only the cells of the first round are measured.", *notes, *caveats(contest, systems)],
     )
 
 
 def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> Plot:
     def draw() -> Figure:
-        figure, conditions = Figure(figsize=(WIDTH, 3.6)), _conditions(rows)
+        conditions = _conditions(rows)
+        figure = Figure(figsize=(WIDTH, 1.4 + 0.36 * len(conditions)))
         lines: dict[str, Artist] = {}
         axes = figure.subplots()
         for number, (system, look) in enumerate(looks.items()):
             own = rows[rows["system"] == system]
-            places = own["title"].map(conditions.index) + 0.5 * ((number + 0.5) / len(looks) - 0.5)
+            places = own["title"].map(conditions.index) + 0.7 * ((number + 0.5) / len(looks) - 0.5)
             own = own.assign(place=places).sort_values("place")
             value, low, high = (100 * own[f"accuracy{bound}"] for bound in _BOUNDS)
-            axes.vlines(own["place"], low, high, look["color"], linewidth=0.8)
-            axes.plot(own["place"], value, color=look["color"], marker=look["marker"], linestyle="")
+            axes.hlines(own["place"], low, high, look["color"], linewidth=0.8)
+            axes.plot(value, own["place"], color=look["color"], marker=look["marker"], linestyle="")
             # Only levels of noise lie on one scale.
             scale = own["condition"].isin(["clean", "noise"])
-            (lines[marked(contest, system)],) = axes.plot(own["place"][scale], value[scale], **look)
+            (lines[marked(contest, system)],) = axes.plot(value[scale], own["place"][scale], **look)
         middles = np.arange(len(conditions))
-        lines["guessing"] = axes.hlines(100 * _chances(rows), middles - 0.45, middles + 0.45, GREY, "dotted")
-        axes.set_xticks(
-            range(len(conditions)), [name.replace(" ", "\n").replace("\ndB", " dB") for name in conditions]
-        )
-        axes.set(ylabel="accuracy (%)", ylim=(0, 101), title=f"Trained on {contest_title(contest)}")
-        axes.grid(axis="y")
+        lines["guessing"] = axes.vlines(100 * _chances(rows), middles - 0.45, middles + 0.45, GREY, "dotted")
+        axes.set_yticks(middles, conditions)
+        axes.set(xlabel="accuracy (%)", xlim=(0, 101), ylim=(len(conditions) - 0.5, -0.5))
+        axes.set_title(f"Trained on {contest_title(contest)}")
+        axes.grid(axis="x")
         legend_below(figure, lines)
         return figure
 

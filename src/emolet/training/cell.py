@@ -29,6 +29,7 @@ from emolet.inference.model_file import ModelCard, write_model
 from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
 from emolet.training.calibration import fit_temperature
 from emolet.training.checkpoint import CHECKPOINT_FILE
+from emolet.training.examples import Batch
 from emolet.training.features import read_examples, read_features
 from emolet.training.loop import Part, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
@@ -63,7 +64,7 @@ def train_cell(
 
     torch.manual_seed(seed)
     model = build_classifier(system, clips.sample_rate, len(labels)).to(device)
-    examples = read_examples(system, clips, features, model.frontend.hop, device)
+    examples = read_examples(system, clips, features, model.frontend.hop, device, system.training.degradation)
     parts = [Part(examples.select(rows), targets[rows]) for rows in (train, validation)]
     if generated:
         parts[0] = _with_generated(parts[0], generated, labels)
@@ -74,7 +75,7 @@ def train_cell(
         finished = bool(np.isfinite(rows[0]["loss"]))
     else:
         if model.solves_cache:
-            model.solve(*_arrays(model, parts[0]), *_arrays(model, parts[1]))
+            model.solve(*_arrays(model, parts[0]), *_arrays(model, parts[1], clean=True))
         trainer = Trainer(model, system.training, parts[0], parts[1], seed)
         before = _frontend_parameters(model)
         finished = trainer.run(folder / CHECKPOINT_FILE, report)
@@ -100,6 +101,7 @@ def train_cell(
             labels=tuple(labels),
             system=system,
             preprocessing=clips.preprocessing,
+            needs_speech=clips.preprocessing.speech,
             bandwidth=clips.bandwidth,
             temperature=fit_temperature(predict_logits(model, parts[1].examples), parts[1].targets),
             validation=record["validation"],
@@ -140,14 +142,19 @@ def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
 
 
 @torch.no_grad()
-def _arrays(model: Classifier, part: Part) -> tuple[Maps, torch.Tensor]:
-    return model.maps(replace(part.examples, waves=None).everything()), part.targets
+def _arrays(model: Classifier, part: Part, clean: bool = False) -> tuple[Maps, torch.Tensor]:
+    """A model that is solved in one go learns from all views of each clip at once."""
+    examples = replace(part.examples, waves=None)
+    count = 1 if clean or examples.views is None else 1 + examples.views.settings.views
+    views, rows = np.indices((count, len(examples))).reshape(2, -1)
+    batch = Batch(rows, np.zeros_like(rows), examples.frames[rows], views=views)
+    return model.maps(examples.inputs(batch)), part.targets[rows]
 
 
 def _solve(model: SolvedClassifier, train: Part, validation: Part) -> dict[str, float]:
     """Fit a model without epochs, and return the one row of its history."""
     started = time.perf_counter()
-    model.solve(*_arrays(model, train), *_arrays(model, validation))
+    model.solve(*_arrays(model, train), *_arrays(model, validation, clean=True))
     scores = validate(model, validation, torch.ones(int(train.targets.max()) + 1), gamma=0)
     return {"epoch": 1, "train_loss": np.nan, **scores, "seconds": time.perf_counter() - started}
 

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from emolet.frontends.base import Maps, within
 from emolet.models.classifier import Inputs
+from emolet.training.degradation import Views
 
 _EVALUATION_FRAMES = {"cpu": 1000, "cuda": 20000}
 _BATCHES_PER_BUCKET = 8
@@ -18,12 +19,16 @@ _SHARE_OF_GPU_MEMORY = 0.25
 
 @dataclass(frozen=True)
 class Batch:
-    """Frames `starts` to `starts + frames` of the clips `rows`; with `looping`, a clip repeats."""
+    """Frames `starts` to `starts + frames` of the clips `rows`; with `looping`, a clip repeats.
+
+    `views` says in which view each clip is heard. Without them, all are clean.
+    """
 
     rows: np.ndarray
     starts: np.ndarray
     frames: np.ndarray
     looping: bool = False
+    views: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Store:
     """Clips end to end in `data`, which may be mapped from a file larger than memory.
 
     `data` is `[samples]`, of which `per_frame` make a frame, or `[frames, C, F]` with `per_frame` 1.
-    Offsets past its end point into `added`, which holds generated clips.
+    `offsets[clips, views]` past its end point into `added`, which holds generated clips.
     """
 
     data: Tensor
@@ -47,31 +52,35 @@ class Store:
             tensor = torch.from_numpy(data)
         if device.type == "cuda" and data.nbytes < _SHARE_OF_GPU_MEMORY * torch.cuda.mem_get_info(device)[0]:
             tensor = tensor.to(device)
-        return cls(tensor, np.cumsum(sizes) - sizes, sizes, per_frame)
+        return cls(tensor, (np.cumsum(sizes) - sizes)[:, None], sizes, per_frame)
 
     def select(self, rows: np.ndarray) -> "Store":
         return replace(self, offsets=self.offsets[rows], sizes=self.sizes[rows])
 
     def followed_by(self, other: "Store") -> "Store":
+        """The clips of `other` are the same in every view."""
+        offsets = np.repeat(other.offsets + len(self.data), self.offsets.shape[1], axis=1)
         return replace(
             self,
-            offsets=np.concatenate([self.offsets, other.offsets + len(self.data)]),
+            offsets=np.concatenate([self.offsets, offsets]),
             sizes=np.concatenate([self.sizes, other.sizes]),
             added=other.data.to(self.data.device),
         )
 
-    def cut(self, rows: np.ndarray, batch: Batch | None = None) -> tuple[Tensor, Tensor]:
-        """The clips `rows`, or the frames of them that `batch` names, padded with zeros; and their sizes."""
-        whole = self.sizes[rows]
-        skipped, sizes = np.zeros_like(whole), whole
-        if batch is not None:
+    def cut(self, batch: Batch, whole: bool = False) -> tuple[Tensor, Tensor]:
+        """The frames that `batch` names, or its `whole` clips, padded with zeros; and their sizes."""
+        rows = batch.rows
+        periods = self.sizes[rows]
+        skipped, sizes = np.zeros_like(periods), periods
+        if not whole:
             skipped, sizes = batch.starts * self.per_frame, batch.frames * self.per_frame
-            sizes = sizes if batch.looping else np.minimum(sizes, whole - skipped)
+            sizes = sizes if batch.looping else np.minimum(sizes, periods - skipped)
         device, lengths = self.data.device, torch.from_numpy(sizes)
-        table = torch.from_numpy(np.stack([self.offsets[rows], skipped, whole])[..., None])
-        offsets, starts, periods = table.to(device, non_blocking=True)
+        views = 0 if batch.views is None else batch.views
+        table = torch.from_numpy(np.stack([self.offsets[rows, views], skipped, periods])[..., None])
+        offsets, starts, ends = table.to(device, non_blocking=True)
         values = self._take(
-            ((starts + torch.arange(sizes.max(), device=device)) % periods + offsets).flatten()
+            ((starts + torch.arange(sizes.max(), device=device)) % ends + offsets).flatten()
         )
         if sizes.min() < sizes.max():
             values = _where(within(lengths, sizes.max(), device).flatten(), values, 0)
@@ -91,12 +100,16 @@ def _where(rows: Tensor, values: Tensor, others: Tensor | float) -> Tensor:
 
 @dataclass(frozen=True)
 class Examples:
-    """What a system reads of some clips. With `whole_cache`, the cache holds arrays, which are never cut."""
+    """What a system reads of some clips. With `whole_cache`, the cache holds arrays, which are never cut.
+
+    The cache holds its degraded views, while those of the waves are made by `views` when they are needed.
+    """
 
     device: torch.device
     waves: Store | None = None
     cached: Store | None = None
     whole_cache: bool = False
+    views: Views | None = None
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -117,20 +130,25 @@ class Examples:
             self,
             waves=self.waves and self.waves.select(rows),
             cached=self.cached and self.cached.select(rows),
+            views=self.views and self.views.select(rows),
         )
 
     def inputs(self, batch: Batch) -> Inputs:
         wave = lengths = cached = None
         if self.waves is not None:
-            wave, lengths = self.waves.cut(batch.rows, batch)
+            wave, lengths = self._cut_waves(self.waves, batch)
             wave = wave.to(self.device, non_blocking=True)
         if self.cached is not None:
-            values, frames = self.cached.cut(batch.rows, None if self.whole_cache else batch)
+            values, frames = self.cached.cut(batch, whole=self.whole_cache)
             cached = Maps(values.to(self.device, non_blocking=True).movedim(1, -1), frames)
         return Inputs(wave, lengths, cached)
 
-    def everything(self) -> Inputs:
-        return self.inputs(Batch(np.arange(len(self)), np.zeros(len(self), int), self.frames))
+    def _cut_waves(self, waves: Store, batch: Batch) -> tuple[Tensor, Tensor]:
+        if self.views is None or batch.views is None:
+            return waves.cut(batch)
+        heard = np.concatenate(list(map(self.views.wave, batch.rows, batch.views)))
+        store = Store.of(heard, waves.sizes[batch.rows], torch.device("cpu"), waves.per_frame)
+        return store.cut(replace(batch, rows=np.arange(len(batch.rows)), views=None))
 
 
 def training_batches(

@@ -4,6 +4,8 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,35 +17,41 @@ import torch
 from emolet.atomic import atomic_path
 from emolet.config.frontend import FrontendSettings
 from emolet.config.system import System
+from emolet.config.training import Degradation
 from emolet.corpora.clips import Clips
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.build import build_frontend
+from emolet.training.degradation import Views
 from emolet.training.examples import Examples, Store
 
+VIEWS_FILE = "views.parquet"
 _CLIPS_PER_ROW_GROUP = 64
 # Reading thousands of columns would take longer than fitting a model to them.
 _MOST_NAMED_COLUMNS = 1000
 _MOST_BYTES_IN_MEMORY = 1 << 30
 
 
-def write_features(settings: FrontendSettings, clips: Clips, path: Path) -> None:
-    """One row a clip, in the manifest's order."""
+def write_features(
+    settings: FrontendSettings, clips: Clips, path: Path, degradation: Degradation | None = None
+) -> None:
+    """One row a clip, in the manifest's order. `VIEWS_FILE`, beside it, has those rows for each view."""
     frontend = build_frontend(settings, clips.sample_rate).eval()
+    views, count = Views.of(clips, degradation or Degradation()), len(clips.manifest)
 
     @torch.inference_mode()
-    def row_groups() -> Iterator[tuple[dict[str, list[Any]], list[np.ndarray]]]:
-        for first in range(0, len(clips.manifest), _CLIPS_PER_ROW_GROUP):
-            rows = clips.manifest[first : first + _CLIPS_PER_ROW_GROUP]
+    def row_groups(numbers: Iterable[int]) -> Iterator[tuple[dict[str, list[Any]], list[np.ndarray]]]:
+        for view, first in product(numbers, range(0, count, _CLIPS_PER_ROW_GROUP)):
+            rows = range(count)[first : first + _CLIPS_PER_ROW_GROUP]
             # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
-            waves = (
-                torch.tensor(clips.audio[None, start : start + size])
-                for start, size in rows[["offset", "samples"]].to_numpy()
-            )
+            waves = (torch.tensor(views.wave(row, view)[None]) for row in rows)
             maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waves]
-            yield {"clip_id": rows["clip_id"].tolist()}, maps
+            yield {"clip_id": views.ids[rows].tolist()} | ({"view": [view] * len(rows)} if view else {}), maps
 
     names = frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None
-    write_rows(path, row_groups(), names if frontend.bands <= _MOST_NAMED_COLUMNS else None)
+    names = names if frontend.bands <= _MOST_NAMED_COLUMNS else None
+    if degradation:
+        write_rows(path.with_name(VIEWS_FILE), row_groups(range(1, degradation.views + 1)), names)
+    write_rows(path, row_groups([0]), names)
 
 
 def write_rows(
@@ -74,33 +82,41 @@ def value_columns(schema: pa.Schema) -> list[str]:
     return schema.names[schema.names.index("frames") + 1 :]
 
 
-def read_features(path: Path, device: torch.device) -> Store:
+def read_features(path: Path, device: torch.device, with_views: bool = False) -> Store:
     """Batches draw clips at random, which Parquet is bad at: a large cache is unpacked into a mapped file."""
-    file = pq.ParquetFile(path)
-    frames = file.read(["frames"])["frames"].to_numpy().copy()
-    shape = (int(frames.sum()), *json.loads(file.schema_arrow.metadata[b"frame_shape"]))
+    files = [pq.ParquetFile(one) for one in ([path, path.with_name(VIEWS_FILE)] if with_views else [path])]
+    frames = np.concatenate([file.read(["frames"])["frames"].to_numpy() for file in files])
+    schema, clips = files[0].schema_arrow, files[0].metadata.num_rows
+    shape = (int(frames.sum()), *json.loads(schema.metadata[b"frame_shape"]))
     if 4 * np.prod(shape) <= _MOST_BYTES_IN_MEMORY:
         data = np.empty(shape, np.float32)
     else:
         with tempfile.TemporaryFile(dir=path.parent) as scratch:
             data = np.memmap(scratch, np.float32, "w+", shape=shape)
-    names, filled = value_columns(file.schema_arrow), 0
-    for number in range(file.num_row_groups):
-        columns = [part.combine_chunks().flatten().to_numpy() for part in file.read_row_group(number, names)]
+    names, filled = value_columns(schema), 0
+    for group in (file.read_row_group(n, names) for file in files for n in range(file.num_row_groups)):
+        columns = [part.combine_chunks().flatten().to_numpy() for part in group]
         values = np.stack(columns, -1).reshape(-1, *shape[1:])
         data[filled : filled + len(values)] = values
         filled += len(values)
-    return Store.of(data, frames, device)
+    store = Store.of(data, frames, device)
+    return replace(store, offsets=store.offsets.reshape(-1, clips).T, sizes=frames[:clips])
 
 
 def read_examples(
-    system: System, clips: Clips, features: Path | None, hop: int, device: torch.device
+    system: System,
+    clips: Clips,
+    features: Path | None,
+    hop: int,
+    device: torch.device,
+    degradation: Degradation | None = None,
 ) -> Examples:
-    """All clips of the manifest, in the forms that `system` trains on."""
+    """All clips of the manifest, in the forms that `system` reads, and with the views of `degradation`."""
     sizes = clips.manifest["samples"].to_numpy()
     return Examples(
         device,
         Store.of(clips.audio, sizes, device, hop) if system.reads_waves else None,
-        read_features(features, device) if features else None,
+        read_features(features, device, with_views=bool(degradation)) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
+        views=degradation and Views.of(clips, degradation),
     )

@@ -15,9 +15,11 @@ from torch import Tensor
 from emolet.atomic import atomic_path
 from emolet.config.frontend import FrontendSettings
 from emolet.config.gan import GANSettings
+from emolet.config.training import Degradation
 from emolet.models.normal_scores import NormalScores
 from emolet.training.adversarial import Adversaries
 from emolet.training.checkpoint import CHECKPOINT_FILE
+from emolet.training.degradation import draw_views
 from emolet.training.features import read_features, value_columns, write_rows
 from emolet.training.likeness import Sketch, likeness, sketch
 
@@ -38,15 +40,20 @@ def write_generated(
     path: Path,
     statistics: Path,
     report: Callable[[str], None],
+    degradation: Degradation | None = None,
 ) -> None:
     """Write the new clips to `path`, laid out as the cache `features` is, and their `statistics`."""
-    store, random = read_features(features, torch.device("cpu")), np.random.default_rng(seed)
-    shape = store.data.shape[1:]
+    store = read_features(features, torch.device("cpu"), with_views=bool(degradation))
+    shape, random = store.data.shape[1:], np.random.default_rng(seed)
+    members, views = _training_rows(manifest, split, random), np.zeros(len(manifest), int)
+    if degradation:
+        # New clips are degraded as often as real ones, or clean audio would be a sign of the rare classes.
+        for rows in members.values():
+            views[rows] = draw_views(len(rows), degradation, random)
 
     def clip(row: int) -> Tensor:
-        return store.data.narrow(0, store.offsets[row], store.sizes[row]).flatten(1)
+        return store.data.narrow(0, store.offsets[row, views[row]], store.sizes[row]).flatten(1)
 
-    members = _training_rows(manifest, split, random)
     wanted = shortfalls({label: len(rows) for label, rows in members.items()}, settings.extra)
     values_per_clip = store.sizes[np.concatenate(list(members.values()))].mean() * shape.numel()
     most = int(np.clip(_MOST_VALUES / values_per_clip / len(members), 2, _MOST_CLIPS_PER_CLASS))

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from emolet.frontends.base import STEPS_PER_GPU_PLAN
 from emolet.models.classifier import Classifier, Inputs
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
-from emolet.training.degradation import degraded
+from emolet.training.degradation import draw_views
 from emolet.training.device import seed_torch, training_dtype
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
@@ -121,6 +121,7 @@ class Trainer:
         batches = training_batches(
             self.train.examples.frames, settings.batch_size, self.crop, random, settings.repeat_short_clips
         )
+        batches = self._in_views(batches, random)
         self.model.train()
         for number, batch in enumerate(batches[len(losses) :], len(losses)):
             if self.device.type == "cpu":
@@ -145,9 +146,6 @@ class Trainer:
             draw(len(batch.rows), settings, random),
             torch.tensor(shares),
         )
-        if settings.degrades_waves and inputs.wave is not None and inputs.lengths is not None:
-            rate = self.model.frontend.sample_rate
-            inputs = inputs._replace(wave=degraded(inputs.wave, inputs.lengths, rate, settings, random))
         # Other batches would never meet their like again, so recording them would be wasted.
         lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
         return self._replayer(
@@ -181,6 +179,11 @@ class Trainer:
         torch._foreach_add_(self._averages, changes)
         return loss.detach()
 
+    def _in_views(self, batches: list[Batch], random: np.random.Generator) -> list[Batch]:
+        if self.train.examples.views is None:
+            return batches
+        return [replace(batch, views=draw_views(len(batch.rows), self.settings, random)) for batch in batches]
+
     def _finished(self) -> bool:
         history, settings = self.state.history, self.settings
         converged = bool(history and history[-1].get("stop"))
@@ -196,9 +199,10 @@ class Trainer:
         examples, random = self.train.examples, np.random.default_rng([self.seed, 0])
         frames = examples.frames[: len(examples) - self.train.generated]
         crop = _STATISTICS_FRAMES if examples.framed else None
-        self.model.prepare(
-            map(examples.inputs, training_batches(frames, self.settings.batch_size, crop, random))
-        )
+        batches = training_batches(frames, self.settings.batch_size, crop, random)
+        # The floor of maps is set by clean clips, or the bands that a telephone empties would pull it down.
+        batches = batches if examples.framed else self._in_views(batches, random)
+        self.model.prepare(map(examples.inputs, batches))
 
     def _optimiser(self) -> torch.optim.Optimizer:
         groups = self.model.parameter_groups(self.settings)

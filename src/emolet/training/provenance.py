@@ -12,13 +12,15 @@ import torch
 
 import emolet
 
+_PACKAGES = ("torch", "torchaudio", "numpy", "soundfile", "av", "soxr", "silero-vad")
+
 
 def provenance(device: torch.device) -> dict[str, Any]:
     return {
         "emolet": emolet.__version__,
         "commit": _commit(),
         "python": platform.python_version(),
-        "packages": {name: version(name) for name in ("torch", "torchaudio", "numpy", "soundfile", "soxr")},
+        "packages": {name: version(name) for name in _PACKAGES},
         "device": device.type,
         "hardware": hardware(device),
         "threads": torch.get_num_threads(),

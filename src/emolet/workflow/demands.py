@@ -66,7 +66,7 @@ def _training(system: System, size: Size, on_gpu: bool) -> Demand:
     length = min(length, training.crop_seconds or length)
     epoch = _pass_seconds(system, size, length, system.reads_waves)
     if on_gpu:
-        replayed = looped and training.cuda_graphs and not system.degrades_waves
+        replayed = looped and training.cuda_graphs
         step = _REPLAYED_STEP_SECONDS if replayed else _GPU_STEP_SECONDS
         epoch = epoch / _GPU_SPEEDUP + size.clips / training.batch_size * step
         return Demand(training.epochs * epoch, _input_megabytes(system, size))

@@ -14,6 +14,7 @@ from emolet.config.gan import GANSettings
 from emolet.config.measures import MeasureSettings
 from emolet.config.model import ModelSettings
 from emolet.config.study import Study
+from emolet.config.training import Degradation
 from emolet.corpora import catalogue
 from emolet.workflow.fingerprints import code_fingerprint, fingerprint, methods_fingerprint
 from emolet.workflow.stages import (
@@ -125,17 +126,20 @@ class Graph:
         file = RESULTS / "splits" / dataset.name / protocol / f"seed{seed}-{digest}" / "split.parquet"
         return self._add(Split, file, dataset, protocol, folds, seed)
 
-    def _features(self, dataset: Dataset, frontend: FrontendSettings) -> Features:
+    def _features(self, dataset: Dataset, frontend: FrontendSettings, degradation: Degradation | None) -> Features:
         code = _code("emolet.training.features", frontend)
         settings = frontend.model_dump(mode="json"), frontend.outside_identity()
-        digest = fingerprint(dataset.file.parent.name, settings, code)
+        digest = fingerprint(dataset.file.parent.name, settings, degradation and degradation.model_dump(), code)
         file = RESULTS / "features" / dataset.name / frontend.kind / digest / "features.parquet"
-        return self._add(Features, file, dataset, frontend)
+        return self._add(Features, file, dataset, frontend, degradation)
 
     def _cells(self, name: str, splits: list[Split]) -> list[Cell]:
         dataset = splits[0].dataset
-        system = self._system(name, "demo" if catalogue.is_synthetic(dataset.corpus) else "cpu")
-        features = self._features(dataset, system.cached) if system.cached else None
+        if catalogue.is_synthetic(dataset.corpus):
+            system = self._system(name, "demo")
+        else:
+            system = self._system(name, "cpu", dataset.corpus.speech is not False)
+        features = self._features(dataset, system.cached, system.training.degradation) if system.cached else None
         code = _code("emolet.training.cell", system.frontend, system.model)
         settings = system.model_dump(mode="json", exclude={"gan"}), system.frontend.outside_identity()
         shared = fingerprint(settings, self.study.device, features and features.file.parent.name, code)
@@ -171,6 +175,7 @@ class Graph:
         others = tuple(self._dataset(other) for other in settings.other_datasets() if other not in left_out)
         digest = fingerprint(
             settings.model_dump(mode="json"),
+            settings.outside_identity(),
             [other.file.parent.name for other in others],
             code_fingerprint(_module(settings)),
         )

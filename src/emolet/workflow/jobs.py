@@ -106,7 +106,7 @@ def cache_features(graph: Graph, file: Path) -> None:
     from emolet.training.features import write_features
 
     job: Features = graph.jobs[file]
-    write_features(job.frontend, Clips(job.dataset.file.parent), file)
+    write_features(job.frontend, Clips(job.dataset.file.parent), file, job.degradation)
 
 
 @script
@@ -128,6 +128,7 @@ def generate_examples(graph: Graph, file: Path) -> None:
         file,
         file.with_name(GAN_STATISTICS_FILE),
         _reporter(job),
+        job.features.degradation,
     )
 
 

@@ -9,6 +9,7 @@ from emolet.config.frontend import FrontendSettings
 from emolet.config.gan import GANSettings
 from emolet.config.measures import MeasureSettings
 from emolet.config.system import System
+from emolet.config.training import Degradation
 from emolet.corpora import catalogue
 
 RESULTS = Path("results")
@@ -86,6 +87,7 @@ class Split(Job):
 class Features(Job):
     dataset: Dataset
     frontend: FrontendSettings
+    degradation: Degradation | None
 
     @property
     def needs(self) -> list[Job]:

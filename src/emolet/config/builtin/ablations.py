@@ -52,5 +52,5 @@ STEPS = {
 # An ablation follows the study's recipe, as `lfst` does. The ladder is defined by its recipes.
 SYSTEMS: dict[str, dict[str, Any]] = {
     **{name: {"base": "lfst", **changes} for name, (_, changes) in _WITHOUT.items()},
-    **{name: {"base": "lfst", "recipe": "default", **changes} for name, changes in _steps().items()},
+    **{name: {"base": "lfst", "recipe": "clean", **changes} for name, changes in _steps().items()},
 }

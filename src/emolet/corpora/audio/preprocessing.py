@@ -1,4 +1,6 @@
-"""Resampling, trimming and normalising a clip."""
+"""Resampling a clip, cutting it to its speech, and setting its level."""
+
+from typing import NamedTuple
 
 import numpy as np
 import soxr
@@ -10,29 +12,72 @@ from emolet.corpora.audio.telephone import TELEPHONE_RATE, through_telephone
 # Three steps of 16-bit audio: whatever stays below this is dither, not sound.
 SILENCE = 1e-4
 
+# The root mean square of prepared speech, whose peak is then near 1.
+SPEECH_LEVEL = 0.1
+
 TRIM_FRAME_SECONDS = 0.02
 TRIM_DEPTH_DB = 40
 TRIM_MARGIN_SECONDS = 0.1
 
 
 class Preprocessing(Settings):
-    """All that `prepare` does to a clip. Model files store it."""
+    """All that `prepare` does to a clip. Model files store it.
+
+    With `speech`, a clip is cut to its speech, whose power sets the level. `cut_pauses` is for models that
+    trained on whole clips: it takes only clicks and long pauses, and leaves the level to the peak.
+    """
 
     sample_rate: int = Field(16_000, gt=0)
     trim_silence: bool = False
     telephone: bool = False
+    speech: bool = False
+    cut_pauses: bool = False
+
+
+class Prepared(NamedTuple):
+    """If the detector was asked and found nothing, the `wave` is the whole clip and `lacks_speech`."""
+
+    wave: np.ndarray
+    lacks_speech: bool
 
 
 def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.ndarray:
-    """A mono wave as models see it: at their rate, without offset, with a peak of 1 unless it is silent."""
+    """A mono wave as models see it: at their rate and level, without offset, clicks or long pauses."""
+    return prepare_clip(wave, rate, preprocessing).wave
+
+
+def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whole: bool = False) -> Prepared:
+    """As `prepare`. With `whole` nothing is cut out, so that times stay those of the recording."""
     wave = np.asarray(wave, dtype=np.float32)
-    wave = wave - np.float32(wave.mean(dtype=np.float64))
-    if preprocessing.trim_silence:
+    wave = wave - _offset(wave)
+    if preprocessing.trim_silence and not (preprocessing.speech or whole):
         wave = _trim(wave, rate)
     if preprocessing.telephone:
         wave, rate = through_telephone(_resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
     wave = _resample(wave, rate, preprocessing.sample_rate)
-    return wave / max(np.abs(wave).max(), np.float32(SILENCE))
+    if not (preprocessing.speech or preprocessing.cut_pauses):
+        return Prepared(levelled(wave, preprocessing), False)
+
+    from emolet.speech.isolation import isolate_speech  # It imports torch, which other corpora need not.
+
+    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, trim=preprocessing.speech)
+    wave = wave - _offset(wave[kept])
+    wave = wave / _scale(wave[kept], preprocessing)
+    return Prepared(wave if whole else wave[kept], not found)
+
+
+def levelled(wave: np.ndarray, preprocessing: Preprocessing) -> np.ndarray:
+    """With the power of prepared speech, or else with a peak of 1. Silence stays quiet."""
+    return wave / _scale(wave, preprocessing)
+
+
+def _scale(wave: np.ndarray, preprocessing: Preprocessing) -> np.float32:
+    scale = wave.std() / SPEECH_LEVEL if preprocessing.speech else np.abs(wave).max()
+    return np.float32(max(scale, SILENCE))
+
+
+def _offset(wave: np.ndarray) -> np.float32:
+    return np.float32(wave.mean(dtype=np.float64))
 
 
 def is_silent(wave: np.ndarray) -> bool:

@@ -1,0 +1,114 @@
+"""Which samples of a clip a model should hear: its speech, without clicks and long pauses.
+
+Nothing here branches on the audio, so an exported graph can do exactly the same.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from emolet.speech.detector import load_detector
+
+FRAME_SECONDS = 0.016
+# The detector hears every clip at this peak, so that the gain of a recording changes nothing.
+_DETECTOR_PEAK = 0.3
+# Probabilities of speech. One sure stretch shows that a clip has speech. Trembling or whispered
+# voices are often only possible, and count if likely speech is near.
+_SURE, _LIKELY, _POSSIBLE = 0.75, 0.5, 0.2
+# These lengths are in frames, to each side.
+_SHORTEST_SPEECH = 2
+_POSSIBLE_REACH = 90
+_REACH = 12  # The detector misses soft onsets and endings, so this near to speech, the energy decides.
+_HANGOVER = 8  # It also stays on for a while after the speech has ended.
+_LONG_PAUSE = 13
+_MARGIN = 3  # What stays of a long pause.
+# In dB: sound lies so far above the noise in the pauses, but within these depths below the speech.
+_ABOVE_NOISE = 6
+_SOUND_DEPTHS = (10, 40)
+# A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
+_CLICK_RATIOS = (4, 2)
+_CLICK_NEIGHBOURS = 2
+_TINY = 1e-20
+
+
+class Speech(NamedTuple):
+    """The `wave[N]` without clicks, and its samples to keep: all of them if no speech was `found`."""
+
+    wave: Tensor
+    kept: Tensor
+    found: Tensor
+
+
+class SpeechIsolator(nn.Module):
+    """Takes one `wave[N]` at `rate`. With `trim`, the pauses at its ends go however short they are."""
+
+    def __init__(self, rate: int, trim: bool) -> None:
+        super().__init__()
+        self.rate, self.trim, self.frame = rate, trim, round(FRAME_SECONDS * rate)
+        self.detector = load_detector()
+
+    def forward(self, wave: Tensor) -> Speech:
+        samples = wave.shape[0]
+        frames = _without_clicks(functional.pad(wave, (0, self.frame)).unfold(0, self.frame, self.frame))
+        wave = frames.flatten()[:samples]
+        middles = torch.arange(frames.shape[0]) * self.frame + self.frame // 2
+        gain = _DETECTOR_PEAK / wave.abs().max().clamp(min=_TINY)
+        probabilities = self.detector(gain * wave, self.rate, middles)
+        found = _lasting(probabilities > _SURE).any()
+        kept = self._without_pauses(_sound((gain * frames).var(1), probabilities)) | ~found
+        return Speech(wave, kept[torch.arange(samples) // self.frame], found)
+
+    def _without_pauses(self, sound: Tensor) -> Tensor:
+        pauses = _widened(~_widened(sound, _LONG_PAUSE), _LONG_PAUSE)
+        if self.trim:
+            so_far = sound.long().cumsum(0)
+            pauses = pauses | (so_far == 0) | ((so_far == so_far[-1]) & ~sound)
+        return _widened(~pauses, _MARGIN)
+
+
+@torch.inference_mode()
+def isolate_speech(wave: np.ndarray, rate: int, trim: bool) -> tuple[np.ndarray, np.ndarray, bool]:
+    """`SpeechIsolator` for arrays."""
+    speech = SpeechIsolator(rate, trim)(torch.from_numpy(wave))
+    return speech.wave.numpy(), speech.kept.numpy(), bool(speech.found)
+
+
+def _without_clicks(frames: Tensor) -> Tensor:
+    """`frames[T, samples]`, in which each click is limited to the peak of the sound around it."""
+    peaks, side = frames.abs().amax(1), _CLICK_NEIGHBOURS
+    lasting = functional.pad(peaks, (side, side)).unfold(0, 2 * side + 1, 1).sort(1).values[:, side]
+    # Plosives are as sudden as clicks, but seldom the loudest part of a clip.
+    loudest = lasting.max()
+    clicks = peaks > (_CLICK_RATIOS[0] * lasting).clamp(loudest, _CLICK_RATIOS[1] * loudest)
+    limits = lasting.where(_widened(clicks, 1), peaks)[:, None]
+    return frames.clamp(-limits, limits)
+
+
+def _sound(power: Tensor, probabilities: Tensor) -> Tensor:
+    """The frames well within speech, and those near it that stand out from the noise."""
+    speech = _lasting(probabilities > _LIKELY)
+    possible = _lasting(probabilities > _POSSIBLE) & _widened(speech, _POSSIBLE_REACH)
+    near = _widened(possible, _REACH)
+    depths = -10 * ((power + _TINY) / (_mean(power, speech, 0) + _TINY)).log10()
+    noise = _mean(depths, ~near, torch.inf)
+    within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
+    return within | (near & (depths < (noise - _ABOVE_NOISE).clamp(*_SOUND_DEPTHS)))
+
+
+def _mean(values: Tensor, chosen: Tensor, otherwise: float) -> Tensor:
+    return ((values * chosen).sum() / chosen.sum()).where(chosen.any(), otherwise)
+
+
+def _lasting(marks: Tensor) -> Tensor:
+    return _widened(_narrowed(marks, _SHORTEST_SPEECH), _SHORTEST_SPEECH)
+
+
+def _widened(marks: Tensor, frames: int) -> Tensor:
+    return functional.max_pool1d(marks.float()[None, None], 2 * frames + 1, 1, frames)[0, 0] > 0
+
+
+def _narrowed(marks: Tensor, frames: int) -> Tensor:
+    return ~_widened(~marks, frames)
