@@ -41,7 +41,7 @@ class Detector(nn.Module):
 
     def probabilities(self, wave: Tensor) -> Tensor:
         """One for each `HOP` samples of `wave[N]`, which is at `RATE`."""
-        frames = functional.pad(wave, (_CONTEXT, HOP)).unfold(0, _CONTEXT + HOP, HOP)
+        frames = framed(functional.pad(wave, (_CONTEXT, 0)), _CONTEXT + HOP, HOP)
         spectra = self.stft_conv(functional.pad(frames[:, None], (0, _CONTEXT), "reflect"))
         real, imaginary = spectra.square().chunk(2, 1)
         values = (real + imaginary).sqrt()
@@ -49,6 +49,11 @@ class Detector(nn.Module):
             values = layer(values).relu()
         states = self.lstm(values.mT)[0]
         return self.final_conv(states.relu().mT).sigmoid().flatten()
+
+
+def framed(values: Tensor, size: int, hop: int) -> Tensor:
+    """`[frames, size]`, filled up with zeros. There are at least two, since tracing treats one apart."""
+    return functional.pad(values, (0, size + hop)).unfold(0, size, hop)
 
 
 @cache

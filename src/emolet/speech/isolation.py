@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emolet.speech.detector import load_detector
+from emolet.speech.detector import framed, load_detector
 
 FRAME_SECONDS = 0.016
 # The detector hears every clip at this peak, so that the gain of a recording changes nothing.
@@ -52,7 +52,7 @@ class SpeechIsolator(nn.Module):
 
     def forward(self, wave: Tensor) -> Speech:
         samples = wave.shape[0]
-        frames = _without_clicks(functional.pad(wave, (0, self.frame)).unfold(0, self.frame, self.frame))
+        frames = _without_clicks(framed(wave, self.frame, self.frame))
         wave = frames.flatten()[:samples]
         middles = torch.arange(frames.shape[0]) * self.frame + self.frame // 2
         gain = _DETECTOR_PEAK / wave.abs().max().clamp(min=_TINY)
@@ -79,7 +79,7 @@ def isolate_speech(wave: np.ndarray, rate: int, trim: bool) -> tuple[np.ndarray,
 def _without_clicks(frames: Tensor) -> Tensor:
     """`frames[T, samples]`, in which each click is limited to the peak of the sound around it."""
     peaks, side = frames.abs().amax(1), _CLICK_NEIGHBOURS
-    lasting = functional.pad(peaks, (side, side)).unfold(0, 2 * side + 1, 1).sort(1).values[:, side]
+    lasting = framed(functional.pad(peaks, (side, 0)), 2 * side + 1, 1)[: peaks.shape[0]].sort(1).values[:, side]
     # Plosives are as sudden as clicks, but seldom the loudest part of a clip.
     loudest = lasting.max()
     clicks = peaks > (_CLICK_RATIOS[0] * lasting).clamp(loudest, _CLICK_RATIOS[1] * loudest)
@@ -92,14 +92,12 @@ def _sound(power: Tensor, probabilities: Tensor) -> Tensor:
     speech = _lasting(probabilities > _LIKELY)
     possible = _lasting(probabilities > _POSSIBLE) & _widened(speech, _POSSIBLE_REACH)
     near = _widened(possible, _REACH)
-    depths = -10 * ((power + _TINY) / (_mean(power, speech, 0) + _TINY)).log10()
-    noise = _mean(depths, ~near, torch.inf)
+    level = (power * speech).sum() / speech.sum().clamp(min=1)
+    depths = -10 * ((power + _TINY) / (level + _TINY)).log10()
+    # The median of the pauses, which is infinite if there are none.
+    noise = depths.where(~near, torch.inf).sort().values.gather(0, (~near).sum(0, keepdim=True) // 2)
     within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
     return within | (near & (depths < (noise - _ABOVE_NOISE).clamp(*_SOUND_DEPTHS)))
-
-
-def _mean(values: Tensor, chosen: Tensor, otherwise: float) -> Tensor:
-    return ((values * chosen).sum() / chosen.sum()).where(chosen.any(), otherwise)
 
 
 def _lasting(marks: Tensor) -> Tensor:

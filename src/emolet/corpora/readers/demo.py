@@ -53,7 +53,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
         voice = np.random.default_rng([0, speaker]).normal(STYLES[label], VOICE_SPREAD)
         rng = np.random.default_rng([1, speaker, number, take])
         height = speaker / (SPEAKERS - 1)
-        wave = _speak(Style(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng)
+        wave = speak(Style(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng)
         file = root / f"synthetic_{speaker + 1}_{label}_{take + 1}.wav"
         with atomic_path(file) as partial:
             soundfile.write(partial, wave, RATE, subtype="PCM_16")
@@ -61,7 +61,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     return listing
 
 
-def _speak(style: Style, base_pitch: float, formant_scale: float, rng: np.random.Generator) -> np.ndarray:
+def speak(style: Style, base_pitch: float, formant_scale: float, rng: np.random.Generator) -> np.ndarray:
     samples = round(rng.uniform(0.6, 1.1) * RATE)
     syllables = max(2, round(style.tempo * samples / RATE))
     progress = np.linspace(0, 1, samples)
