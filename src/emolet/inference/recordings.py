@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from emolet.config.corpus import Channel
-from emolet.corpora.audio import probe_audio, read_audio
-from emolet.corpora.audio.decoding import one_channel
+from emolet.corpora.audio.channels import STRETCH, channel_weights, combine, one_channel
+from emolet.corpora.audio.decoding import open_audio
 from emolet.errors import InputError
 from emolet.inference.windows import spans
 
-_VALUES_PER_READ = 1 << 24
+_VALUES_PER_READ = 1 << 22
 _MOST_CHANNELS = 64
 _RATES = (1_000, 768_000)
 
@@ -30,14 +30,16 @@ def file_windows(
     path: Path, channel: Channel | None, window: float | None, step: float | None
 ) -> Iterator[Window]:
     """The file is read piece by piece, so that its length does not matter."""
-    info = probe_audio(path)
-    piece, piece_first, piece_last = np.empty(0, np.float32), 0, 0
-    for first, last in spans(info.frames, info.rate, window, step):
-        if last > piece_last:
-            piece_first = first
-            piece_last = min(info.frames, max(last, first + _VALUES_PER_READ // info.channels))
-            piece, _ = read_audio(path, channel, piece_first / info.rate, piece_last / info.rate)
-        yield Window(piece[first - piece_first : last - piece_first], info.rate, first)
+    with open_audio(path) as ((rate, frames, channels), read):
+        size = max(1, _VALUES_PER_READ // channels // STRETCH) * STRETCH
+        pieces = (read(at, min(frames, at + size)) for at in range(0, frames, size))
+        weights = channel_weights(pieces, channels, channel, path)
+        piece, piece_first, piece_last = np.empty(0, np.float32), 0, 0
+        for first, last in spans(frames, rate, window, step):
+            if last > piece_last:
+                piece_first, piece_last = first, min(frames, max(last, first + size))
+                piece = combine(read(piece_first, piece_last), weights)
+            yield Window(piece[first - piece_first : last - piece_first], rate, first)
 
 
 def wave_windows(
