@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -68,15 +69,24 @@ def run(arguments: argparse.Namespace) -> int:
 def _windows(name: str, arguments: argparse.Namespace) -> Iterator["Window"]:
     from emolet.inference.recordings import file_windows
 
-    if Path(name).is_dir():
-        raise InputError(f"{name} holds no audio files")
+    if _is_folder(name):
+        raise InputError(f"{name} {'holds no audio files' if os.access(name, os.R_OK) else 'cannot be read'}")
     yield from file_windows(Path(name), arguments.channel, arguments.window, arguments.step)
 
 
 def _files(names: list[str]) -> Iterator[str]:
     """Files as they were typed, and those within each folder; a folder without any stands for itself."""
-    from emolet.corpora.files import audio_files
+    from emolet.corpora.files import possible_recordings
 
     for name in names:
-        within = audio_files(Path(name)) if Path(name).is_dir() else []
+        within, hidden = possible_recordings(Path(name)) if _is_folder(name) else ([], [])
+        for entry in hidden:
+            print(f"warning: {entry} is hidden, and is left out unless you name it", file=sys.stderr)
         yield from [str(file) for file in within] or [name]
+
+
+def _is_folder(name: str) -> bool:
+    try:
+        return Path(name).is_dir()
+    except OSError:  # such as a name that is too long, which reading it will report
+        return False
