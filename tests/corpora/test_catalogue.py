@@ -109,6 +109,11 @@ def test_the_telephone_version_shares_the_download_but_not_the_clips(tmp_path):
         ("librispeech", {"drop_labels": ["cluster_1"]}, "no use for it"),
         ("emodb", {"clusters": 4, "merge_labels": {"anger": "fear"}}, "none to merge"),
         ("emodb", {"cluster_share": 0.2}, "without `clusters`"),
+        ("emodb", {"layout": "label"}, "no use for it"),
+        ("emodb", {"drop_incomplete": True}, "no use for it"),
+        ("mine", {"path": ".", "layout": "speaker"}, "needs a level `label`"),
+        ("mine", {"path": ".", "layout": "speakr/label"}, "did you mean 'speaker'"),
+        ("mine", {"path": ".", "layout": "label/label"}, "label twice"),
         ("emodb", {"channel": "-1"}, "not a channel"),
     ],
 )
@@ -133,6 +138,8 @@ def test_identity_changes_with_a_label_a_speaker_a_setting_a_faulty_row_or_a_fil
         lambda: corpus([ROWS[0], (ROWS[1][0], "angry", "c")]),
         lambda: corpus(ROWS, trim_silence=True),
         lambda: corpus([*ROWS, ("3.wav", "", "c")]),
+        lambda: corpus([*ROWS, ("3.wav", "NA", "c")], real_labels=["NA"]),
+        lambda: corpus([*ROWS, ("3.wav", "NA", "c")], drop_incomplete=True),
         lambda: record(ROWS[0][0], like="other") and corpus(ROWS),
     ]
     identities = {json.dumps(source_identity(version(), tmp_path / "cache")) for version in versions}

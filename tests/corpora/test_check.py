@@ -84,11 +84,11 @@ def test_a_corpus_without_speakers_is_told_what_its_score_means(corpus, checked)
     assert "overstates the accuracy on new speakers" in warning
 
 
-def test_speakers_stay_as_typed_and_letter_case_cannot_leak(corpus, checked):
+def test_speakers_stay_as_typed_and_their_spelling_cannot_leak(corpus, checked):
     rows = [(f"{n}.wav", "sad", speaker) for n, speaker in enumerate(["03", "3", "Anna", "anna"])]
     report = checked(corpus(rows))
     assert report.clips["speaker"].tolist() == ["03", "3", "Anna", "anna"]
-    assert report.clips["group"].tolist() == ["03", "3", "Anna", "Anna"]
+    assert report.clips["group"].tolist() == ["03", "03", "Anna", "Anna"]
     assert "'03' and '3' are kept as typed" in report.problems()
 
 
@@ -130,6 +130,61 @@ def test_a_given_split_that_shares_speakers_is_reported(corpus, checked):
     rows = [(*row, "Test" if row[0] == "asad0.wav" else "training") for row in crossed()]
     (warning,) = checked(corpus(rows, "file,label,speaker,split")).warnings
     assert "speakers in more than one part (a)" in warning
+
+
+@pytest.mark.parametrize("names", [("03", "3"), ("Spk_01", "spk 1"), ("3.5", "3,50")])
+def test_names_that_look_alike_never_part(corpus, checked, names):
+    rows = crossed([*names, "x", "y", "z"])
+    rows = [(f"{n}.wav", label, f'"{speaker}"', f"c{n // 4}") for n, (_, label, speaker) in enumerate(rows)]
+    clips = checked(corpus(rows, "file,label,speaker,call")).clips
+    for seed in range(8):
+        split = make_split(clips, "speaker", 4, seed)
+        assert split.loc[split["speaker"].isin(names), "part"].tolist() in [
+            [part] * 8 for part in ("train", "validation", "test")
+        ]
+
+
+def test_a_given_split_that_parts_two_spellings_of_a_speaker_is_reported(corpus, checked):
+    rows = [(*row, "test" if row[2] == "03" else "train") for row in crossed(["03", "3", "4"])]
+    assert "in more than one part (03, 3)" in checked(corpus(rows, "file,label,speaker,split")).problems()
+
+
+def test_like_problems_are_summed_up(tmp_path, corpus, record, built, command, capsys):
+    kinds = [
+        "my clip {n} {word},sad,a,,",
+        "it's {word} ({n}).wav,,a,,",
+        "{n}.wav,sad,Unknown,,",
+        "{n}.wav,sad,a,{word},1",
+        "asad0.wav,sad,a,{n},99",
+        "bsad0.wav,sad,b,,",
+    ]
+    words = ["one", "two", "three", "four", "five"] * 4
+    rows = [kind.format(n=n, word=word) for kind in kinds for n, word in enumerate(words)]
+    settings = corpus(crossed(), "file,label,speaker,start,end")
+    settings.manifest.write_text("\n".join([settings.manifest.read_text(), *rows]))
+
+    assert command(check, settings.manifest) == 1
+    printed = capsys.readouterr().out
+    assert printed.count("error: ") == 5
+    assert printed.count("20 like this") == 6
+    assert "row 14: " in printed and "also row 15, row 16, row 17, row 18, row 19 and 14 more" in printed
+    assert "Errors: 100." in printed
+    with pytest.raises(InputError) as refusal:
+        built(settings)
+    assert str(refusal.value).count("error: ") == 5
+    command(check, settings.manifest, "--all")
+    assert capsys.readouterr().out.count("error: ") == 100
+
+
+def test_like_problems_of_folders_are_summed_up(tmp_path, record, local, checked):
+    for name in ("a b", "c", "d (1)", "e's", "f"):
+        record(f"sad/{name}.wav")
+        record(f"angry/{name}.wav", like=f"sad/{name}.wav")
+        record(f"{name}.wav")
+        (tmp_path / f"sad/{name}.txt").touch()
+    problems = checked(local("mine")).problems()
+    assert problems.count("5 like this") == 3
+    assert f"also {tmp_path}/c.wav, {tmp_path}/d (1).wav" in problems
 
 
 def test_the_report_prints_on_an_ascii_terminal(corpus, monkeypatch):

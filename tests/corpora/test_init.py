@@ -70,6 +70,22 @@ def test_text_stays_text(corpus, study):
     assert set(manifest["label"]) == {"no", "03"}
 
 
+def test_the_options_that_settle_a_table_reach_the_study(corpus, study):
+    labels, speakers = ["1", "2", "5", "unknown"], ["Nan", "Bo", "Cy", "?"]
+    corpus([(f"{n}.wav", labels[n % 4], speakers[n // 6]) for n in range(24)], "file,label,talker")
+    options = "--real-label unknown --real-speaker nan --numeric-labels --drop-incomplete"
+    _, manifest = study("labels.csv", "--column", "speaker=talker", *options.split())
+    assert (set(manifest["label"]), set(manifest["speaker"])) == (set(labels), set(speakers[:3]))
+
+
+def test_a_layout_reaches_the_study(record, study):
+    for name, label, speaker in rows(3):
+        record(f"clips/{speaker}/{label}/{name}")
+    written, manifest = study("clips", "--layout", "speaker/label")
+    assert written["protocols"] == ["speaker"]
+    assert set(manifest["label"]) == {"sad", "angry"}
+
+
 def test_a_study_is_never_overwritten(corpus, command):
     Path("study.yaml").write_text("mine")
     with pytest.raises(InputError, match="exists already"):

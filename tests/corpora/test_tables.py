@@ -130,8 +130,9 @@ def test_other_files_are_no_workbooks(tmp_path, name, message):
         ("file,label\n", "no rows"),
         ("file;Gefühl\na.wav;sad", "no column 'label'.*'file, Gefühl'"),
         ("file,label,Label\na.wav,sad,angry", "could each be the label"),
-        ("file,label,start_ms,end_ms\na.wav,sad,0,900", "'start_ms' is not in seconds"),
-        ("file,label,offset,duration\na.wav,sad,1,2", "none as the end"),
+        ("file,label,start_sample,end_sample\na.wav,sad,0,900", "'start_sample' is not in seconds"),
+        ("file,label,start_ms,duration\na.wav,sad,0,900", "only one of .* milliseconds"),
+        ("file,label,offset,size\na.wav,sad,1,2", "none as the end"),
         ('file,label,notes\na.wav,sad,"so\nb.wav,sad,\n', "row 2: a quotation mark"),
     ],
 )
@@ -183,9 +184,9 @@ def test_moved_paths_keep_the_folders_that_tell_them_apart(table, record):
 
 
 def test_labels_differ_only_by_more_than_case_and_spaces(table):
-    labels = ["Angry", "angry ", "angray", "NA", "None", "01", "1"]
+    labels = ["Angry", "angry ", "angray", "None", "01", "1"]
     listing = listed(table("file,label\n" + "".join(f"{n}.wav,{label}\n" for n, label in enumerate(labels))))
-    assert [r.label for r in listing.recordings] == ["angry", "angry", "angray", "NA", "None", "01", "1"]
+    assert [r.label for r in listing.recordings] == ["angry", "angry", "angray", "None", "01", "1"]
 
 
 def test_labels_are_merged_and_dropped(table):

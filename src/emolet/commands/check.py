@@ -4,10 +4,13 @@ import argparse
 from pathlib import Path
 
 from emolet.commands.options import pair
-from emolet.config.corpus import Columns, CorpusSettings
+from emolet.config.corpus import FOLDER_ROLES, Columns, CorpusSettings
 from emolet.errors import InputError
 
-_PLAIN_KEYS = ("channel", "clusters", "max_clips", "max_unusable", "sheet", "encoding")
+_PLAIN_KEYS = (
+    *("channel", "clusters", "max_clips", "max_unusable", "sheet", "encoding"),
+    *("layout", "real_labels", "real_speakers", "numeric_labels", "drop_incomplete"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +36,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--drop", action="append", metavar="LABEL", help="leave out the clips with this label"
     )
+    parser.add_argument(
+        "--drop-incomplete",
+        action="store_true",
+        help="leave out clips with no label, speaker, group or split",
+    )
+    parser.add_argument(
+        "--real-label",
+        dest="real_labels",
+        action="append",
+        metavar="LABEL",
+        help="a class, though named like unknown or NA",
+    )
+    parser.add_argument(
+        "--real-speaker",
+        dest="real_speakers",
+        action="append",
+        metavar="NAME",
+        help="one person or group, though named like NA",
+    )
+    parser.add_argument("--numeric-labels", action="store_true", help="numbers are classes, not ratings")
+    parser.add_argument(
+        "--layout",
+        metavar="ROLE/ROLE",
+        help=f"what each level of folders names ({', '.join(FOLDER_ROLES)}), such as speaker/label",
+    )
     parser.add_argument("--channel", help="left, right, mix or a number from 0, for rows that name none")
     parser.add_argument("--clusters", metavar="N", help="label the clips by N clusters of their descriptors")
     parser.add_argument("--max-clips", metavar="N", help="take a fixed sample of at most N clips")
@@ -41,13 +69,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--sheet", help="the workbook's sheet, if several hold tables")
     parser.add_argument("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
+    parser.add_argument(
+        "--all", action="store_true", help="list every problem; by default like ones are summed up"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from emolet.corpora.check import check_corpus
 
     report = check_corpus(*open_source(arguments))
-    print(report)
+    print(report.text(arguments.all))
     return 1 if report.errors else 0
 
 

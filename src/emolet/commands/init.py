@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     if output.exists():
         raise InputError(f"{output} exists already and is left as it is; choose another name with --output")
     report = check_corpus(*check.open_source(arguments))
-    print(report)
+    print(report.text(arguments.all))
     if report.errors:
         raise InputError(f"{output} was not written; correct the errors above first")
 

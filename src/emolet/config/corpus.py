@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field, field_validator
 
-from emolet.config.settings import Settings
+from emolet.config.settings import Settings, unknown
 from emolet.errors import InputError
 
 Channel: TypeAlias = int | Literal["mix"]
+
+FOLDER_ROLES = ("label", "speaker", "group", "split", "any")
 
 _NAMED_CHANNELS: dict[str, Channel] = {"left": 0, "l": 0, "right": 1, "r": 1, "mix": "mix"}
 
@@ -38,6 +40,16 @@ def _with_algorithm(given: str) -> str:
     return f"{algorithm}:{digits}"
 
 
+def _folder_roles(given: str) -> str:
+    roles = given.strip("/").split("/")
+    for role in roles:
+        if role not in FOLDER_ROLES:
+            raise ValueError(unknown("role", role, FOLDER_ROLES))
+        if role != "any" and roles.count(role) > 1:
+            raise ValueError(f"'{given}' has {role} twice; write any for a level that has no role")
+    return "/".join(roles)
+
+
 Address = Annotated[str, AfterValidator(_web_address)]
 Checksum = Annotated[str, AfterValidator(_with_algorithm)]
 
@@ -51,6 +63,7 @@ class Columns(Settings):
     group: str | None = None
     start: str | None = None
     end: str | None = None
+    duration: str | None = None  # of a span that has a start and no end
     channel: str | None = None
     split: str | None = None
     language: str | None = None
@@ -68,9 +81,14 @@ class CorpusSettings(Settings):
     columns: Columns = Columns()
     sheet: str | None = None
     encoding: str = "utf-8"
+    layout: Annotated[str, AfterValidator(_folder_roles)] | None = None
 
     merge_labels: dict[str, str] = Field(default_factory=dict)
     drop_labels: tuple[str, ...] = ()
+    drop_incomplete: bool = False
+    real_labels: tuple[str, ...] = ()  # though they look like placeholders or lists
+    real_speakers: tuple[str, ...] = ()  # or groups
+    numeric_labels: bool = False
     channel: Channel | None = None
     max_clips: int | None = Field(None, ge=1)
     max_unusable: float | None = Field(None, ge=0, le=0.5)

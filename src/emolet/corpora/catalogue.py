@@ -63,7 +63,9 @@ def _refusal(name: str, key: str, problem: str) -> InputError:
 def _check_keys(name: str, settings: CorpusSettings) -> None:
     given = settings.model_dump(exclude_defaults=True).keys()
     unused = {
-        *(() if settings.reader == "table" else _TABLE_KEYS),
+        *(() if settings.reader == "table" else (*_TABLE_KEYS, "numeric_labels")),
+        *(() if settings.reader == "folders" else ("layout",)),
+        *(() if settings.reader in LAYOUTS else ("real_labels", "real_speakers", "drop_incomplete")),
         *(("url", "checksum") if settings.reader in LAYOUTS or is_synthetic(settings) else ()),
         *(("path",) if is_synthetic(settings) else ()),
         *(("drop_labels",) if "clusters" in CORPORA.get(str(settings.reader), {}) else ()),
@@ -72,6 +74,8 @@ def _check_keys(name: str, settings: CorpusSettings) -> None:
         raise _refusal(name, idle[0], f"the reader '{settings.reader}' has no use for it")
     if is_clustered(settings) and settings.merge_labels:
         raise _refusal(name, "merge_labels", "clusters replace the labels, so there are none to merge")
+    if not is_clustered(settings) and "label" not in (settings.layout or "label"):
+        raise _refusal(name, "layout", "it needs a level `label`, unless `clusters` is set")
     if not is_clustered(settings) and "cluster_share" in given:
         raise _refusal(name, "cluster_share", "it has no use without `clusters`")
 

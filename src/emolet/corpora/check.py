@@ -13,9 +13,11 @@ from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
+from emolet.corpora.messages import sum_up
 from emolet.corpora.recording import Listing
 from emolet.corpora.sifting import sift
 from emolet.corpora.survey import choose_preprocessing, decode, survey_clips
+from emolet.corpora.ties import linked_groups
 from emolet.errors import InputError
 
 SHOWN_SPEAKERS = 100
@@ -30,15 +32,20 @@ class Report:
     warnings: list[str]
     errors: list[str]
 
-    def problems(self) -> str:
-        return "\n".join([*(f"warning: {w}" for w in self.warnings), *(f"error: {e}" for e in self.errors)])
+    def problems(self, in_full: bool = False) -> str:
+        """The warnings and errors. Many of one kind are summed up, unless they are wanted in full."""
+        warnings, errors = (found if in_full else sum_up(found) for found in (self.warnings, self.errors))
+        return "\n".join([*(f"warning: {w}" for w in warnings), *(f"error: {e}" for e in errors)])
 
     def __str__(self) -> str:
+        return self.text()
+
+    def text(self, in_full: bool = False) -> str:
         verdict = f"Errors: {len(self.errors):,}. Warnings: {len(self.warnings):,}."
         sections = [
             "\n".join([*self.notes, *_overview(self.clips)]),
             _counts(self.clips),
-            self.problems(),
+            self.problems(in_full),
             verdict,
         ]
         return "\n\n".join(section for section in sections if section)
@@ -48,8 +55,11 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
     """Open every clip under `root`, and collect all problems. `spool` gets the decoded waves."""
     listing = list_recordings(settings, root)
     if not listing.recordings:
-        raise InputError("\n".join([f"{settings.manifest or root} has no clip to use", *listing.errors]))
+        raise InputError(
+            "\n".join([f"{settings.manifest or root} has no clip to use", *sum_up(listing.errors)])
+        )
     clips, unusable = survey_clips(listing, spool)
+    clips["group"] = linked_groups(listing.recordings)
     if settings.max_unusable and (sifted := sift(clips, unusable, settings.max_unusable)):
         (clips, left_out), unusable = sifted, []
         listing.warnings += left_out
@@ -61,7 +71,7 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
     preprocessing = None if errors else choose_preprocessing(settings, clips)
     if settings.clusters:
         if preprocessing is None:
-            raise InputError("\n".join(["the clips cannot be clustered as they are:", *errors]))
+            raise InputError("\n".join(["the clips cannot be clustered as they are:", *sum_up(errors)]))
         clips = _cluster(listing, clips, preprocessing, settings)
     warnings = find_warnings(clips, settings)
     return Report(

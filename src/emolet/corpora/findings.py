@@ -1,6 +1,5 @@
 """What is wrong or suspicious in a corpus as a whole. Each function yields messages about surveyed clips."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -9,9 +8,11 @@ import pandas as pd
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.labels import fold
+from emolet.corpora.messages import some
 from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.splits import FEWEST_UNITS
 from emolet.corpora.ties import parted_twins
+from emolet.corpora.vocabulary import loose
 
 MAX_CLASSES = 500
 SHORT_SECONDS = 0.1
@@ -40,22 +41,19 @@ def find_warnings(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str
         yield from finding(clips)
 
 
-def _some(names: Iterable[str], shown: int = 10) -> str:
-    names = list(names)
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
-
-
 def _labels(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str]:
     typed = settings.reader in LAYOUTS and not settings.clusters
     counts = clips["label"].value_counts().sort_index()
     if len(counts) > MAX_CLASSES:
         return
+    for names in _alike(counts.index) if typed else ():
+        yield f"the labels {names} are separate classes; if they are one, write one name or merge them"
     for label, count in counts.items():
         commoner = {fold(other): other for other in counts.index[counts >= 2 * count - 1] if other != label}
         near = get_close_matches(fold(label), commoner, n=1, cutoff=0.75) if typed else []
         if near or count < FEWEST_UNITS:
             doubt = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
-            places = _some(clips.loc[clips["label"] == label, "place"])
+            places = some(clips.loc[clips["label"] == label, "place"])
             advice = "lower `clusters`" if settings.clusters else "correct, merge or drop it"
             yield f"the label '{label}' {doubt}: {places}; {advice}"
 
@@ -73,12 +71,19 @@ def _speakers(clips: pd.DataFrame) -> Iterator[str]:
             "as with `--column group=` or `columns: {group: ''}`"
         )
 
+    for names in _alike(clips["speaker"].unique()):
+        yield (
+            f"the speakers {names} are kept as typed, and on one side of the `speaker` protocol's splits; "
+            "if they are one, write one name"
+        )
+
+
+def _alike(names: Iterable[str]) -> list[str]:
+    """Describe each set of names that could mean one thing."""
     alike = defaultdict(list)
-    for speaker in sorted(clips["speaker"].unique()):
-        alike[re.sub(r"(?<!\d)0+(?=\d)", "", fold(speaker))].append(f"'{speaker}'")
-    for spellings in alike.values():
-        if len(spellings) > 1:
-            yield f"the speakers {' and '.join(spellings)} are kept as typed; if they are one, write one name"
+    for name in sorted(names):
+        alike[loose(name)].append(f"'{name}'")
+    return [some(spellings, joint=" and ") for spellings in alike.values() if len(spellings) > 1]
 
 
 def _confounding(clips: pd.DataFrame) -> Iterator[str]:
@@ -101,34 +106,39 @@ def _confounding(clips: pd.DataFrame) -> Iterator[str]:
             "recognising voices; trust only the `speaker` protocol"
         )
     elif len(alone):
-        yield f"speaker and label are confounded in classes that have one speaker only: {_some(alone)}"
+        yield f"speaker and label are confounded in classes that have one speaker only: {some(alone)}"
 
 
 def _twins(clips: pd.DataFrame) -> Iterator[str]:
     copies = clips[(clips["digest"] != "") & clips["digest"].duplicated(keep=False)]
-    for _, same in copies.groupby("digest", sort=False):
-        labels = f", labelled {' and '.join(same['label'].unique())}" if same["label"].nunique() > 1 else ""
-        yield f"duplicates, which stay on one side of every split: {_some(same['place'])}{labels}"
+    sets: dict[str, dict[str, str]] = defaultdict(dict)
+    for digest, place, label in zip(copies["digest"], copies["place"], copies["label"], strict=True):
+        sets[digest][place] = label
+    for same in sets.values():
+        labels = list(dict.fromkeys(same.values()))
+        labelled = f", labelled {' and '.join(labels)}" if len(labels) > 1 else ""
+        yield f"duplicates, which stay on one side of every split: {some(same)}{labelled}"
 
 
 def _given_split(clips: pd.DataFrame) -> Iterator[str]:
     for twins in parted_twins(clips, "part", "place"):
         yield f"the `official` protocol cannot be used, as the same audio is in two parts: {twins}"
-    parts = clips[clips["speaker"] != ""].groupby("speaker")["part"].nunique()
-    if (parts > 1).any():
+    named = clips.loc[clips["speaker"] != "", ["speaker", "part"]].drop_duplicates()
+    parts = named.groupby(named["speaker"].map(loose))["part"].transform("nunique")
+    if shared := sorted(set(named.loc[parts > 1, "speaker"])):
         yield (
-            f"the given split has speakers in more than one part ({_some(parts.index[parts > 1])}), "
+            f"the given split has speakers in more than one part ({some(shared)}), "
             "so the `official` protocol overstates the accuracy on new speakers"
         )
 
 
 def _audio(clips: pd.DataFrame) -> Iterator[str]:
     if len(short := clips.loc[clips["seconds"] < SHORT_SECONDS, "place"]):
-        yield f"clips under {SHORT_SECONDS} s can hold little emotion: {_some(short)}"
+        yield f"clips under {SHORT_SECONDS} s can hold little emotion: {some(short)}"
     lowest = clips["rate"].min()
     if lowest < min(16_000, clips["rate"].max()):
         yield (
             f"sample rates are mixed, and the lowest is {lowest:,.0f} Hz: "
-            f"{_some(clips.loc[clips['rate'] == lowest, 'place'])}. Unless `sample_rate` is set, all clips "
+            f"{some(clips.loc[clips['rate'] == lowest, 'place'])}. Unless `sample_rate` is set, all clips "
             f"go down to {max(lowest, 8000):,.0f} Hz, so that a model cannot tell them by their bandwidth"
         )

@@ -1,5 +1,6 @@
 """From labels as typed to classes."""
 
+import re
 import unicodedata
 from collections import Counter
 
@@ -24,24 +25,39 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
+def plain_number(text: str) -> str:
+    """`3` for `3.0` and `3,0`, which programs make of it. Other text stays as it is."""
+    whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
+    return whole[1] if whole else text
+
+
+def class_key(label: str) -> str:
+    """The same for all spellings of one class."""
+    return plain_number(fold(label))
+
+
 def settle_labels(listing: Listing, settings: CorpusSettings) -> None:
     """Drop and merge labels as `settings` ask, and give each class its most frequent spelling."""
     typed = Counter(recording.label for recording in listing.recordings)
     # On a tie the order of rows must not decide; lower case sorts last, and wins.
-    spelling = {fold(label): tidy(label) for label in sorted(typed, key=lambda label: (typed[label], label))}
+    spelling = {
+        class_key(label): tidy(label) for label in sorted(typed, key=lambda label: (typed[label], label))
+    }
+    spellings = Counter(map(class_key, set(map(fold, typed))))
+    spelling = {key: plain_number(label) if spellings[key] > 1 else label for key, label in spelling.items()}
     for key, named in (("merge_labels", settings.merge_labels), ("drop_labels", settings.drop_labels)):
         listing.errors += [
             f"{key}: {unknown('label', label, spelling.values())}"
             for label in named
-            if fold(label) not in spelling
+            if class_key(label) not in spelling
         ]
 
-    merged = {fold(old): fold(new) for old, new in settings.merge_labels.items()}
-    spelling |= {fold(new): tidy(new) for new in sorted(settings.merge_labels.values())}
-    dropped = {fold(label) for label in settings.drop_labels}
+    merged = {class_key(old): class_key(new) for old, new in settings.merge_labels.items()}
+    spelling |= {class_key(new): tidy(new) for new in sorted(settings.merge_labels.values())}
+    dropped = {class_key(label) for label in settings.drop_labels}
     classes = {}
     for label in typed:
-        old = fold(label)
+        old = class_key(label)
         new = merged.get(old, old)
         if dropped.isdisjoint((old, new)):
             classes[label] = spelling[new]

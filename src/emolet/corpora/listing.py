@@ -8,8 +8,9 @@ from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.labels import settle_labels
-from emolet.corpora.readers import reader_module
+from emolet.corpora.readers import LAYOUTS, reader_module
 from emolet.corpora.recording import Listing, Recording
+from emolet.corpora.vetting import vet_names
 
 
 def local_root(settings: CorpusSettings) -> Path | None:
@@ -25,6 +26,8 @@ def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
             f"{root} holds {listing.miscount}, so scores cannot be compared with published ones"
         )
     settle_labels(listing, settings)
+    if settings.reader in LAYOUTS:
+        vet_names(listing, settings)
     for recording in listing.recordings:
         if recording.channel is None:
             recording.channel = settings.channel

@@ -64,6 +64,7 @@ class Listing:
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # how the corpus was understood
+    label_column: str = ""  # its header, if the labels are from a table
     expected: int | None = None  # the number of clips that was published
     # For a corpus of arrays: a recording's samples, and their rate.
     load_array: Callable[[Recording], tuple[Any, int]] | None = None

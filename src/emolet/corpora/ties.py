@@ -1,8 +1,13 @@
 """Which clips must stay on one side of a split."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 import pandas as pd
+
+from emolet.corpora.messages import some
+from emolet.corpora.recording import Recording
+from emolet.corpora.vocabulary import loose
 
 
 def tie(names: Sequence[str], *keys: Iterable[Hashable]) -> list[str]:
@@ -27,11 +32,20 @@ def tie(names: Sequence[str], *keys: Iterable[Hashable]) -> list[str]:
     return [names[root(item)] for item in range(len(names))]
 
 
+def linked_groups(recordings: Sequence[Recording]) -> list[str]:
+    """Each clip's group, widened to all that shares a speaker or a group with it."""
+    speakers = [recording.speaker or recording.group for recording in recordings]
+    groups = [recording.group or recording.speaker for recording in recordings]
+    # `Anna` and `anna`, or `03` and `3`, keep their spelling, but are not trusted to be two people.
+    keys = {name: loose(name) for name in {*speakers, *groups}}
+    return tie(groups, map(keys.get, groups), map(keys.get, speakers))
+
+
 def parted_twins(manifest: pd.DataFrame, column: str, name: str) -> list[str]:
     """Describe each set of twins that has more than one value in `column`, by the clips' `name` column."""
     twins = manifest[manifest["twin"].duplicated(keep=False)]
     parted = twins[twins.groupby("twin")[column].transform("nunique") > 1]
-    return [
-        " and ".join(same[name] + f" with {column} '" + same[column] + "'")
-        for _, same in parted.groupby("twin")
-    ]
+    sets = defaultdict(list)
+    for twin, clip, value in zip(parted["twin"], parted[name], parted[column], strict=True):
+        sets[twin].append(f"{clip} with {column} '{value}'")
+    return [some(sets[twin], joint=" and ") for twin in sorted(sets)]

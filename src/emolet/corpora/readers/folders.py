@@ -1,12 +1,15 @@
-"""A corpus with one folder a class. It names no speakers; a table of labels can."""
+"""A corpus with one folder a class, or with folders for speakers or parts too, as `layout` names them."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.files import AUDIO_SUFFIXES, visible_files
-from emolet.corpora.labels import fold
+from emolet.corpora.labels import fold, tidy
+from emolet.corpora.messages import quoted
 from emolet.corpora.recording import PARTS, Listing, Recording
+from emolet.corpora.vocabulary import emotions_in, look_like_people
 from emolet.errors import InputError
 
 # Listed although they cannot be decoded, so that they are reported as errors and not passed over.
@@ -15,26 +18,104 @@ _OTHER_AUDIO = (".m4a", ".aac", ".mp4", ".wma", ".amr", ".webm", ".3gp")
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     listing = Listing()
+    layout = (settings.layout or "label").split("/")
+    paths = []
     for file in visible_files(root):
-        label, *below = file.relative_to(root).parts
+        *folders, _ = path = file.relative_to(root).parts
         is_audio = file.suffix.lower() in (*AUDIO_SUFFIXES, *_OTHER_AUDIO)
         if re.search("[\\ud800-\\udfff]", str(file)):  # bytes that Python could not decode
             listing.errors.append(f"{str(file)!a} has a name that is not valid text; rename it")
-        elif is_audio and below:
-            listing.recordings.append(Recording(file, label))
+        elif is_audio and len(folders) >= len(layout):
+            paths.append(path)
+            _add(listing, file, dict(zip(layout, folders, strict=False)))
+        elif is_audio and settings.layout:
+            listing.errors.append(f"{file} lies in too few folders for the layout {settings.layout}")
         elif is_audio and settings.clusters:
             listing.recordings.append(Recording(file))
         elif is_audio:
             listing.errors.append(f"{file} has no label: it is in no class's folder")
-        elif below:
+        elif folders:
             listing.warnings.append(f"{file} is left out: it is not named as audio")
 
-    labels = {fold(recording.label) for recording in listing.recordings}
-    if not labels:
-        raise InputError(f"{root} has no subfolders with audio files; each class needs one, such as angry/")
-    if labels <= PARTS.keys() and not settings.clusters:
-        raise InputError(
-            f"the folders in {root} are parts of a split, not classes; "
-            "list the files in a table with the columns file, label and split"
-        )
+    if not paths and not listing.recordings:
+        example = f"the layout is {settings.layout}" if settings.layout else "such as angry/"
+        raise InputError(f"{root} has no subfolders with audio files; each class needs one, {example}")
+    if not settings.layout and not settings.clusters:
+        listing.warnings += _vet_classes(paths, root)
     return listing
+
+
+def _add(listing: Listing, file: Path, folders: dict[str, str]) -> None:
+    part = PARTS.get(fold(folders.get("split", "")), "")
+    if "split" in folders and not part:
+        listing.errors.append(f"{file} is in '{folders['split']}', which is not train, validation or test")
+    else:
+        speaker, group = (tidy(folders.get(role, "")) for role in ("speaker", "group"))
+        listing.recordings.append(Recording(file, folders.get("label", ""), speaker, group, part=part))
+
+
+def _vet_classes(paths: list[tuple[str, ...]], root: Path) -> list[str]:
+    """Refuse top folders that seem to be no classes, and return warnings where that is only possible."""
+    levels = [{path[at] for path in paths} for at in range(min(map(len, paths)) - 1)]
+    layout = _guess_layout(levels, paths)
+    top = f"the folders in {root} ({quoted(sorted(levels[0]))})"
+    as_classes = f"If the top folders are the classes, say so {_advise(['label'])}"
+    if "label" not in layout:
+        kind, role = ("parts of a split", "split") if layout[0] == "split" else ("speakers", "speaker")
+        raise InputError(
+            f"{top} seem to be {kind}, not classes; list the files in a table with the columns file, label "
+            f"and {role}, or name a published corpus with --reader or the key `reader`. {as_classes}"
+        )
+    if layout[0] != "label":
+        raise InputError(
+            f"{top} seem to be no classes: paths such as {'/'.join(paths[0])} look like "
+            f"{'/'.join(layout)}. If so, say so {_advise(layout)}. {as_classes}"
+        )
+    if "speaker" in layout:
+        return [
+            f"the folders within the classes are not used; if they are speakers, say so {_advise(layout)}"
+        ]
+    if len(levels[0]) > 1 and not any(map(emotions_in, levels[0])):
+        return [f"{top} are read as classes; if they are speakers, list the files in a table. {as_classes}"]
+    return []
+
+
+def _guess_layout(levels: list[set[str]], paths: list[tuple[str, ...]]) -> list[str]:
+    """The likeliest role of each level of folders, from the names at each level."""
+    layout = ["any"] * len(levels)
+    for at, names in enumerate(levels):
+        if sum(fold(name) in PARTS for name in names) >= min(2, len(names)) and "split" not in layout:
+            layout[at] = "split"
+    free = [at for at, role in enumerate(layout) if role == "any" and len(levels[at]) > 1]
+
+    def recurs(at: int) -> bool:
+        """Whether names come again under other folders, as classes do under speakers and the reverse."""
+        return len({path[: at + 1] for path in paths}) > len(levels[at])
+
+    emotional = [at for at in free if sum(map(bool, map(emotions_in, levels[at]))) >= len(levels[at]) / 3]
+    people = [at for at in free if look_like_people(levels[at]) or _mixes_emotions(paths, at)]
+    others = [at for at in free if at not in people]
+    # Of two levels that recur and tell nothing by their names, either could be the classes.
+    unclear = [at for at in reversed(others) if recurs(at)]
+    if labels := emotional or unclear or others:
+        layout[labels[0]] = "label"
+    speakers = [*people, *(at for at in others if at == 0 or recurs(at))]
+    if speakers := [at for at in speakers if layout[at] == "any"]:
+        layout[speakers[0]] = "speaker"
+    if not free and "split" not in layout:
+        return ["label"]  # one class, which the check refuses
+    while layout[-1] == "any":
+        layout.pop()
+    return layout
+
+
+def _mixes_emotions(paths: list[tuple[str, ...]], at: int) -> bool:
+    """Whether most folders of this level hold names of several emotions, further down."""
+    found: dict[str, set[frozenset[str]]] = defaultdict(set)
+    for path in paths:
+        found[path[at]].add(frozenset(emotions_in("/".join(path[at + 1 :]))))
+    return sum(len(named - {frozenset()}) > 1 for named in found.values()) > len(found) / 2
+
+
+def _advise(layout: list[str]) -> str:
+    return f"with --layout {'/'.join(layout)} or the corpus's key `layout: {'/'.join(layout)}`"

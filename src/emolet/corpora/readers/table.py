@@ -1,22 +1,24 @@
 """A corpus described by a table of labels: one row a file, or a span or channel of one."""
 
 import csv
+import re
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings, parse_channel
 from emolet.corpora.labels import fold, tidy
+from emolet.corpora.messages import quoted
 from emolet.corpora.recording import PARTS, Listing, Recording
 from emolet.corpora.tables.header import Header, find_header
 from emolet.corpora.tables.paths import locate_files
-from emolet.corpora.tables.sheets import SEPARATORS, Rows, open_sheets
-from emolet.corpora.tables.times import decimal_mark, parse_time
+from emolet.corpora.tables.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
+from emolet.corpora.tables.times import Notation, find_notation
+from emolet.corpora.tables.unused import suspect_columns
+from emolet.corpora.vocabulary import is_placeholder
 from emolet.errors import InputError
 
 MAX_ROWS = 1_000_000
 
-# Where these columns exist, every row must fill them: an unknown speaker could be on both sides of a split.
-_FILLED = ("file", "label", "speaker", "group", "split")
-_SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
+_FORMULA = re.compile(r"=\$?[A-Za-z][\w.$]*[(\d]")
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
@@ -26,27 +28,38 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     required = ("file",) if settings.clusters else ("file", "label")
     with open_sheets(table, settings.sheet, settings.encoding) as sheets:
         header = find_header(sheets, settings.columns, required, table)
-        rows = _read_rows(sheets[header.sheet], header, table, listing.errors)
+        rows, unused = _read_rows(sheets[header.sheet], header, table, listing.errors)
     if not rows and not listing.errors:
         raise InputError(f"{table} has a header but no rows")
 
-    # A column that nobody has filled in is as good as none.
-    filled = [role for role in _FILLED if role in required or any(row.get(role) for row in rows.values())]
+    if suspects := list(suspect_columns(header, list(rows.values()), unused, settings.columns)):
+        raise InputError("\n".join(f"{table}: {suspect}" for suspect in suspects))
+
     files, notes = locate_files({row["file"] for row in rows.values() if row["file"]}, root)
-    mark = decimal_mark(row.get(role, "") for row in rows.values() for role in ("start", "end"))
+    notation = find_notation(rows.values(), header.per_second)
     for number, row in rows.items():
         try:
-            _require(row, filled)
-            listing.recordings.append(_describe(row, number, files[row["file"]], mark))
+            _require_values(row)
+            listing.recordings.append(_describe(row, number, files[row["file"]], notation))
         except ValueError as error:
             listing.errors.append(f"row {number}: {error}")
+    if "label" in header.positions:
+        listing.label_column = header.names[header.positions["label"]]
     listing.notes += [str(header), *notes]
     return listing
 
 
-def _read_rows(sheet: Rows, header: Header, table: Path, errors: list[str]) -> dict[int, dict[str, str]]:
-    """The cells of each row by role, under the number that a spreadsheet shows beside the row."""
+def _read_rows(
+    sheet: Rows, header: Header, table: Path, errors: list[str]
+) -> tuple[dict[int, dict[str, str]], dict[int, list[str]]]:
+    """The cells of each row by role, under the number that a spreadsheet shows beside the row.
+
+    Also the cells of those rows in each column that has no role.
+    """
     rows = {}
+    unused: dict[int, list[str]] = {
+        at: [] for at in range(len(header.names)) if at not in header.positions.values()
+    }
     number = header.row
     is_text = header.sheet in SEPARATORS
     try:
@@ -63,11 +76,13 @@ def _read_rows(sheet: Rows, header: Header, table: Path, errors: list[str]) -> d
                 )
             elif any(row.values()) and not _repeats_header(row, header):
                 rows[number] = row
+                for at, column in unused.items():
+                    column.append(cells[at].strip() if at < len(cells) else "")
             if len(rows) + len(errors) > MAX_ROWS:
                 raise InputError(f"{table} has more than the limit of {MAX_ROWS:,} rows")
     except csv.Error as error:
         raise InputError(f"{table}, row {number + 1}: a quotation mark is out of place ({error})") from None
-    return rows
+    return rows, unused
 
 
 def _repeats_header(row: dict[str, str], header: Header) -> bool:
@@ -75,22 +90,25 @@ def _repeats_header(row: dict[str, str], header: Header) -> bool:
     return all(tidy(row[role]) == header.names[at] for role, at in header.positions.items())
 
 
-def _require(row: dict[str, str], roles: list[str]) -> None:
-    if missing := [role for role in roles if not row[role] or row[role] in _SPREADSHEET_ERRORS]:
-        held = ", ".join(f"'{text}'" for text in row.values() if text)
+def _require_values(row: dict[str, str]) -> None:
+    # A file's name may really start like a formula.
+    if roles := [
+        role for role, text in row.items() if text == UNCOMPUTED or (role != "file" and _FORMULA.match(text))
+    ]:
         raise ValueError(
-            f"no {' and no '.join(missing)} (the row holds {held}); fill it in or delete the row"
+            f"a formula with no stored value stands for the {' and the '.join(roles)}; "
+            "open the table in a spreadsheet program and save it, or write values"
+        )
+    if not row["file"]:
+        raise ValueError(
+            f"no file (the row holds {quoted(filter(None, row.values()))}); fill it in or delete the row"
         )
 
 
-def _describe(row: dict[str, str], number: int, file: Path, mark: str) -> Recording:
-    start, end = (parse_time(row.get(role, ""), mark) for role in ("start", "end"))
-    if (start is None) != (end is None):
-        raise ValueError("only one of start and end is given; give both, or neither for the whole file")
-    if end is not None and end <= (start or 0):
-        raise ValueError(f"the span ends at {end:g} s, which is not after its start")
+def _describe(row: dict[str, str], number: int, file: Path, notation: Notation) -> Recording:
+    start, end = notation.span(row)
     split = fold(row.get("split", ""))
-    if split and split not in PARTS:
+    if split not in PARTS and not is_placeholder(split):
         raise ValueError(f"the split '{row['split']}' is not train, validation or test")
     return Recording(
         file,

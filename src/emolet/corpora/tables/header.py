@@ -2,30 +2,38 @@
 
 import csv
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from emolet.config.corpus import Columns
 from emolet.corpora.labels import fold, tidy
+from emolet.corpora.messages import quoted
 from emolet.corpora.tables.sheets import SEPARATORS, Rows
+from emolet.corpora.tables.times import TIME_ROLES
+from emolet.corpora.vocabulary import words
 from emolet.errors import InputError
 
 MAX_TITLE_ROWS = 50
 
-# Without case, spaces or punctuation. A column named as its role wins over the others.
+_SECONDS = "(time)?(s|sec|seconds)?"
+_MILLISECONDS = "ms|msecs?|millis|milliseconds?"
+_OTHER_UNITS = "samples?|frames?|mins?|minutes|mm|us|ns"
+_UNIT = f"(time)?(in)?(s|secs?|seconds|h*m+s+(ms|f*)|minsec|{_MILLISECONDS}|{_OTHER_UNITS})?"
+
+# Without case, spaces or punctuation. A column named as its role wins, and then the first pattern that fits.
 USUAL_NAMES = {
-    "file": "(audio|wav)?file(name|path)?|(audio|wav)(name|path)?|path|recording",
-    "label": "labels?|emotion(label)?|class",
-    "speaker": "(speaker|spk|actor|subject|participant)(id|name)?",
-    "group": "(group|call|conversation)(id)?",
-    "start": "(start|begin|onset|offset)(time)?(s|sec|seconds)?",
-    "end": "(end|stop)(time)?(s|sec|seconds)?",
-    "channel": "channel",
-    "split": "split|partition|subset",
-    "language": "language|lang",
+    "file": ["(audio|wav)?file(name|path)?|(audio|wav)(name|path)?|path|recording"],
+    "label": ["labels?|emotion(label)?|class"],
+    "speaker": ["(speaker|spk|actor|subject|participant)(id|name)?"],
+    "group": ["(group|call|conversation)(id)?"],
+    "start": [f"(start|begin|onset){_SECONDS}", f"offset{_SECONDS}", f"(start|begin|onset){_UNIT}"],
+    "end": [f"(end|stop){_SECONDS}", f"(end|stop){_UNIT}"],
+    "duration": [f"dur(ation)?{_SECONDS}", f"dur(ation)?{_UNIT}"],
+    "channel": ["channel"],
+    "split": ["split|partition|subset"],
+    "language": ["language|lang"],
 }
-_OTHER_UNITS = "(time)?(ms|msec|millis|milliseconds|samples?|frames?|min|minutes)"
-_HOW_TO_MAP = "with --column {role}=HEADER or the corpus's key `columns: {{{role}: HEADER}}`"
 
 
 @dataclass
@@ -34,6 +42,7 @@ class Header:
     row: int
     names: list[str]
     positions: dict[str, int]  # of the column of each role that the table has
+    per_second: int  # how many of its times make a second
 
     def __str__(self) -> str:
         used = ", ".join(f"{role} = '{self.names[at]}'" for role, at in self.positions.items())
@@ -68,7 +77,23 @@ def find_header(sheets: dict[str, Rows], columns: Columns, required: tuple[str, 
             "choose one with --sheet or the corpus's `sheet` key"
         )
     sheet, row, names = found[0]
-    return Header(sheet, row, names, _positions(names, columns, f"{path}, row {row}"))
+    where = f"{path}, row {row}"
+    # A column without a header can be given a role by its number.
+    for at, name in enumerate(names):
+        if not name and f"column {at + 1}" in dict(columns).values():
+            names[at] = f"column {at + 1}"
+    positions = _positions(names, columns, where)
+    timed = [names[at] for role, at in positions.items() if role in TIME_ROLES]
+    return Header(sheet, row, names, positions, _per_second(timed, where))
+
+
+def advise(**headers: str) -> str:
+    """How to give columns their roles, on the command line and in a study."""
+    options = " ".join(f"--column {shlex.quote(f'{role}={header}')}" for role, header in headers.items())
+    keys = ", ".join(
+        f"{role}: {header if header == 'HEADER' else repr(header)}" for role, header in headers.items()
+    )
+    return f"with {options} or the corpus's key `columns: {{{keys}}}`"
 
 
 def _bare(name: str) -> str:
@@ -80,37 +105,57 @@ def _candidates(role: str, names: list[str], columns: Columns) -> list[int]:
         return [at for at, name in enumerate(names) if name and fold(name) == fold(given)]
     taken = {fold(header) for header in columns.model_dump().values() if header}
     free = {at: _bare(name) for at, name in enumerate(names) if fold(name) not in taken}
-    exact = [at for at, name in free.items() if name == role]
-    return exact or [at for at, name in free.items() if re.fullmatch(USUAL_NAMES[role], name)]
+    patterns = [role, *USUAL_NAMES[role]]
+    # An offset ends what has an onset, and otherwise starts what has a duration.
+    if role == "end" and any(
+        _bare(names[at]).startswith("onset") for at in _candidates("start", names, columns)
+    ):
+        patterns.append(f"offset{_UNIT}")
+    matches = ([at for at, name in free.items() if re.fullmatch(pattern, name)] for pattern in patterns)
+    return next(filter(None, matches), [])
 
 
 def _positions(names: list[str], columns: Columns, where: str) -> dict[str, int]:
-    positions = {}
+    positions: dict[str, int] = {}
     for role, given in columns.model_dump().items():
+        if role == "duration" and ("start" not in positions or "end" in positions):
+            continue
         candidates = _candidates(role, names, columns)
         if len(candidates) > 1:
             both = " and ".join(f"'{names[at]}'" for at in candidates)
             raise InputError(
                 f"{where}: {both} could each be the {role} column; "
-                f"rename one, or choose {_HOW_TO_MAP.format(role=role)}"
+                f"rename one, or choose {advise(**{role: 'HEADER'})}"
             )
         if candidates:
             positions[role] = candidates[0]
         elif given:
             raise InputError(f"{where}: there is no column '{given}' for {role}, only {', '.join(names)}")
-        elif given is None and role in ("start", "end"):
-            # Passing over such a column would label the whole file where a span was meant.
-            for name in names:
-                if re.fullmatch(role + _OTHER_UNITS, _bare(name)):
-                    raise InputError(f"{where}: '{name}' is not in seconds; convert it and call it '{role}'")
-    if len(ends := positions.keys() & {"start", "end"}) == 1:
+    if len(ends := positions.keys() & TIME_ROLES) == 1:
         (has,), (lacks,) = ends, {"start", "end"} - ends
         raise InputError(
             f"{where}: '{names[positions[has]]}' is read as the {has} of spans, but none as the {lacks}; "
-            f"add one, name it {_HOW_TO_MAP.format(role=lacks)}, "
+            f"add one, name it {advise(**{lacks: 'HEADER'})}, "
             f"or label whole files with --column {has}="
         )
     return positions
+
+
+def _per_second(headers: list[str], where: str) -> int:
+    """How many of the numbers in the columns of times make a second, as their headers say."""
+    units = set()
+    for name in headers:
+        unit = re.sub("^(start|begin|onset|offset|end|stop|duration)(time)?", "", "".join(words(name)[-1:]))
+        # `t_min` is the start of an interval in Praat.
+        if re.fullmatch(_OTHER_UNITS, unit) and not re.fullmatch("(t|x|time)min", _bare(name)):
+            raise InputError(
+                f"{where}: '{name}' is not in seconds or milliseconds; convert and rename it, "
+                f"or label whole files {advise(start='', end='')}"
+            )
+        units.add(1000 if re.fullmatch(_MILLISECONDS, unit) else 1)
+    if len(units) > 1:
+        raise InputError(f"{where}: only one of {quoted(headers)} is named as milliseconds; use one unit")
+    return max(units, default=1)
 
 
 def _describe_absence(rows: list[list[str]], columns: Columns, required: tuple[str, ...]) -> str:
@@ -124,5 +169,5 @@ def _describe_absence(rows: list[list[str]], columns: Columns, required: tuple[s
     wanted = " or ".join(f"'{getattr(columns, role) or role}'" for role in missing)
     return (
         f"has no column {wanted}; the row most like a header is {', '.join(nearest)[:200]!r}. "
-        f"Add a header, or name the column {_HOW_TO_MAP.format(role=missing[0])}"
+        f"Add a header, or name the column {advise(**{missing[0]: 'HEADER'})}"
     )

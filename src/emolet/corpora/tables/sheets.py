@@ -17,6 +17,8 @@ from emolet.errors import InputError
 MAX_TEXT_BYTES = 200_000_000
 MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 SEPARATORS = {"commas": ",", "semicolons": ";", "tabs": "\t", "bars": "|"}
+# Stands for a formula whose value was never computed, as in workbooks that programs write.
+UNCOMPUTED = "=FORMULA()"
 
 Rows = Iterator[list[str]]
 
@@ -32,8 +34,12 @@ def open_sheets(path: Path, sheet: str | None, encoding: str) -> Iterator[dict[s
         raise InputError(f"{path} is in a format that cannot be read; save it as XLSX or CSV")
     try:
         if suffix in (".xlsx", ".xlsm"):
-            with closing(_workbook(path)) as workbook:
-                yield _worksheets(workbook, path, sheet)
+            stale = _inspect(path)
+            with closing(_workbook(path, True)) as values, closing(_workbook(path, False)) as formulas:
+                yield {
+                    f"sheet '{name}'": _worksheet_rows(values[name], formulas[name], stale)
+                    for name in _sheet_names(values, path, sheet)
+                }
         else:
             text = _text(path, encoding)
             yield {name: _text_rows(text, separator) for name, separator in SEPARATORS.items()}
@@ -60,33 +66,47 @@ def _text_rows(text: str, separator: str) -> Rows:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
 
 
-def _workbook(path: Path) -> Any:
-    import openpyxl  # slow to import, and the Snakefile reads tables
-
+def _inspect(path: Path) -> bool:
+    """Check a workbook's size, and say whether it asks for its formulas to be computed when it is opened."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
             raise InputError(f"{path} unpacks to more than the limit of {MAX_WORKBOOK_BYTES / 1e6:g} MB")
+        # openpyxl reports this flag as set where it is absent.
+        book = "xl/workbook.xml"
+        return book in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read(book)
+
+
+def _workbook(path: Path, data_only: bool) -> Any:
+    import openpyxl  # slow to import, and the Snakefile reads tables
+
     try:
-        return openpyxl.load_workbook(path, read_only=True, data_only=True)
+        return openpyxl.load_workbook(path, read_only=True, data_only=data_only)
     except (KeyError, ValueError) as error:
         raise InputError(f"{path} is not an XLSX workbook: {error}") from None
 
 
-def _worksheets(workbook: Any, path: Path, wanted: str | None) -> dict[str, Rows]:
+def _sheet_names(workbook: Any, path: Path, wanted: str | None) -> list[str]:
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
     if wanted is None:
-        chosen = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    elif wanted in sheets:
-        chosen = [wanted]
-    else:
+        return [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
+    if wanted not in sheets:
         raise InputError(f"{path}: {unknown('sheet', wanted, sheets)}")
-    return {f"sheet '{name}'": _worksheet_rows(sheets[name]) for name in chosen}
+    return [wanted]
 
 
-def _worksheet_rows(sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # some programs declare too few rows, and openpyxl would stop there
-    for row in sheet.iter_rows():
-        yield [_shown(cell) for cell in row]
+def _worksheet_rows(values: Any, formulas: Any, stale: bool) -> Rows:
+    """The rows of a sheet, of which openpyxl shows either the stored `values` or the `formulas`."""
+    for sheet in (values, formulas):
+        sheet.reset_dimensions()  # some programs declare too few rows, and openpyxl would stop there
+    # XlsxWriter stores 0 for every formula, and asks for them to be computed.
+    no_value = (None, 0) if stale else (None,)
+    for row, sources in zip(values.iter_rows(), formulas.iter_rows(), strict=True):
+        yield [
+            UNCOMPUTED
+            if source.data_type == "f" and cell.data_type == "n" and cell.value in no_value
+            else _shown(cell)
+            for cell, source in zip(row, sources, strict=True)
+        ]
 
 
 def _shown(cell: Any) -> str:

@@ -1,0 +1,200 @@
+"""Columns that have no role, but seem to hold speakers or spans. Passing over them would change the study."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+from emolet.config.corpus import Columns
+from emolet.corpora.messages import quoted
+from emolet.corpora.tables.header import Header, advise
+from emolet.corpora.tables.sheets import UNCOMPUTED
+from emolet.corpora.tables.times import parse_time
+from emolet.corpora.vocabulary import SPEAKER, emotions_in, is_placeholder, look_like_people, loose, words
+
+_ID = "id|ids|name|no|nr|num|number|code|key|idx|index|label|initials"
+# Who may be the speaker where no column names one.
+_PERSON = (
+    f"{SPEAKER}|subj(ect)?|agent|caller|customer|client|user|patient|child|student|reader|narrator|"
+    "performer|interviewee|respondent|operator|employee|character|author|who|vp|pp"
+)
+_START = r"\w*start\w*|\w*begin\w*|onset|from|in|t ?[01]|[tx] ?min|anfang|von|d[eé]but|inicio"
+_END = "(t|seg|clip|utt)?(end|stop)(time|ms|sec)?|finish|offset|to|until|out|t ?[12]|[tx] ?max|ende|bis|fin"
+_DURATION = "dur(ation)?|len(gth)?|dauer"
+# Words that make a header harmless: even beside `speaker`, even beside `start`, and on their own.
+_NO_SPEAKER = (
+    "gender|sex|age|lang(uage)?|accent|dialect|country|is|has|annotat(or|ion)|rater|label+er|coder|judge|"
+    "listener|reviewer|rating|score|text|sentence"
+)
+_NO_TIME = "date|day|month|year|age|created|updated|db|hz|rms|pitch|f [0-3]|valence|arousal|dominance|level"
+_HARMLESS = (
+    f"{_NO_SPEAKER}|{_NO_TIME}|{_DURATION}|transcript(ion)?|sent|statement|prompt|phrase|word|script|item|"
+    "utt(erance)?|turn|stimulus|take|trial|rep(etition)?|version|notes?|comments?|remarks?|by|votes?|confidence|agreement|"
+    "intensity|val|aro|act|dom|emo(tion)?|class|sentiment|category|device|mic(rophone)?|room|sr|fs|rate|"
+    "label|bits?|snr|format|codec|size|channels?|fold|batch|source|corpus|dataset|topic"
+)
+_TIME = r"[\d:.,]*\d"
+
+
+def suspect_columns(
+    header: Header, rows: list[dict[str, str]], unused: dict[int, list[str]], columns: Columns
+) -> Iterator[str]:
+    """An error for each role that an `unused` column may have, unless the user has set that role."""
+    names = {at: header.names[at] or f"column {at + 1}" for at in unused if not _is_index(at, header, unused)}
+    cells = {name: unused[at] for at, name in names.items()}
+    if columns.start is None and not any(row.get("start") for row in rows):
+        yield from _spans(cells, files_repeat=len({row["file"] for row in rows}) < len(rows))
+    if columns.speaker is None:
+        yield from _speakers(cells, rows, header)
+
+
+def _is_index(at: int, header: Header, unused: dict[int, list[str]]) -> bool:
+    """As pandas writes it. Its numbers repeat where tables were joined."""
+    unnamed = re.fullmatch(r"Unnamed: [\d.]+|index|level_0", header.names[at]) or not (at or header.names[at])
+    return bool(unnamed) and all(cell.isdigit() for cell in unused[at] if cell)
+
+
+def _says(name: str, pattern: str) -> bool:
+    return bool(re.search(rf"\b({pattern})\b", " ".join(words(name))))
+
+
+def _is_opaque(name: str) -> bool:
+    return bool(
+        re.fullmatch(r"([a-z]{0,3}|col(umn)?|field|value|attr|meta|info|extra|unnamed)\d*", _bare(name))
+    )
+
+
+def _bare(name: str) -> str:
+    return "".join(words(name))
+
+
+def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: Header) -> Iterator[str]:
+    has_speakers = not all(map(is_placeholder, {row.get("speaker", "") for row in rows}))
+    # What a split keeps together already.
+    units = [row["speaker"] if has_speakers else row.get("group") or row["file"] for row in rows]
+    person = SPEAKER if has_speakers else _PERSON
+    named = rf"(\b({person})({_ID})?|^({person}) .*\b({_ID}))( ({_ID}|\d+))*$"
+    by_name, by_values = [], []
+    for name, values in cells.items():
+        if re.search(named, " ".join(words(name))):
+            if not _says(name, _NO_SPEAKER) and (UNCOMPUTED in values or _would_leak(values, units)):
+                by_name.append(name)
+        elif not has_speakers and _holds_speakers(name, values, rows) and _would_leak(values, units):
+            by_values.append(name)
+    if suspects := by_name or by_values:
+        kept = header.names[header.positions["speaker"]] if has_speakers else ""
+        yield (
+            f"{quoted(suspects)} may name the speakers ({quoted(cells[suspects[0]])}), but is not used, so "
+            f"a voice could be in both training and test. If it does, say so {advise(speaker=suspects[0])}; "
+            f"if not, {advise(speaker=kept)}"
+        )
+
+
+def _would_leak(values: list[str], units: list[str]) -> bool:
+    """Whether the values differ, and one of them could fall on both sides of a split."""
+    found = defaultdict(set)
+    for value, unit in zip(values, units, strict=True):
+        found[value].add(unit)
+    return len(found) > 1 and any(
+        len(same) > 1 and not is_placeholder(value) for value, same in found.items()
+    )
+
+
+def _holds_speakers(name: str, values: list[str], rows: list[dict[str, str]]) -> bool:
+    """Whether the values are names or codes that repeat, and something speaks for their being people."""
+    filled = [(value, row) for value, row in zip(values, rows, strict=True) if value]
+    different = {value for value, _ in filled}
+    labels = {row.get("label") for row in rows}
+    if _says(name, _HARMLESS):
+        return False
+    if not 3 <= len(different) <= len(filled) * 0.75 or len(filled) < len(rows) / 2:
+        return False
+    if len({(value, row.get("label")) for value, row in filled}) == len(different) == len(labels):
+        return False  # the label again, in other words
+    if sum(bool(emotions_in(value)) for value in different) > len(different) / 2:
+        return False  # a second opinion
+    # Sentences, measurements, dates and times.
+    if any(
+        len(value.split()) > 3 or re.match(r"-?\d+([.,]0*[1-9]|[-/:]\d+[-/:]|:)", value)
+        for value in different
+    ):
+        return False
+    if _is_opaque(name) or _says(name, _ID):
+        return True
+    if not any(value.isdigit() for value in different) and look_like_people(different):
+        return True
+    return all(_leads_to(value, row["file"]) for value, row in filled)
+
+
+def _leads_to(value: str, file: str) -> bool:
+    """Whether a folder or the file is named after `value`, as corpora name them after speakers."""
+    return any(f"{loose(part)} ".startswith(f"{loose(value)} ") for part in re.split(r"[/\\]", file))
+
+
+def _spans(cells: dict[str, list[str]], files_repeat: bool) -> Iterator[str]:
+    whole = f"to label whole files, say so {advise(start='', end='')}"
+    times = {name: seconds for name, values in cells.items() if (seconds := _as_times(values))}
+    first_words = f"{_START}|time(stamp)?|pos(ition)?" if files_repeat else _START
+    starts = [name for name in times if _says(name, first_words) and not _says(name, _NO_TIME)]
+    ends = [name for name in times if _says(name, _END) and not _says(name, _NO_TIME)]
+
+    def is_likely(name: str) -> bool:
+        as_clock = any(":" in value for value in cells[name])
+        return (
+            name in times
+            and not _says(name, f"{_HARMLESS}|{_ID}")
+            and (files_repeat or as_clock or _is_opaque(name))
+        )
+
+    # With no end to compare, `from` could hold telephone numbers.
+    early = [name for name in starts if min(filter(None, times[name]), default=0) < 1e6]
+    neighbours = [pair for pair in pairwise(cells) if all(map(is_likely, pair))]
+    found = [
+        *(
+            {"start": a, "end": b}
+            for a, b in product(starts, ends)
+            if a != b and _rises(times[a], times[b], 0.8)
+        ),
+        *({"start": a, "duration": b} for a, b in product(early, times) if _says(b, _DURATION)),
+        *({"start": a, "end": b} for a, b in neighbours if any(times[b]) and _rises(times[a], times[b], 1)),
+    ]
+    if found:
+        yield (
+            f"{quoted(found[0].values())} may give spans, but are not used, so whole files would be read. "
+            f"If they do, say so {advise(**found[0])}; {whole}"
+        )
+        return
+    for name, values in cells.items():
+        ranges = set(values) - {""}
+        # Whole numbers could be ages or any other range.
+        timed = _says(name, "span|segment|interval|time|times|region") or re.search(
+            r"\d[:.]\d", "".join(ranges)
+        )
+        pattern = rf"[\[(]?{_TIME} ?(-|\u2013|-->|to|;|, ) ?{_TIME}[\])]?"
+        if ranges and timed and not _says(name, _NO_TIME) and all(re.fullmatch(pattern, v) for v in ranges):
+            yield f"'{name}' may give spans ({quoted(values)}); divide it into start and end, or, {whole}"
+            return
+
+
+def _as_times(values: list[str]) -> list[float | None] | None:
+    """The values as times, or None if over a tenth of them are something else."""
+    times: dict[str, float | None] = {UNCOMPUTED: None}
+    different = set(values)
+    faults = 0
+    for value in different - {UNCOMPUTED}:
+        # Units, and the frames of a timecode, are dropped: only the order of times matters here.
+        text = re.sub(r"^(\d\d:\d\d:\d\d)[:;]", r"\1.", re.sub(r"(?<=\d) ?(m?s|sec)$", "", value))
+        try:
+            times[value] = parse_time(text, "," if "," in text else ".")
+        except ValueError:
+            times[value], faults = None, faults + 1
+            if faults > len(different) / 10:
+                return None
+    known = UNCOMPUTED in different or any(time is not None for time in times.values())
+    return [times[value] for value in values] if known else None
+
+
+def _rises(starts: list[float | None], ends: list[float | None], share: float) -> bool:
+    """Whether the end is after the start, in this share of the rows that have both."""
+    rising = [a < b for a, b in zip(starts, ends, strict=True) if a is not None and b is not None]
+    return sum(rising) >= share * len(rising)
