@@ -202,6 +202,12 @@ def test_files_that_are_named_after_a_column_show_its_speakers(listed):
         listed({"file": files, "Kennung": SPEAKERS})
 
 
+def test_speakers_within_one_file_are_not_passed_over(listed):
+    turns = {"file": ["call.wav"], "start": list(ROWS), "duration": [1], "talker": ["A", "B"]}
+    with pytest.raises(InputError, match="'talker' may name the speakers"):
+        listed(turns)
+
+
 def test_a_second_column_of_speakers_matters_if_it_links_the_first(listed):
     with pytest.raises(InputError, match=r"'actor' may name.*if not, with --column speaker=speaker"):
         listed({"speaker": CALLS, "actor": SPEAKERS})

@@ -101,7 +101,8 @@ def _require_values(row: dict[str, str]) -> None:
         )
     if not row["file"]:
         raise ValueError(
-            f"no file (the row holds {quoted(filter(None, row.values()))}); fill it in or delete the row"
+            f"no file (the row holds {quoted(filter(None, row.values()))}); "
+            "fill it in, also where cells are merged, or delete the row"
         )
 
 

@@ -33,6 +33,7 @@ _HARMLESS = (
     "intensity|val|aro|act|dom|emo(tion)?|class|sentiment|category|device|mic(rophone)?|room|sr|fs|rate|"
     "label|bits?|snr|format|codec|size|channels?|fold|batch|source|corpus|dataset|topic"
 )
+_OPAQUE = r"([a-z]{0,3}|col(umn)?|field|value|attr|meta|info|extra|unnamed)\d*"
 _TIME = r"[\d:.,]*\d"
 
 
@@ -59,19 +60,13 @@ def _says(name: str, pattern: str) -> bool:
 
 
 def _is_opaque(name: str) -> bool:
-    return bool(
-        re.fullmatch(r"([a-z]{0,3}|col(umn)?|field|value|attr|meta|info|extra|unnamed)\d*", _bare(name))
-    )
-
-
-def _bare(name: str) -> str:
-    return "".join(words(name))
+    return bool(re.fullmatch(_OPAQUE, "".join(words(name))))
 
 
 def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: Header) -> Iterator[str]:
     has_speakers = not all(map(is_placeholder, {row.get("speaker", "") for row in rows}))
     # What a split keeps together already.
-    units = [row["speaker"] if has_speakers else row.get("group") or row["file"] for row in rows]
+    units = [row["speaker"] if has_speakers else row.get("group") or f"row {n}" for n, row in enumerate(rows)]
     person = SPEAKER if has_speakers else _PERSON
     named = rf"(\b({person})({_ID})?|^({person}) .*\b({_ID}))( ({_ID}|\d+))*$"
     by_name, by_values = [], []
