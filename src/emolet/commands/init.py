@@ -30,15 +30,14 @@ corpora:
     # merge_labels: {{excited: happy}}
     # drop_labels: [other]
     # sample_rate: 8000      # the default is 16 kHz, unless the audio is narrower
-    # trim_silence: true     # cut the silence at both ends of each clip
+    # speech: false          # for other sounds than speech: keep each clip whole
     # telephone: true        # simulate a telephone line
 
 # The systems to compare. Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
 systems: [logmel, lfst]
 
-# `robust` adds noise and narrow channels in training. Without them, as under `default`, a model of clean
-# recordings may score a little more on their like, and fails in mild noise.
-recipe: robust
+# `default` adds noise, echo and telephone lines in training. A model of the recipe `clean` fails in mild noise.
+recipe: default
 
 {protocol_comment}
 protocols: [{protocol}]

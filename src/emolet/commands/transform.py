@@ -52,7 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
-    from emolet.corpora.audio import prepare, probe_audio, read_audio
+    from emolet.corpora.audio import probe_audio, read_audio
+    from emolet.corpora.audio.preprocessing import prepare_clip
 
     name = arguments.model.stem if arguments.model else arguments.frontend
     output = arguments.output or Path(f"{arguments.audio.stem}-{name}.png")
@@ -74,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     wave, rate = read_audio(arguments.audio, arguments.channel, start, end)
     if preprocessing:
-        wave = prepare(wave, rate, preprocessing)
+        wave = prepare_clip(wave, rate, preprocessing, whole=True).wave
     with torch.inference_mode():
         values = frontend(torch.from_numpy(wave)[None]).values[0].numpy()
         frequencies = frontend.frequencies().numpy()
@@ -101,7 +102,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _frontend(arguments: argparse.Namespace, rate: int) -> tuple["Frontend", "Preprocessing | None"]:
-    """A model's front-end sees the audio as the model does, but untrimmed, so that times are the file's."""
+    """A model's front-end sees the audio as the model does, but uncut, so that times are the file's."""
     from emolet.frontends.build import build_frontend
     from emolet.inference.model_file import read_model
 
@@ -113,4 +114,4 @@ def _frontend(arguments: argparse.Namespace, rate: int) -> tuple["Frontend", "Pr
     classifier, card = read_model(arguments.model, arguments.allow)
     if card.system.frontend.gives == "array":
         raise InputError(f"{arguments.model} sums up a clip in one array, so it has no map to show")
-    return classifier.frontend, card.preprocessing.model_copy(update={"trim_silence": False})
+    return classifier.frontend, card.preprocessing

@@ -17,7 +17,6 @@ from emolet.corpora.messages import sum_up
 from emolet.corpora.recording import Listing
 from emolet.corpora.sifting import sift
 from emolet.corpora.survey import choose_preprocessing, decode, survey_clips
-from emolet.corpora.ties import linked_groups
 from emolet.errors import InputError
 
 SHOWN_SPEAKERS = 100
@@ -59,7 +58,6 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
             "\n".join([f"{settings.manifest or root} has no clip to use", *sum_up(listing.errors)])
         )
     clips, unusable = survey_clips(listing, spool)
-    clips["group"] = linked_groups(listing.recordings)
     if settings.max_unusable and (sifted := sift(clips, unusable, settings.max_unusable)):
         (clips, left_out), unusable = sifted, []
         listing.warnings += left_out

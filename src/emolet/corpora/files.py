@@ -16,27 +16,16 @@ HEADERLESS = {
 }
 # Audio that nothing describes.
 RAW = (".raw", ".pcm")
+_VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".3g2", ".webm", ".mkv", ".avi", ".wmv", ".asf", ".flv"),
+    *(".ogv", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+)
 # Of several copies of a recording, the one whose suffix comes first is read.
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist"),
-    *(
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".mp3",
-        ".m4a",
-        ".m4b",
-        ".aac",
-        ".wma",
-        ".mka",
-        ".weba",
-        ".wv",
-        ".ape",
-        ".mp2",
-    ),
-    *(".ac3", ".spx", ".amr", ".awb", ".3ga", ".g722", ".722", ".g729", ".sln", ".gsm", ".vox"),
-    *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".3g2", ".webm", ".mkv", ".avi", ".wmv", ".asf", ".flv"),
-    *(".ogv", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+    *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".m4b", ".aac", ".wma", ".mka", ".weba", ".wv", ".ape"),
+    *(".mp2", ".ac3", ".spx", ".amr", ".awb", ".3ga", ".g722", ".722", ".g729", ".sln", ".gsm", ".vox"),
+    *_VIDEO_SUFFIXES,
 )
 # How files of sound or video start. Bare MP3 and AAC frames have no such mark.
 SIGNATURE = re.compile(
@@ -114,6 +103,14 @@ def _may_be_recording(file: Path) -> bool:
     if not re.search(rb"[\0-\x08\x0e-\x1a]", head) and head.decode(errors="replace").count("\ufffd") < 2:
         return file.suffix.lower() in RAW  # It reads as text.
     return bool(SIGNATURE.match(head) or head.startswith(b"ID3")) or file.suffix.lower() not in _SIDE_SUFFIXES
+
+
+def extracted_videos(files: list[Path]) -> set[Path]:
+    """The videos that have an audio file of the same name beside them, which is taken for their sound."""
+    videos = {file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES}
+    audio = (file for file in files if file not in videos and file.suffix.lower() in AUDIO_SUFFIXES)
+    names = {file.with_suffix("") for file in audio}
+    return {video for video in videos if video.with_suffix("") in names}
 
 
 def file_named(root: Path, name: str) -> Path:

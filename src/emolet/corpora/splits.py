@@ -11,6 +11,7 @@ import pandas as pd
 
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
+from emolet.corpora.messages import some
 from emolet.corpora.ties import parted_twins
 from emolet.errors import InputError
 
@@ -61,7 +62,7 @@ def _complete(manifest: pd.DataFrame) -> pd.DataFrame:
 
 def _refuse_parted_twins(clips: pd.DataFrame, column: str, sides: str) -> None:
     if parted := parted_twins(clips, column, "clip_id"):
-        raise InputError(f"the same recording is listed under {sides}: {'; '.join(parted)}")
+        raise InputError(f"the same recording is listed under {sides}: {some(parted, joint='; ')}")
 
 
 def _groups(clips: pd.DataFrame) -> pd.Series:

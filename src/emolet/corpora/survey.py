@@ -12,9 +12,8 @@ from emolet.config.corpus import CorpusSettings
 from emolet.corpora.audio import Preprocessing, bandwidth, read_audio
 from emolet.corpora.audio.preprocessing import is_silent
 from emolet.corpora.audio.telephone import TELEPHONE_RATE
-from emolet.corpora.labels import fold
 from emolet.corpora.recording import Listing, Recording
-from emolet.corpora.ties import tie
+from emolet.corpora.ties import linked_groups, tie
 from emolet.errors import InputError
 
 MAX_CLIP_SECONDS = 60
@@ -84,12 +83,9 @@ def _as_wave(array: np.ndarray, place: str) -> np.ndarray:
 
 def _add_ties(clips: pd.DataFrame, recordings: list[Recording]) -> None:
     """Name each clip's set of twins, and widen its group to all that shares a speaker or a group with it."""
-    speakers = [recording.speaker or recording.group for recording in recordings]
-    groups = [recording.group or recording.speaker for recording in recordings]
-    clips["speaker"] = speakers
+    clips["speaker"] = [recording.speaker or recording.group for recording in recordings]
     clips["twin"] = tie(clips["clip_id"].tolist(), clips["digest"].tolist(), _overlaps(recordings))
-    # `Anna` and `anna` keep their spelling, but are not trusted to be two people.
-    clips["group"] = tie(groups, map(fold, groups), map(fold, speakers))
+    clips["group"] = linked_groups(recordings)
 
 
 def _overlaps(recordings: list[Recording]) -> list[str]:

@@ -37,11 +37,15 @@ class _LSTMNode(nn.Module):
         self.size = lstm.hidden_size
         # The gates come in another order there.
         inputs, states, *biases = (weight.unflatten(0, (4, -1))[[0, 3, 1, 2]] for weight in lstm.parameters())
-        self.weights = nn.ParameterList(one.flatten(0, 1)[None] for one in (inputs, states, torch.cat(biases)))
+        self.weights = nn.ParameterList(
+            one.flatten(0, 1)[None] for one in (inputs, states, torch.cat(biases))
+        )
 
     def forward(self, values: Tensor) -> tuple[Tensor, None]:
         shape, attributes = (values.shape[0], 1, 1, self.size), {"hidden_size": self.size}
-        node = torch.onnx.ops.symbolic("LSTM", (values, *self.weights), attributes, dtype=values.dtype, shape=shape)
+        node = torch.onnx.ops.symbolic(
+            "LSTM", (values, *self.weights), attributes, dtype=values.dtype, shape=shape
+        )
         return node[:, 0], None
 
 

@@ -3,6 +3,7 @@
 The package's own loop takes a call for each frame, and importing it sets torch to one thread.
 """
 
+import re
 from functools import cache
 from importlib.metadata import distribution
 
@@ -10,10 +11,10 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
-from torchaudio.functional import resample
 
-RATE = 16_000
-HOP = 512
+HOP_SECONDS = 0.032
+# These count samples at 16 kHz.
+_HOP = 512
 # Each frame also holds the end of the one before it, and is mirrored at its own end.
 _CONTEXT = 64
 _WINDOW = 256
@@ -21,8 +22,17 @@ _WEIGHTS = "silero_vad/data/silero_vad_16k.safetensors"
 
 
 class Detector(nn.Module):
-    def __init__(self) -> None:
+    """For audio at any rate, at which `hop` samples last `HOP_SECONDS`."""
+
+    resampling: Tensor
+
+    def __init__(self, hop: int) -> None:
         super().__init__()
+        self.hop, self.context = hop, hop * _CONTEXT // _HOP
+        # Each frame is resampled on its own, which an exported graph can do with one matrix.
+        sources, cutoff = torch.arange(-self.context, hop)[:, None], min(1, _HOP / hop)
+        distances = torch.arange(-_CONTEXT, _HOP) * (hop / _HOP) - sources
+        self.register_buffer("resampling", cutoff * (cutoff * distances).sinc(), persistent=False)
         bins = _WINDOW // 2 + 1
         self.stft_conv = nn.Conv1d(1, 2 * bins, _WINDOW, _WINDOW // 2, bias=False)
         self.conv1 = nn.Conv1d(bins, 128, 3, padding=1)
@@ -32,16 +42,11 @@ class Detector(nn.Module):
         self.lstm = nn.LSTM(128, 128)
         self.final_conv = nn.Conv1d(128, 1, 1)
 
-    def forward(self, wave: Tensor, rate: int, samples: Tensor) -> Tensor:
-        """The probability of speech in `wave[N]` at each of the positions `samples`."""
-        # An odd rate would need a huge resampling filter, and the detector does not mind a change of speed.
-        rounded = 1000 * round(rate / 1000)
-        probabilities = self.probabilities(resample(wave, rounded, RATE))
-        return probabilities[(samples * RATE // (rounded * HOP)).clamp(max=probabilities.shape[0] - 1)]
-
-    def probabilities(self, wave: Tensor) -> Tensor:
-        """One for each `HOP` samples of `wave[N]`, which is at `RATE`."""
-        frames = framed(functional.pad(wave, (_CONTEXT, 0)), _CONTEXT + HOP, HOP)
+    def forward(self, wave: Tensor) -> Tensor:
+        """The probability of speech in each `hop` samples of `wave[N]`, and in a few beyond its end."""
+        frames = framed(functional.pad(wave, (self.context, 0)), self.context + self.hop, self.hop)
+        if self.hop != _HOP:
+            frames = frames @ self.resampling
         spectra = self.stft_conv(functional.pad(frames[:, None], (0, _CONTEXT), "reflect"))
         real, imaginary = spectra.square().chunk(2, 1)
         values = (real + imaginary).sqrt()
@@ -57,16 +62,12 @@ def framed(values: Tensor, size: int, hop: int) -> Tensor:
 
 
 @cache
-def load_detector() -> Detector:
+def load_detector(hop: int) -> Detector:
     weights = load_file(str(distribution("silero-vad").locate_file(_WEIGHTS)))
-    # Without a random start, which would move the caller's generator.
-    with torch.inference_mode(False), torch.device("meta"):
-        detector = Detector()
-    detector.load_state_dict(
-        {
-            name.replace("lstm_cell", "lstm") + ("_l0" if name.startswith("lstm") else ""): value
-            for name, value in weights.items()
-        },
-        assign=True,
-    )
+    # The random start is thrown away, so it must not move the caller's generator.
+    with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
+        detector = Detector(hop)
+        detector.load_state_dict(
+            {re.sub(r"lstm_cell(.*)", r"lstm\1_l0", name): value for name, value in weights.items()}
+        )
     return detector.eval().requires_grad_(False)

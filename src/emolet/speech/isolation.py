@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emolet.speech.detector import framed, load_detector
+from emolet.speech.detector import HOP_SECONDS, framed, load_detector
 
-FRAME_SECONDS = 0.016
+_FRAME_SECONDS = HOP_SECONDS / 2
 # The detector hears every clip at this peak, so that the gain of a recording changes nothing.
 _DETECTOR_PEAK = 0.3
 # Probabilities of speech. One sure stretch shows that a clip has speech. Trembling or whispered
@@ -47,16 +47,15 @@ class SpeechIsolator(nn.Module):
 
     def __init__(self, rate: int, trim: bool) -> None:
         super().__init__()
-        self.rate, self.trim, self.frame = rate, trim, round(FRAME_SECONDS * rate)
-        self.detector = load_detector()
+        self.trim, self.frame = trim, round(_FRAME_SECONDS * rate)
+        self.detector = load_detector(2 * self.frame)
 
     def forward(self, wave: Tensor) -> Speech:
         samples = wave.shape[0]
         frames = _without_clicks(framed(wave, self.frame, self.frame))
         wave = frames.flatten()[:samples]
-        middles = torch.arange(frames.shape[0]) * self.frame + self.frame // 2
         gain = _DETECTOR_PEAK / wave.abs().max().clamp(min=_TINY)
-        probabilities = self.detector(gain * wave, self.rate, middles)
+        probabilities = self.detector(gain * wave)[torch.arange(frames.shape[0]) // 2]
         found = _lasting(probabilities > _SURE).any()
         kept = self._without_pauses(_sound((gain * frames).var(1), probabilities)) | ~found
         return Speech(wave, kept[torch.arange(samples) // self.frame], found)
@@ -79,7 +78,9 @@ def isolate_speech(wave: np.ndarray, rate: int, trim: bool) -> tuple[np.ndarray,
 def _without_clicks(frames: Tensor) -> Tensor:
     """`frames[T, samples]`, in which each click is limited to the peak of the sound around it."""
     peaks, side = frames.abs().amax(1), _CLICK_NEIGHBOURS
-    lasting = framed(functional.pad(peaks, (side, 0)), 2 * side + 1, 1)[: peaks.shape[0]].sort(1).values[:, side]
+    lasting = (
+        framed(functional.pad(peaks, (side, 0)), 2 * side + 1, 1)[: peaks.shape[0]].sort(1).values[:, side]
+    )
     # Plosives are as sudden as clicks, but seldom the loudest part of a clip.
     loudest = lasting.max()
     clicks = peaks > (_CLICK_RATIOS[0] * lasting).clamp(loudest, _CLICK_RATIOS[1] * loudest)

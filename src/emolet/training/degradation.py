@@ -42,7 +42,9 @@ class Views:
 
     @classmethod
     def of(cls, clips: Clips, settings: Degradation) -> "Views":
-        return cls(settings, clips, *(clips.manifest[key].to_numpy() for key in ("clip_id", "offset", "samples")))
+        return cls(
+            settings, clips, *(clips.manifest[key].to_numpy() for key in ("clip_id", "offset", "samples"))
+        )
 
     def select(self, rows: np.ndarray) -> "Views":
         return replace(self, ids=self.ids[rows], offsets=self.offsets[rows], sizes=self.sizes[rows])
@@ -53,7 +55,9 @@ class Views:
         if not view:
             return wave
         random = np.random.default_rng([clip_seed(self.ids[row]), view])
-        return levelled(degraded(wave, self.clips.sample_rate, self.settings, random), self.clips.preprocessing)
+        return levelled(
+            degraded(wave, self.clips.sample_rate, self.settings, random), self.clips.preprocessing
+        )
 
 
 def draw_views(clips: int, settings: Degradation, random: np.random.Generator) -> np.ndarray:
@@ -101,7 +105,9 @@ def _noise(size: int, rate: int, random: np.random.Generator) -> np.ndarray:
     colour = _wandering(octaves * _RIPPLES_PER_OCTAVE, _RIPPLE_DB, random)
     colour *= np.exp2(-random.uniform(*_SLOPE) / 2 * octaves.astype(np.float32))
     steady = fft.irfft(random.standard_normal(2 * len(colour), np.float32).view(np.complex64) * colour, size)
-    return steady * _wandering(np.arange(size) * (random.uniform(*_FLUTTERS_PER_SECOND) / rate), _FLUTTER_DB, random)
+    return steady * _wandering(
+        np.arange(size) * (random.uniform(*_FLUTTERS_PER_SECOND) / rate), _FLUTTER_DB, random
+    )
 
 
 def _wandering(places: np.ndarray, most_db: float, random: np.random.Generator) -> np.ndarray:

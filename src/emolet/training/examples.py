@@ -79,9 +79,7 @@ class Store:
         views = 0 if batch.views is None else batch.views
         table = torch.from_numpy(np.stack([self.offsets[rows, views], skipped, periods])[..., None])
         offsets, starts, ends = table.to(device, non_blocking=True)
-        values = self._take(
-            ((starts + torch.arange(sizes.max(), device=device)) % ends + offsets).flatten()
-        )
+        values = self._take(((starts + torch.arange(sizes.max(), device=device)) % ends + offsets).flatten())
         if sizes.min() < sizes.max():
             values = _where(within(lengths, sizes.max(), device).flatten(), values, 0)
         return values.unflatten(0, (len(rows), -1)), lengths

@@ -126,10 +126,14 @@ class Graph:
         file = RESULTS / "splits" / dataset.name / protocol / f"seed{seed}-{digest}" / "split.parquet"
         return self._add(Split, file, dataset, protocol, folds, seed)
 
-    def _features(self, dataset: Dataset, frontend: FrontendSettings, degradation: Degradation | None) -> Features:
+    def _features(
+        self, dataset: Dataset, frontend: FrontendSettings, degradation: Degradation | None
+    ) -> Features:
         code = _code("emolet.training.features", frontend)
         settings = frontend.model_dump(mode="json"), frontend.outside_identity()
-        digest = fingerprint(dataset.file.parent.name, settings, degradation and degradation.model_dump(), code)
+        digest = fingerprint(
+            dataset.file.parent.name, settings, degradation and degradation.model_dump(), code
+        )
         file = RESULTS / "features" / dataset.name / frontend.kind / digest / "features.parquet"
         return self._add(Features, file, dataset, frontend, degradation)
 
@@ -139,7 +143,9 @@ class Graph:
             system = self._system(name, "demo")
         else:
             system = self._system(name, "cpu", dataset.corpus.speech is not False)
-        features = self._features(dataset, system.cached, system.training.degradation) if system.cached else None
+        features = (
+            self._features(dataset, system.cached, system.training.degradation) if system.cached else None
+        )
         code = _code("emolet.training.cell", system.frontend, system.model)
         settings = system.model_dump(mode="json", exclude={"gan"}), system.frontend.outside_identity()
         shared = fingerprint(settings, self.study.device, features and features.file.parent.name, code)

@@ -5,26 +5,26 @@ from collections import defaultdict
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.files import AUDIO_SUFFIXES, visible_files
+from emolet.corpora.files import AUDIO_SUFFIXES, extracted_videos, visible_files
 from emolet.corpora.labels import fold, tidy
 from emolet.corpora.messages import quoted
 from emolet.corpora.recording import PARTS, Listing, Recording
 from emolet.corpora.vocabulary import emotions_in, look_like_people
 from emolet.errors import InputError
 
-# Listed although they cannot be decoded, so that they are reported as errors and not passed over.
-_OTHER_AUDIO = (".m4a", ".aac", ".mp4", ".wma", ".amr", ".webm", ".3gp")
-
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     listing = Listing()
     layout = (settings.layout or "label").split("/")
-    paths = []
-    for file in visible_files(root):
+    paths, files = [], visible_files(root)
+    extracted = extracted_videos(files)
+    for file in files:
         *folders, _ = path = file.relative_to(root).parts
-        is_audio = file.suffix.lower() in (*AUDIO_SUFFIXES, *_OTHER_AUDIO)
+        is_audio = file.suffix.lower() in AUDIO_SUFFIXES
         if re.search("[\\ud800-\\udfff]", str(file)):  # bytes that Python could not decode
             listing.errors.append(f"{str(file)!a} has a name that is not valid text; rename it")
+        elif file in extracted:
+            listing.warnings.append(f"{file} is left out: an audio file of its name lies beside it")
         elif is_audio and len(folders) >= len(layout):
             paths.append(path)
             _add(listing, file, dict(zip(layout, folders, strict=False)))

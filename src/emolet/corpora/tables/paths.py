@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from emolet.corpora.files import AUDIO_SUFFIXES
+from emolet.corpora.files import AUDIO_SUFFIXES, extracted_videos
 from emolet.corpora.labels import fold
 
 
@@ -53,9 +53,11 @@ class _Finder:
             return None
         if parent not in self.folders:
             self.folders[parent] = defaultdict(list)
-            for entry in parent.iterdir():
+            entries = list(parent.iterdir())
+            extracted = extracted_videos(entries)
+            for entry in entries:
                 self.folders[parent][fold(entry.name)].append(entry)
-                if entry.suffix.lower() in AUDIO_SUFFIXES:
+                if entry.suffix.lower() in AUDIO_SUFFIXES and entry not in extracted:
                     self.folders[parent][fold(entry.stem)].append(entry)
         matches = self.folders[parent].get(fold(path.name), [])
         return matches[0] if len(matches) == 1 else None
