@@ -17,6 +17,7 @@ class ArrayFrontend(Frontend):
         self.segments = segments
 
     def forward(self, wave: Tensor, lengths: Tensor | None = None) -> Maps:
+        lengths = self._checked_lengths(wave, lengths)
         sizes = [wave.shape[1]] * len(wave) if lengths is None else lengths.tolist()
         # One by one, so that no clip's values depend on its batch or on its padding.
         arrays = [

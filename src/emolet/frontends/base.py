@@ -45,27 +45,57 @@ class Frontend(nn.Module):
         self.sample_rate, self.bands, self.hop = int(sample_rate), int(bands), int(hop)
 
     def forward(self, wave: Tensor, lengths: Tensor | None = None) -> Maps:
-        """Transform `wave[B, N]`. Keep `lengths[B]`, in samples, on the CPU: a GPU then never waits."""
-        if wave.ndim != 2 or not wave.is_floating_point() or wave.numel() == 0:
-            raise InputError(
-                f"a wave must be floats of shape [clips, samples], not {wave.dtype} of {list(wave.shape)}"
-            )
+        """Transform `wave[B, N]`. Keep `lengths[B]` on the CPU: a GPU then never waits.
+
+        `lengths` count samples. Floats whose largest is 1 are shares of N, as SpeechBrain gives them.
+        """
+        lengths = self._checked_lengths(wave, lengths)
         clips, samples = wave.shape
         wave = wave.to(next(chain(self.parameters(), self.buffers()), wave).dtype)
         with torch.autocast(wave.device.type, enabled=False):
             if lengths is None:
                 values = self.transform(wave, None)
                 return Maps(values, torch.full((clips,), values.shape[-1]))
-            lengths = torch.as_tensor(lengths).cpu().long()
-            if lengths.shape != (clips,) or lengths.min() < 1 or lengths.max() > samples:
-                raise InputError(
-                    f"lengths must be {clips} numbers from 1 to {samples}, not {lengths.tolist()}"
-                )
             frames = frame_count(lengths, self.hop)
             if lengths.min() == samples:
                 return Maps(self.transform(wave, None), frames)
             values = self.transform(wave.where(within(lengths, samples, wave.device), 0), lengths)
             return Maps(values * within(frames, values.shape[-1], wave.device)[:, None, None], frames)
+
+    def _checked_lengths(self, wave: Tensor, lengths: Tensor | None) -> Tensor | None:
+        """Check the arguments of `forward`, and return the lengths as whole samples on the CPU."""
+        if wave.ndim != 2 or not wave.is_floating_point() or wave.numel() == 0:
+            raise InputError(
+                f"a wave must be floats of shape [clips, samples], not {wave.dtype} of {list(wave.shape)}"
+            )
+        if lengths is None:
+            return None
+        clips, samples = wave.shape
+        try:
+            given = torch.as_tensor(lengths).cpu()
+        except (TypeError, ValueError, RuntimeError):
+            raise InputError(f"lengths must be {clips} numbers, one for each clip, not {lengths!r}") from None
+        if given.shape != (clips,) or given.dtype == torch.bool or given.is_complex():
+            raise InputError(
+                f"lengths must be {clips} numbers, one for each clip, "
+                f"not {given.dtype} of shape {list(given.shape)}"
+            )
+        counts = self._float_lengths(given, samples) if given.is_floating_point() else given.long()
+        if counts.min() < 1 or counts.max() > samples:
+            raise InputError(f"lengths must be from 1 to {samples} samples, not {given.tolist()}")
+        return counts
+
+    def _float_lengths(self, lengths: Tensor, samples: int) -> Tensor:
+        """Floats may be shares, samples or seconds, so they pass only if the largest shows their unit."""
+        if lengths.max() == 1:
+            return (lengths.double() * samples).round().long()
+        too_long_for_seconds = lengths.max() > max(1, samples / self.sample_rate)
+        if too_long_for_seconds and not lengths.frac().any():
+            return lengths.long()
+        raise InputError(
+            f"lengths must be integers that count samples, or shares of the wave whose largest is 1, not "
+            f"{lengths.tolist()}; for other shares, pass (lengths * wave.shape[1]).round().long()"
+        )
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         """`values[B, C, F, T]` of a wave that is zero past `lengths`; None means that no clip is padded."""
