@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
+from emolet import __version__
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.clips import Clips, build_clips
@@ -44,15 +45,31 @@ def files_in(folder):
 
 
 @pytest.fixture
-def serve(monkeypatch):
-    """Settings for a corpus of `files` on loopback. The server gives `answers` in turn; None hangs up."""
-    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+def pauses(monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    return slept
+
+
+@pytest.fixture
+def serve(monkeypatch, pauses):
+    """Settings for a corpus of `files` on loopback. The server gives `answers` in turn.
+
+    None hangs up, and a dictionary holds the headers of a refusal. Like Zenodo, it blocks nameless clients.
+    """
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     waiting = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            if (content := waiting.pop(0)) is not None:
+            if self.headers["User-Agent"] != f"emolet/{__version__}":
+                self.send_error(403)
+            elif isinstance(content := waiting.pop(0), dict):
+                self.send_response_only(429)
+                for name, value in content.items():
+                    self.send_header(name, value)
+                self.end_headers()
+            elif content is not None:
                 self.send_response(200)
                 self.send_header("Content-Length", str(len(content)))
                 self.end_headers()
@@ -85,6 +102,35 @@ def test_a_download_is_retried_and_becomes_clips(record, serve, downloaded):
     archive = zipped({f"emodb/wav/{name}": record(name).read_bytes() for name in names})
     manifest = downloaded(serve("emodb", archive, answers=[None, archive[:100], archive]))
     assert manifest["label"].tolist() == ["happiness", "anger"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "60"}, 60),
+        ({"Retry-After": "Sun, 06 Nov 1994 08:51:07 GMT", "Date": "Sun, 06 Nov 1994 08:49:37 GMT"}, 90),
+        ({"Retry-After": "Sunday, 06-Nov-94 08:50:07 GMT", "Date": "Sun Nov  6 08:49:37 1994"}, 30),
+        ({"Retry-After": "Sun, 06 Nov 1994 08:49:37 GMT"}, 1),
+        ({"Retry-After": "Sun, 06 Nov 99999 08:49:37 GMT"}, 1),
+        ({"Retry-After": "soon"}, 1),
+        ({"Retry-After": "-5"}, 1),
+        ({}, 1),
+    ],
+)
+def test_a_busy_server_gets_the_pause_that_it_asks_for(tmp_path, serve, pauses, headers, seconds):
+    archive = zipped({"a.wav": b"1"})
+    download_corpus(serve("emodb", archive, answers=[headers, archive]), tmp_path)
+    assert pauses == [seconds] and files_in(tmp_path) == ["files/a.wav"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "waited", "message"),
+    [("7200", [], "wait 120 minutes"), ("Fri, 31 Dec 2999 23:59:59 GMT", [], "wait"), ("9", [9] * 5, "429")],
+)
+def test_the_wait_for_a_busy_server_is_bounded(tmp_path, serve, pauses, asked, waited, message):
+    with pytest.raises(InputError, match=rf"(?s){message}.*local copy"):
+        download_corpus(serve("emodb", b"", answers=[{"Retry-After": asked}] * 9), tmp_path)
+    assert pauses == waited
 
 
 def test_a_tar_without_a_top_folder_becomes_clips(record, serve, downloaded):

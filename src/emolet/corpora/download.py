@@ -2,22 +2,32 @@
 
 import hashlib
 import shutil
+import sys
 import tarfile
+import time
 import zipfile
 import zlib
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
 from importlib import import_module
-from itertools import zip_longest
+from itertools import count, zip_longest
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import pooch
 
+from emolet import __version__
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.readers import reader_module
 from emolet.errors import InputError
 
 RETRIES = 2
+# A server that says when to come back is busy and not broken, so it gets more tries.
+RETRIES_ON_REQUEST = 5
+LONGEST_WAIT_SECONDS = 300
+# Zenodo at times blocks the default of `requests`, which crawlers send too.
+USER_AGENT = f"emolet/{__version__}"
 CHUNK_BYTES = 1 << 18
 # Files that a reader opens as they are. All others are archives.
 _PLAIN_SUFFIXES = (".hdf5",)
@@ -58,12 +68,43 @@ def download_corpus(settings: CorpusSettings, folder: Path) -> None:
 def _fetch(url: str, checksum: str | None, folder: Path) -> str:
     """The name under which `folder` now holds the address's content."""
     name = hashlib.sha256(url.encode()).hexdigest()[:16]
-    source = pooch.Pooch(folder, "", {name: checksum}, {name: url}, retry_if_failed=RETRIES)
-    try:
-        source.fetch(name, downloader=pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES))
-    except (OSError, ValueError) as error:  # from requests, and from a checksum that differs
-        raise InputError(f"could not download {url}: {error}") from None
+    source = pooch.Pooch(folder, "", {name: checksum}, {name: url})
+    http = pooch.HTTPDownloader(progressbar=True, chunk_size=CHUNK_BYTES, headers={"User-Agent": USER_AGENT})
+    # pooch's own retries would ignore Retry-After.
+    for attempt in count(1):
+        try:
+            source.fetch(name, downloader=http)
+            break
+        except (OSError, ValueError) as error:  # from requests, and from a checksum that differs
+            time.sleep(_pause_after(error, attempt, url))
     return name
+
+
+def _pause_after(error: Exception, attempt: int, url: str) -> float:
+    """The seconds until the next attempt. Raises if there is to be none."""
+    problem = f"could not download {url}: {error}"
+    response = getattr(error, "response", None)
+    asked = None if response is None else _retry_after(response.headers)
+    if asked is not None and asked > LONGEST_WAIT_SECONDS:
+        raise InputError(f"{problem}. The server asks to wait {asked / 60:.0f} minutes; run again then.")
+    is_local = isinstance(error, OSError) and not hasattr(error, "response")  # such as a full disk
+    if is_local or attempt > (RETRIES if asked is None else RETRIES_ON_REQUEST):
+        raise InputError(problem)
+    seconds = max(attempt, asked or 0)
+    print(f"{problem}; trying again in {seconds:.0f} s", file=sys.stderr, flush=True)
+    return seconds
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that the server asks for. A date counts from its own clock, since ours may differ."""
+    text = headers.get("Retry-After", "").strip()
+    if text.isdecimal():
+        return float(text)
+    then, now = parsedate_tz(text), parsedate_tz(headers.get("Date", ""))
+    try:
+        return None if then is None else mktime_tz(then) - (mktime_tz(now) if now else time.time())
+    except (ValueError, OverflowError):  # a year out of range
+        return None
 
 
 def _unpack(file: Path, folder: Path, url: str) -> None:
