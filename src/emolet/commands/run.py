@@ -3,8 +3,9 @@
 import argparse
 import os
 import sys
+from pathlib import Path
 
-from emolet.commands.study_options import require_config_file
+from emolet.workflow.config_files import check_config
 from emolet.workflow.shipped import ROOT, here_or_shipped
 
 _CONFIG_FILES = ("--configfile", "--configfiles")
@@ -27,7 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
         if value and option in (*_CONFIG_FILES, *_PROFILES):
             value = here_or_shipped(value)
         if value and option in _CONFIG_FILES:
-            require_config_file(value)
+            check_config([value])
+            value = str(Path(value).absolute())  # The Snakefile may read it again, after --directory.
         words.append(start + value)
     os.execv(
         sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *words]

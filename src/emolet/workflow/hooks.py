@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +25,7 @@ def start(workflow: Any, wiring: Wiring) -> None:
     elif workflow.executor_plugin.name == "slurm":
         keep_requeueing(workflow.executor_settings.init_seconds_before_status_checks)
     if not _is_about_publishing(workflow):
-        remember_run(Run(_config_arguments(workflow), wiring.snapshot, set(wiring.graph.jobs)))
+        remember_run(Run(str(wiring.config_options), wiring.snapshot, set(wiring.graph.jobs)))
     _withdraw_summaries([Path(file) for job in jobs for file in job.output])
 
 
@@ -72,12 +71,3 @@ def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:
         workflow.register_resource(GPU_SLOTS, slots)
         # The scheduler exists already, and has its own copy of the limits.
         workflow.scheduler.global_resources[GPU_SLOTS] = slots
-
-
-def _config_arguments(workflow: Any) -> str:
-    settings, words = workflow.config_settings, []
-    if settings.configfiles:
-        words += ["--configfile", *map(os.path.relpath, settings.configfiles)]
-    if settings.config_args:
-        words += ["--config", *settings.config_args]
-    return shlex.join(words)

@@ -15,9 +15,10 @@ from snakemake_interface_common.exceptions import WorkflowError
 
 from emolet.config.study import Study
 from emolet.errors import InputError
+from emolet.workflow.config_files import ConfigOptions, whole_config
+from emolet.workflow.datasets import check_datasets
 from emolet.workflow.fingerprints import fingerprint
 from emolet.workflow.graph import Graph
-from emolet.workflow.local_copies import require_local_copies
 from emolet.workflow.resources import Requests, placement
 from emolet.workflow.snapshots import read_snapshot, write_snapshot
 from emolet.workflow.stages import RESULTS, SCRATCH, Cell, Generated, Group, Job, Measure
@@ -50,13 +51,15 @@ class Wiring:
         # A cluster job reads the Snakefile twice more, only to start a script whose inputs are there.
         self._within_job = workflow.remote_exec and _SNAPSHOT_VARIABLE in os.environ
         self._sources: dict[str, Any] = {}
+        self.config_options = ConfigOptions([], [])
         try:
             if self._within_job:
                 self.snapshot = Path(os.environ[_SNAPSHOT_VARIABLE])
                 self.study, self._sources = read_snapshot(self.snapshot)
             else:
+                config, self.config_options = whole_config(workflow, config)
                 self.study = Study.parse(config)
-                require_local_copies(self.study)
+                check_datasets(self.study)
                 self.snapshot = write_snapshot(self.graph)
                 os.environ[_SNAPSHOT_VARIABLE] = str(self.snapshot)
         except (InputError, OSError) as error:
