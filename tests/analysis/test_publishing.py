@@ -8,6 +8,7 @@ import pytest
 
 from emolet.analysis.cells import FORMAT_VERSION
 from emolet.analysis.contests import read_contests
+from emolet.analysis.privacy import Openness
 from emolet.analysis.published import read_published
 from emolet.analysis.publishing import publish
 from emolet.analysis.tables import write_tables
@@ -49,7 +50,7 @@ def test_nothing_of_the_machine_the_audio_or_the_weights_is_published(tmp_path):
     cells = study(tmp_path / "a", settings=settings) + study(
         tmp_path / "b", dataset="other", reader="ravdess"
     )
-    publish(cells, root)
+    publish(cells, root, dict.fromkeys(["corpus", "other"], Openness.AUDIO))
     for file in contents(root):
         assert file.suffix in (".json", ".csv", ".txt", ".parquet")
         text = (
@@ -62,24 +63,36 @@ def test_nothing_of_the_machine_the_audio_or_the_weights_is_published(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("reader", "size", "expected"),
+    ("reader", "known", "expected"),
     [
-        ("emodb", (5, 107), {"example", "anatomy"}),
-        ("emodb", (6, 107), set()),
-        ("ravdess", (24, 60), {"anatomy"}),
-        ("iemocap", (1, 5531), set()),
-        ("table", (5, 107), set()),
+        ("emodb", {"corpus": Openness.AUDIO}, {"example", "anatomy", "new"}),
+        ("ravdess", {"corpus": Openness.AUDIO}, {"anatomy", "new"}),
+        ("emodb", {"corpus": Openness.NAMES}, set()),
+        ("emodb", {"corpus": Openness.PRIVATE}, set()),
+        ("emodb", {}, set()),
     ],
 )
-def test_speech_is_published_only_of_a_whole_corpus_with_an_open_licence(tmp_path, reader, size, expected):
+def test_speech_and_names_are_published_only_as_far_as_they_are_public(tmp_path, reader, known, expected):
     (cell,) = study(
-        tmp_path / "study", {"lfst": 0.8}, corpus(*size), reader=reader, seeds=1, protocol="random"
+        tmp_path / "study", {"lfst": 0.8}, corpus(5, 107), reader=reader, seeds=1, protocol="random"
     )
-    cell.attachments["anatomy"] = cell.attachments["example"]
-    said = publish([cell], tmp_path / "published")
+    cell.attachments["anatomy"] = cell.attachments["new"] = cell.attachments["example"]
+    said = publish([cell], tmp_path / "published", known)
     (published,) = entries(tmp_path / "published")
     assert set(published.attachments) == {"cost", "robustness"} | expected
     assert ("the measure anatomy" in said) == ("anatomy" not in expected)
+    assert published.manifest.with_name("check.txt").exists() == bool(expected)
+    named = any(known.values())
+    assert ("00-000" in set(pd.read_parquet(published.manifest)["clip_id"])) == named
+    assert ("licence" in published.manifest.with_name("corpus.json").read_text()) == named
+
+
+@pytest.mark.parametrize("other", list(Openness))
+def test_another_dataset_is_not_public_for_having_a_built_in_name(tmp_path, other):
+    cells = study(tmp_path / "study", seeds=1)
+    publish(cells, tmp_path / "published", {"corpus": Openness.AUDIO, "demo": other})
+    rows = pd.read_parquet(entries(tmp_path / "published")[0].attachments["robustness"])
+    assert ("demo" in set(rows["other_dataset"])) == (other != Openness.PRIVATE)
 
 
 def test_a_corpus_of_ones_own_is_published_without_names_and_gives_the_same_tables(tmp_path):

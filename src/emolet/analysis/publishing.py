@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
@@ -26,7 +26,7 @@ from emolet.analysis.cells import (
     read_record,
 )
 from emolet.analysis.contests import read_contests
-from emolet.analysis.privacy import PublicView
+from emolet.analysis.privacy import Openness, PublicView
 from emolet.analysis.published import (
     CORPUS_FILE,
     Published,
@@ -42,16 +42,16 @@ _MANIFEST_COLUMNS = ["clip_id", "speaker", "label", "group", "samples", "languag
 _FOLDERS = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/(?:[^\s/]+/)+")
 
 
-def publish(cells: Sequence[CellEntry], root: Path) -> str:
-    """Add those cells that have ended, unless any conflicts with `root`. Returns what was done, in words."""
+def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness] = {}) -> str:
+    """Add those cells that have ended, unless any conflicts with `root`. Returns what was done, in words.
+
+    `known` says how open each dataset is. One that it lacks is private.
+    """
     ended = [entry for entry in cells if (entry.folder / RECORD_FILE).exists()]
     if ended:
         read_contests(ended)  # What the report could not read must not be published.
     present = read_published(root)
-    readers = {entry.dataset: entry.reader for entry in cells}
-    corpora = {
-        name: PublicView(entry, readers) for name, entry in {one.dataset: one for one in ended}.items()
-    }
+    corpora = {name: PublicView(entry, known) for name, entry in {one.dataset: one for one in ended}.items()}
     arriving = [_as_published(entry, root, corpora[entry.dataset]) for entry in ended]
     require_agreement([*present, *arriving])
 
@@ -81,7 +81,10 @@ def publish(cells: Sequence[CellEntry], root: Path) -> str:
     lines = [f"Cells: {outcomes}. {root} holds {total} in {size / 1e6:.1f} MB."]
     for name, corpus in corpora.items():
         if corpus.aliases:
-            lines.append(f"{name}: labels are published, and clips, speakers and groups only by number.")
+            lines.append(
+                f"{name} is not known to be public: labels are published, "
+                "and clips, speakers and groups only by number."
+            )
         if corpus.withheld:
             lines.append(f"{name}: kept private are {listed(sorted(corpus.withheld))}.")
     return "\n".join(lines)
@@ -112,14 +115,14 @@ def _without_folders(value: Any) -> Any:
 
 
 def _publish_corpus(source: CellEntry, manifest: Path, corpus: PublicView) -> None:
-    clips, facts = corpus.read(source.manifest), FACTS.get(source.reader)
+    clips, facts = corpus.read(source.manifest), FACTS[source.reader] if corpus.has_public_names else None
     _write_table(clips.filter(_MANIFEST_COLUMNS), manifest)
     write_json(manifest.with_name(CLIPS_FILE), read_json(source.manifest.with_name(CLIPS_FILE)))
     credit = {key: getattr(facts, key) for key in ("title", "credit", "licence")} if facts else {}
     kind = {key: getattr(source, key) for key in ("reader", "synthetic", "simulated")}
     write_json(manifest.with_name(CORPUS_FILE), kind | credit)
-    if corpus.aliases:
-        return  # The check names files and speakers.
+    if not corpus.has_public_audio:
+        return  # The check names speakers, files and their subfolders.
     # The corpus's own folder goes first, since only it is known to the letter, with any spaces.
     folder = os.path.commonprefix(list(clips["file"])).rpartition("/")[0]  # noqa: RUF071
     check = source.manifest.with_name(CHECK_FILE).read_text(encoding="utf-8")

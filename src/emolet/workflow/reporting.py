@@ -11,7 +11,7 @@ from emolet.atomic import write_json, write_text
 from emolet.workflow.fingerprints import fingerprint
 from emolet.workflow.graph import Graph
 from emolet.workflow.program import script
-from emolet.workflow.stages import RESULTS
+from emolet.workflow.stages import RESULTS, Dataset
 from emolet.workflow.stamps import recorded, stamp
 
 PUBLISHED = RESULTS / "published"
@@ -63,8 +63,10 @@ def write_published_tables(graph: Graph, file: Path) -> None:
 @script
 def publish(graph: Graph) -> None:
     from emolet.analysis import publishing
+    from emolet.analysis.privacy import openness
 
-    print(publishing.publish(graph.entries(), PUBLISHED))
+    known = {job.name: openness(job.corpus) for job in graph.jobs.values() if isinstance(job, Dataset)}
+    print(publishing.publish(graph.entries(), PUBLISHED, known))
 
 
 def _published_cells() -> list[CellEntry]:
