@@ -213,6 +213,15 @@ def test_a_missing_gpu_is_refused_before_any_job(folder):
     assert "no CUDA device" in output and "rule train_cell" not in output
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_an_unusable_gpu_is_named_on_the_console_before_any_job(folder, tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho GPU 0: Tesla\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    write_study(folder, systems=["stft"], seeds=1, device="auto", training={"epochs": 1})
+    output = run(folder, TABLE, PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    assert output.index("warning: running on the CPU") < output.index("rule train_cell")
+
+
 def test_mistakes_are_named_before_any_training(folder):
     write_study(folder, sytems=["lfst"])
     assert "did you mean 'systems'" in run(folder, status=1)

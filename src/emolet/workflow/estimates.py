@@ -1,7 +1,6 @@
 """What the missing jobs of a study will take: probes, scaled to each corpus."""
 
 import multiprocessing
-import os
 import random
 import time
 from collections import defaultdict
@@ -40,8 +39,8 @@ class Estimate:
 class Estimator:
     def __init__(self, study: Study) -> None:
         # CUDA must not start in this process, or the forked ones could not use it.
-        os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
-        self.study, self.device = study, select_device(study.device).type
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+            self.study, self.device = study, process.submit(select_device, study.device).result().type
         # By now this process has imported what a job imports, and so costs what the start of one does.
         self.start_seconds, self._start_megabytes = time.process_time(), peak_megabytes()
         self._sizes: dict[Path, Size] = {}

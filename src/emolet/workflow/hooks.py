@@ -63,6 +63,8 @@ def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:
     check = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
     if check.returncode:
         sys.exit(check.stderr.strip())
+    if not wiring.in_image:  # An image has its own PyTorch, and its jobs speak for themselves.
+        print(check.stderr, end="", file=sys.stderr)
     if gpus := check.stdout.strip():
         os.environ[POOL_VARIABLE] = gpus
         each = wiring.study.cluster.jobs_per_gpu

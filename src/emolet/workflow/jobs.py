@@ -39,14 +39,18 @@ def check_device() -> None:
     """Print the GPUs that a local run may use, or refuse the device that is the first argument."""
     import torch
 
-    from emolet.training.device import select_device
+    from emolet.training.device import find_gpus, select_device
     from emolet.workflow.gpus import visible_gpus
 
     try:
         select_device(sys.argv[1])
     except InputError as error:
         sys.exit(f"error: {error}")
-    print(",".join(visible_gpus(torch.cuda.device_count())))
+    names = visible_gpus(torch.cuda.device_count())
+    usable, problem = find_gpus()
+    if problem:
+        names = [names[number] for number in usable]
+    print(",".join(names))
 
 
 def _training_device(graph: Graph) -> "torch.device":

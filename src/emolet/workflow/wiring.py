@@ -66,8 +66,8 @@ class Wiring:
             # Snakemake would add a stack trace to any exception raised here.
             sys.exit(f"error: {error}")
         self.environment = str(root / "envs" / ("cpu.yaml" if self.study.device == "cpu" else "cuda.yaml"))
-        in_image = DeploymentMethod.APPTAINER in methods and self.study.cluster.image is not None
-        self._own_python = self.uses_conda or in_image
+        self.in_image = DeploymentMethod.APPTAINER in methods and self.study.cluster.image is not None
+        self._own_python = self.uses_conda or self.in_image
         self._requests = Requests(self.study)
 
     @cached_property
