@@ -63,6 +63,8 @@ class Whisper(Network):
         hidden = hidden + model.embed_positions.weight[: hidden.shape[1]]
         for layer in model.layers:
             hidden = layer(hidden, None)
+            if isinstance(hidden, tuple):  # Before transformers 5.4, the attention weights come too.
+                hidden = hidden[0]
             outputs.append(hidden)
         return [*outputs[:-1], model.layer_norm(hidden)]
 
