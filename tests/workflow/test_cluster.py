@@ -1,5 +1,6 @@
 """What jobs ask of a cluster, how they share GPUs, and the files that ship for both."""
 
+import json
 import multiprocessing
 import os
 import re
@@ -19,8 +20,8 @@ from emolet.workflow.gpus import POOL_VARIABLE, claim_gpu, visible_gpus
 from emolet.workflow.graph import Graph
 from emolet.workflow.resources import Requests, placement
 from emolet.workflow.shipped import ROOT
-from emolet.workflow.sizes import expected_size
-from emolet.workflow.stages import Cell, Dataset, Download, Generated, Measure
+from emolet.workflow.sizes import encoder_size, expected_size
+from emolet.workflow.stages import Cell, Dataset, Download, Features, Generated, Measure
 
 
 @pytest.fixture(autouse=True)
@@ -74,6 +75,48 @@ def test_the_rule_of_thumb_for_a_step_allows_for_a_slower_gpu_than_an_h100(syste
 
     step_ms = 1000 * (seconds(2) - seconds(1)) / (535 / 16)
     assert 1.5 < step_ms / h100_ms < 4
+
+
+def megabytes_with(encoder, system="whisper", dataset="emodb"):
+    part = "frontend" if system == "whisper" else "model"
+    own = {"own": {"base": system, part: {"encoder": str(encoder)}}}
+    graph = Graph(Study.parse({"datasets": [dataset], "systems": ["own"], "definitions": own, "seeds": 1}))
+    return {type(job): Requests(graph.study).megabytes(job) for job in graph.jobs.values()}
+
+
+def write_encoder(folder, depth, width):
+    sizes = {"encoder_layers": depth, "d_model": width, "encoder_ffn_dim": 4 * width}
+    folder.mkdir(parents=True)
+    (folder / "config.json").write_text(json.dumps({"model_type": "whisper", **sizes}))
+    (folder / "preprocessor_config.json").write_text('{"feature_size": 80}')
+    (folder / "model.safetensors").touch()
+    return folder
+
+
+@pytest.mark.parametrize("system", ["whisper", "lfst_whisper"])
+def test_every_job_that_loads_an_encoder_asks_for_its_memory(system, tmp_path):
+    small, large = (write_encoder(tmp_path / str(size), *size) for size in [(4, 384), (32, 1280)])
+    for names in [(small, large), ("a/whisper-tiny", "a/whisper-large-v3"), ("a/whisper-tiny", "a/unknown")]:
+        less, more = (megabytes_with(name, system) for name in names)
+        # The larger has 630 million weights of four bytes.
+        assert more[Features] - less[Features] > 2500 and more[Measure] - less[Measure] > 2500
+        assert more[Cell] - less[Cell] < 300 and more[Dataset] == less[Dataset]
+
+
+def test_a_cell_asks_for_the_cache_of_its_encoder():
+    less, more = (
+        megabytes_with(name, dataset="audiomnist") for name in ("a/whisper-tiny", "a/whisper-small")
+    )
+    assert more[Cell] - less[Cell] == pytest.approx(30_000 * 4e-6 * (46_080 - 15_360), abs=100)
+
+
+def test_a_copy_from_the_hub_tells_more_than_its_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    write_encoder(tmp_path / "models--a--misnamed-tiny/snapshots/v1", 30, 1000)
+    assert (
+        encoder_size("a/misnamed-tiny", "v1").depth == 30 and encoder_size("a/misnamed-tiny", "v2").depth == 4
+    )
+    assert encoder_size("no such/folder/here", None) == encoder_size("a/whisper-large", None)
 
 
 def test_groups_hold_each_cell_once_though_grids_overlap():

@@ -38,16 +38,13 @@ def encoder_folder(name: str, revision: str | None) -> Path:
         raise InputError(
             'pretrained encoders need the extra `pretrained`: pip install ".[pretrained]" in the checkout'
         )
-    if Path(name).expanduser().is_dir():
-        return Path(name).expanduser()
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    # A copy is never updated: the encoder must not change between a study's cache and its cells.
+    if folder := local_folder(name, revision):
+        return folder
+    from huggingface_hub import snapshot_download
 
     wanted = [CONFIG_FILE, PREPROCESSOR_FILE, PROCESSOR_FILE, WEIGHTS_FILE, SHARDS]
     try:
-        # A copy is never updated: the encoder must not change between a study's cache and its cells.
-        config = try_to_load_from_cache(name, CONFIG_FILE, revision=revision)
-        if isinstance(config, str) and _is_complete(Path(config).parent):
-            return Path(config).parent
         return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except Exception as error:  # The hub's client raises those of several libraries.
         reason = str(error).strip().partition("\n")[0]
@@ -55,6 +52,19 @@ def encoder_folder(name: str, revision: str | None) -> Path:
             f"the encoder '{name}' is no folder, and the Hugging Face hub did not give it ({reason}). "
             "If a model's encoder has moved, name its folder with --encoder"
         ) from None
+
+
+def local_folder(name: str, revision: str | None) -> Path | None:
+    """The folder `name`, or a complete copy of that model of the hub. It needs no network."""
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser()
+    try:
+        from huggingface_hub import try_to_load_from_cache
+
+        config = try_to_load_from_cache(name, CONFIG_FILE, revision=revision)
+        return Path(config).parent if isinstance(config, str) and _is_complete(Path(config).parent) else None
+    except (ImportError, OSError, ValueError):  # Such as a name that the hub would not accept.
+        return None
 
 
 def read_config(folder: Path) -> dict[str, Any]:

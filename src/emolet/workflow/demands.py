@@ -6,9 +6,10 @@ A retry makes up for what they miss.
 
 from typing import NamedTuple
 
+from emolet.config.builtin.references import PretrainedSettings
 from emolet.config.frontend import FrontendSettings
 from emolet.config.system import System
-from emolet.workflow.sizes import Size
+from emolet.workflow.sizes import Size, encoder_size
 from emolet.workflow.stages import Cell, Dataset, Features, Generated, Job, Measure
 
 _START_SECONDS = 30
@@ -26,6 +27,8 @@ _ARRAY_SECONDS = 0.002  # A model on arrays, for a clip.
 _BAND_SECONDS = 0.00025  # A band of a learned front-end, for a second of audio at 16 kHz.
 _ACTIVATIONS_KEPT = 30
 _MEASURE_PASSES = 10
+# A weight in float32, and as much again for its file and for the activations of 30 s.
+_BYTES_PER_ENCODER_WEIGHT = 8
 # Short clips are looped up to the length of a corpus's long ones, which is about this many times the mean.
 _LONG_CLIP = 1.5
 
@@ -45,7 +48,8 @@ def _beyond_the_start(job: Job, size: Size, on_gpu: bool) -> Demand:
         case Dataset():
             return Demand(_DECODING_SECONDS * (size.clips + size.seconds), size.clips / 100)
         case Features():
-            return Demand(size.seconds * _frontend_seconds(job.frontend, size) + size.clips / 50, 1000)
+            seconds = size.seconds * _frontend_seconds(job.frontend, size) + size.clips / 50
+            return Demand(seconds, 1000 + _encoder_megabytes(job.frontend))
         case Generated():
             step = _GPU_STEP_SECONDS if on_gpu else _GAN_STEP_SECONDS
             cache = _cache_megabytes(job.features.frontend, size)
@@ -55,7 +59,8 @@ def _beyond_the_start(job: Job, size: Size, on_gpu: bool) -> Demand:
         case Measure():
             system = job.cell.system
             a_pass = _pass_seconds(system, size, size.seconds / size.clips, True) / job.cell.split.folds
-            return Demand(60 + _MEASURE_PASSES * a_pass, 2000 + _input_megabytes(system, size))
+            megabytes = 2000 + _input_megabytes(system, size) + _encoder_megabytes(system.cached)
+            return Demand(60 + _MEASURE_PASSES * a_pass, megabytes)
     return Demand(3600, 0)  # A download.
 
 
@@ -104,7 +109,17 @@ def _input_megabytes(system: System, size: Size) -> float:
 
 
 def _cache_megabytes(frontend: FrontendSettings, size: Size) -> float:
-    values = (
-        8000 * size.clips if frontend.gives == "array" else 2 * _values_per_second(frontend) * size.seconds
-    )
-    return 4e-6 * values
+    if frontend.gives == "maps":
+        return 4e-6 * 2 * _values_per_second(frontend) * size.seconds
+    if not isinstance(frontend, PretrainedSettings):
+        return 4e-6 * 8000 * size.clips
+    encoder = encoder_size(frontend.encoder, frontend.revision)
+    units = encoder.width + (encoder.inner_width if frontend.feed_forward else 0)
+    return 4e-6 * 2 * units * min(frontend.encoder_layers, encoder.depth) * size.clips
+
+
+def _encoder_megabytes(frontend: FrontendSettings | None) -> float:
+    """Caching and measuring load a pretrained encoder. A cell reads only the cache."""
+    if not isinstance(frontend, PretrainedSettings):
+        return 0
+    return 1e-6 * _BYTES_PER_ENCODER_WEIGHT * encoder_size(frontend.encoder, frontend.revision).weights
