@@ -125,7 +125,7 @@ def _repeated_keys(text: str) -> list[tuple[str, int, int]]:
     repeated: list[tuple[str, int, int]] = []
     visited = set()  # An alias leads to a node again.
 
-    def visit(node: yaml.Node, path: str) -> None:
+    def visit(node: yaml.Node | None, path: str) -> None:
         if node in visited:
             return
         visited.add(node)
