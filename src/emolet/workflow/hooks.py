@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +25,7 @@ def start(workflow: Any, wiring: Wiring) -> None:
     elif workflow.executor_plugin.name == "slurm":
         keep_requeueing(workflow.executor_settings.init_seconds_before_status_checks)
     if not _is_about_publishing(workflow):
-        remember_run(Run(_config_arguments(workflow), wiring.snapshot, set(wiring.graph.jobs)))
+        remember_run(Run(str(wiring.config_options), wiring.snapshot, set(wiring.graph.jobs)))
     _withdraw_summaries([Path(file) for job in jobs for file in job.output])
 
 
@@ -64,6 +63,8 @@ def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:
     check = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
     if check.returncode:
         sys.exit(check.stderr.strip())
+    if not wiring.in_image:  # An image has its own PyTorch, and its jobs speak for themselves.
+        print(check.stderr, end="", file=sys.stderr)
     if gpus := check.stdout.strip():
         os.environ[POOL_VARIABLE] = gpus
         each = wiring.study.cluster.jobs_per_gpu
@@ -72,12 +73,3 @@ def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:
         workflow.register_resource(GPU_SLOTS, slots)
         # The scheduler exists already, and has its own copy of the limits.
         workflow.scheduler.global_resources[GPU_SLOTS] = slots
-
-
-def _config_arguments(workflow: Any) -> str:
-    settings, words = workflow.config_settings, []
-    if settings.configfiles:
-        words += ["--configfile", *map(os.path.relpath, settings.configfiles)]
-    if settings.config_args:
-        words += ["--config", *settings.config_args]
-    return shlex.join(words)
