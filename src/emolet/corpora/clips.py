@@ -58,8 +58,8 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
         if settings.speech is None and not _is_speech(report.clips, spool, preprocessing):
             preprocessing = preprocessing.model_copy(update={"speech": False})
             report.warnings.append(
-                "most clips seem to hold no speech, so models will hear them whole, with their pauses. If they "
-                "are other sounds, set the corpus's `speech: false`, which also trains without a telephone line"
+                "most clips seem to hold no speech, so models hear them whole. Say so with the corpus's key "
+                "`speech: false`, which also leaves noise, echo and telephone lines out of training"
             )
         write_text(folder / "check.txt", f"{report}\n")
         if report.warnings:

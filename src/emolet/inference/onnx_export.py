@@ -57,7 +57,7 @@ class _Preparation(nn.Module):
         settings, self.needs_speech = card.preprocessing, card.needs_speech
         self.speech, self.isolator = settings.speech, None
         if settings.speech or settings.cut_pauses:
-            self.isolator = SpeechIsolator(settings.sample_rate, trim=settings.speech)
+            self.isolator = SpeechIsolator(settings.sample_rate, settings.usual_end)
             self.isolator.detector = detector = deepcopy(self.isolator.detector)
             detector.lstm = _LSTMNode(detector.lstm)  # type: ignore[assignment]
 
@@ -93,7 +93,7 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
             "pretrained encoder), with code that no ONNX graph holds; use `emolet predict` or `emolet.load`"
         )
     if not all(find_spec(name) for name in ("onnx", "onnxruntime", "onnxscript")):
-        raise InputError("exporting needs more packages: pip install onnx onnxruntime onnxscript")
+        raise InputError('exporting needs the extra `onnx`: pip install ".[onnx]" in the checkout')
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or onnxruntime reports to its makers.
     import onnx
     import onnxruntime

@@ -31,11 +31,13 @@ _SOUND_DEPTHS = (10, 40)
 # A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
 _CLICK_RATIOS = (4, 2)
 _CLICK_NEIGHBOURS = 2
+# Beyond these, a pause within a clip is too long or too deep for a studio clip, and a peak too high.
+_UNUSUAL_PAUSE, _UNUSUAL_DEPTH, _UNUSUAL_CLICK = 45, 45, 3
 _TINY = 1e-20
 
 
 class Speech(NamedTuple):
-    """The `wave[N]` without clicks, and its samples to keep: all of them if no speech was `found`."""
+    """The `wave[N]` without clicks, and its samples to keep. It stays whole if no speech was `found`."""
 
     wave: Tensor
     kept: Tensor
@@ -43,35 +45,47 @@ class Speech(NamedTuple):
 
 
 class SpeechIsolator(nn.Module):
-    """Takes one `wave[N]` at `rate`. With `trim`, the pauses at its ends go however short they are."""
+    """Takes one `wave[N]` at `rate`.
 
-    def __init__(self, rate: int, trim: bool) -> None:
+    A model that trained on whole clips expects their usual pauses. With `usual_end`, the seconds of pause
+    that such a clip may have at an end, a clip stays as it is unless it has more than a studio would leave.
+    """
+
+    def __init__(self, rate: int, usual_end: float | None = None) -> None:
         super().__init__()
-        self.trim, self.frame = trim, round(_FRAME_SECONDS * rate)
+        self.usual_end, self.frame = usual_end, round(_FRAME_SECONDS * rate)
         self.detector = load_detector(2 * self.frame)
 
     def forward(self, wave: Tensor) -> Speech:
         samples = wave.shape[0]
         frames = _without_clicks(framed(wave, self.frame, self.frame))
-        wave = frames.flatten()[:samples]
-        gain = _DETECTOR_PEAK / wave.abs().max().clamp(min=_TINY)
-        probabilities = self.detector(gain * wave)[torch.arange(frames.shape[0]) // 2]
-        found = _lasting(probabilities > _SURE).any()
-        kept = self._without_pauses(_sound((gain * frames).var(1), probabilities)) | ~found
-        return Speech(wave, kept[torch.arange(samples) // self.frame], found)
-
-    def _without_pauses(self, sound: Tensor) -> Tensor:
+        mended, numbers = frames.flatten()[:samples], torch.arange(frames.shape[0])
+        peak = mended.abs().max().clamp(min=_TINY)
+        probabilities = self.detector(mended * (_DETECTOR_PEAK / peak))[numbers // 2]
+        sound, depths = _sound((frames / peak).var(1), probabilities)
+        so_far = sound.long().cumsum(0)
+        before, after = so_far == 0, (so_far == so_far[-1]) & ~sound
         pauses = _widened(~_widened(sound, _LONG_PAUSE), _LONG_PAUSE)
-        if self.trim:
-            so_far = sound.long().cumsum(0)
-            pauses = pauses | (so_far == 0) | ((so_far == so_far[-1]) & ~sound)
-        return _widened(~pauses, _MARGIN)
+        changed = found = _lasting(probabilities > _SURE).any()
+        if self.usual_end is None:
+            pauses = pauses | before | after
+        else:
+            changed = found & (
+                (torch.maximum(before.sum(), after.sum()) > self.usual_end / _FRAME_SECONDS)
+                | _narrowed(~sound & ~before & ~after, _UNUSUAL_PAUSE).any()
+                | _narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
+                | (wave.abs().max() > _UNUSUAL_CLICK * peak)
+            )
+        kept = _widened(~pauses, _MARGIN) | ~changed
+        return Speech(mended.where(changed, wave), kept[torch.arange(samples) // self.frame], found)
 
 
 @torch.inference_mode()
-def isolate_speech(wave: np.ndarray, rate: int, trim: bool) -> tuple[np.ndarray, np.ndarray, bool]:
+def isolate_speech(
+    wave: np.ndarray, rate: int, usual_end: float | None
+) -> tuple[np.ndarray, np.ndarray, bool]:
     """`SpeechIsolator` for arrays."""
-    speech = SpeechIsolator(rate, trim)(torch.from_numpy(wave))
+    speech = SpeechIsolator(rate, usual_end)(torch.from_numpy(wave))
     return speech.wave.numpy(), speech.kept.numpy(), bool(speech.found)
 
 
@@ -88,8 +102,8 @@ def _without_clicks(frames: Tensor) -> Tensor:
     return frames.clamp(-limits, limits)
 
 
-def _sound(power: Tensor, probabilities: Tensor) -> Tensor:
-    """The frames well within speech, and those near it that stand out from the noise."""
+def _sound(power: Tensor, probabilities: Tensor) -> tuple[Tensor, Tensor]:
+    """The frames well within speech or near it and above the noise; and each frame's dB below the speech."""
     speech = _lasting(probabilities > _LIKELY)
     possible = _lasting(probabilities > _POSSIBLE) & _widened(speech, _POSSIBLE_REACH)
     near = _widened(possible, _REACH)
@@ -98,7 +112,7 @@ def _sound(power: Tensor, probabilities: Tensor) -> Tensor:
     # The median of the pauses, which is infinite if there are none.
     noise = depths.where(~near, torch.inf).sort().values.gather(0, (~near).sum(0, keepdim=True) // 2)
     within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
-    return within | (near & (depths < (noise - _ABOVE_NOISE).clamp(*_SOUND_DEPTHS)))
+    return within | (near & (depths < (noise - _ABOVE_NOISE).clamp(*_SOUND_DEPTHS))), depths
 
 
 def _lasting(marks: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ class Preprocessing(Settings):
     """All that `prepare` does to a clip. Model files store it.
 
     With `speech`, a clip is cut to its speech, whose power sets the level. `cut_pauses` is for models that
-    trained on whole clips: it takes only clicks and long pauses, and leaves the level to the peak.
+    trained on whole clips: it cuts only clips with unusual pauses or clicks, and the peak sets the level.
     """
 
     sample_rate: int = Field(16_000, gt=0)
@@ -32,6 +32,13 @@ class Preprocessing(Settings):
     telephone: bool = False
     speech: bool = False
     cut_pauses: bool = False
+
+    @property
+    def usual_end(self) -> float | None:
+        """The seconds of pause that a whole clip may have at an end. Trimming leaves breaths and hum."""
+        if self.speech:
+            return None
+        return 1.2 if self.trim_silence else 0.45
 
 
 class Prepared(NamedTuple):
@@ -60,7 +67,7 @@ def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whol
 
     from emolet.speech.isolation import isolate_speech  # It imports torch, which other corpora need not.
 
-    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, trim=preprocessing.speech)
+    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_end)
     wave = wave - _offset(wave[kept])
     wave = wave / _scale(wave[kept], preprocessing)
     return Prepared(wave if whole else wave[kept], not found)
