@@ -12,6 +12,7 @@ from tests.small_corpus import clips_of, write_corpus
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 @pytest.fixture(autouse=True)

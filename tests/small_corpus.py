@@ -9,6 +9,7 @@ from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.readers import demo
 from emolet.corpora.splits import make_split
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features
@@ -27,6 +28,14 @@ def buzz(pitch, seconds, random, rate=RATE):
     time = np.arange(round(seconds * rate)) / rate
     phase = pitch * random.uniform(0.93, 1.07) * (time + 0.002 * np.sin(20 * time))
     return (0.5 * (phase % 1 - 0.5) + 0.01 * random.standard_normal(len(time))).astype(np.float32)
+
+
+def utterance(style, seed, pitch=120):
+    """About 2.5 s of synthetic speech at `RATE`, which the speech detector accepts."""
+    random = np.random.default_rng(seed)
+    return np.concatenate([demo.speak(demo.STYLES[style], pitch, 1, random) for _ in range(3)]).astype(
+        np.float32
+    )
 
 
 def write_corpus(folder, speakers=5, takes=4):
@@ -55,7 +64,7 @@ def train(system, clips, folder, split=None, report=lambda message: None, device
     features = None
     if system.cached:
         features = folder / "features.parquet"
-        write_features(system.cached, clips, features)
+        write_features(system.cached, clips, features, system.training.degradation)
     split = make_split(clips.manifest, "speaker", 3, 0) if split is None else split
     train_cell(system, 0, clips, split, features, generated, torch.device(device), folder, {}, report)
     return folder

@@ -25,6 +25,12 @@ def listed(tmp_path, local):
     return read
 
 
+def test_a_video_beside_its_extracted_sound_is_no_second_clip(listed):
+    listing = listed(EMOTIONS, files=("1.wav", "1.mp4", "2.mp4"))
+    assert [clip.file.name for clip in listing.recordings] == ["1.wav", "2.mp4"] * 3
+    assert len(listing.warnings) == 3 and all("1.mp4 is left out" in one for one in listing.warnings)
+
+
 @pytest.mark.parametrize(
     ("levels", "layout"),
     [

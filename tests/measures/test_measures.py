@@ -19,15 +19,17 @@ from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.inference.model_file import read_model
 from emolet.measures.cost import cost
+from emolet.measures.disturbances import with_noise
 from emolet.measures.example import example
 from emolet.measures.importance import importance
-from emolet.measures.robustness import robustness, with_noise
+from emolet.measures.robustness import robustness
 from emolet.measures.shared_classes import shared_classes
 from emolet.measures.subject import Subject
 from tests.small_corpus import RATE, clips_of, tiny_system, train, write_corpus
 from tests.tiny_encoders import save_whisper
 
-CLEAN_ONLY = {"snrs": (), "telephone": False}
+UNDISTURBED = dict.fromkeys(("pauses", "click", "quiet", "echo"), False)
+CLEAN_ONLY = {"snrs": (), "telephone": False, **UNDISTURBED}
 
 
 class PitchTwice(ArrayFrontend):
@@ -115,7 +117,7 @@ def test_noise_has_its_snr_and_belongs_to_the_clip(snr_db, clip_id, samples):
 
 def test_each_condition_predicts_as_a_user_would(subject_of, small_corpus):
     subject = subject_of("stft")
-    table = robustness(subject, RobustnessSettings(snrs=(60, -30))).fillna({"snr_db": 0})
+    table = robustness(subject, RobustnessSettings(snrs=(60, -30), **UNDISTURBED)).fillna({"snr_db": 0})
     found = {
         key: rows.set_index("clip_id")["predicted"] for key, rows in table.groupby(["condition", "snr_db"])
     }

@@ -34,11 +34,14 @@ def test_a_cell_learns_and_its_frontend_moves_if_it_can(kind, clips, tmp_path):
     assert not (tmp_path / "checkpoint.pt").exists()
 
 
-def test_the_robust_recipe_changes_training_and_repeats_exactly(clips, tmp_path):
-    one, other = (train(tiny_system("stft", "robust"), clips, tmp_path / name) for name in "ab")
-    assert_same_weights(one, other)
-    faint = train(tiny_system("stft", training={"noise": 1e-9}), clips, tmp_path / "c")
-    assert not predictions(one).equals(predictions(faint))
+@pytest.mark.parametrize("kind", ["stft", "leaf"])
+def test_degraded_views_change_training_and_robust_is_the_default(kind, clips, tmp_path):
+    default, robust, clean = (
+        train(tiny_system(kind, recipe, training={"epochs": 2}), clips, tmp_path / recipe)
+        for recipe in ("default", "robust", "clean")
+    )
+    assert_same_weights(default, robust)
+    assert not predictions(default).equals(predictions(clean))
 
 
 def test_the_papers_recipe_trains(clips, tmp_path):

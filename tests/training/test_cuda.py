@@ -76,7 +76,7 @@ def test_replayed_steps_and_a_resumed_run_give_the_plain_runs_weights(kind, clip
     assert_same_weights(tmp_path / "plain", tmp_path / "replayed")
 
 
-@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst", "lfst+robust"])
+@pytest.mark.parametrize("kind", ["stft", "leaf", "lfst", "lfst+clean"])
 def test_a_cell_repeats_exactly_and_its_model_runs_on_the_cpu(kind, clips, small_corpus, tmp_path):
     device = make_reproducible(select_device("cuda"))
     one, other = (

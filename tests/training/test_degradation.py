@@ -1,73 +1,95 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from scipy.signal import welch
 
-from emolet import InputError
 from emolet.analysis.cells import flat_settings
 from emolet.config.study import Study
-from emolet.config.training import TrainingSettings
+from emolet.config.training import Degradation
+from emolet.frontends.build import build_frontend
 from emolet.models.classifier import build_classifier
-from emolet.training.degradation import degraded
+from emolet.training.degradation import Views, degraded, draw_views, room_response
+from emolet.training.examples import Batch
+from emolet.training.features import read_examples, write_features
+from tests.small_corpus import tiny_system
 
 RATE = 16000
 
 
-def changed(wave, lengths=None, **chances):
-    lengths = torch.full((len(wave),), wave.shape[1]) if lengths is None else lengths
-    return degraded(wave, lengths, RATE, TrainingSettings(**chances), np.random.default_rng(0))
+def changed(wave, count, **chances):
+    random = np.random.default_rng(0)
+    return np.array([degraded(wave, RATE, Degradation(**chances), random) for _ in range(count)])
 
 
-def test_noise_spans_its_range_of_levels_and_colours():
-    tone = torch.sin(torch.arange(RATE) * 2 * torch.pi * 7000 / RATE)
-    noisy = changed(tone.expand(200, -1), noise=1)
-    signal = (noisy @ tone / tone.square().sum())[:, None] * tone
-    snr = 20 * (signal.norm(dim=1) / (noisy - signal).norm(dim=1)).log10()
-    assert (snr.min().item(), snr.max().item()) == pytest.approx((5, 40), abs=1)
-    hertz, power = welch((noisy - signal).numpy(), RATE)
-    band = (hertz > 300) & (hertz < 6000)
-    slopes = np.polyfit(np.log(hertz[band]), np.log(power[:, band].T), 1)[0]
-    assert (slopes.min(), slopes.max()) == pytest.approx((-2, 0), abs=0.1)
+def test_noise_spans_its_range_of_levels_and_is_seldom_steady():
+    tone = np.sin(np.arange(RATE, dtype=np.float32))
+    noise = changed(tone, 200, noise=1) - tone
+    snr = 20 * np.log10(tone.std() / noise.std(1))
+    assert (snr.min(), snr.max()) == pytest.approx((5, 35), abs=1)
+    swing = np.ptp(20 * np.log10(noise.reshape(200, 10, -1).std(2)), axis=1)
+    assert swing.min() < 2 and np.median(swing) > 6
 
 
 def test_a_narrow_channel_passes_the_middle_and_loses_the_top():
-    hiss = torch.randn(50, RATE)
-    hertz, before = welch(hiss.numpy(), RATE)
-    gains = 10 * np.log10(welch(changed(hiss, narrowing=1).numpy(), RATE)[1] / before)
-    middle = gains[:, (hertz >= 1000) & (hertz <= 1500)]
-    assert np.ptp(middle, axis=1).max() < 0.5 and (gains[:, hertz == 7500] < middle - 7).all()
+    hiss = np.random.default_rng(1).standard_normal(RATE, np.float32)
+    hertz, before = welch(hiss, RATE)
+    gains = 10 * np.log10(welch(changed(hiss, 50, narrowing=1), RATE)[1] / before)
+    assert np.abs(gains[:, (hertz >= 1000) & (hertz <= 1500)]).max() < 0.5
+    assert gains[:, hertz == 7500].max() < -18
 
 
-def test_each_clip_has_its_chance_and_keeps_its_peak_padding_and_silence():
-    lengths = torch.randint(1, 400, (300,))
-    valid = torch.arange(400) < lengths[:, None]
-    wave = torch.randn(300, 400) * valid
-    wave[:10] = 0
-    found = changed(wave, lengths, noise=0.5, narrowing=0.5)
-    assert (found == wave).all(1)[10:].float().mean().item() == pytest.approx(0.25, abs=0.06)
-    assert not found[~valid].any()
-    torch.testing.assert_close(found.abs().amax(1), wave.abs().amax(1))
+def test_a_room_has_its_reverberation_time_and_its_echo_follows_the_sound():
+    response = room_response(RATE, np.random.default_rng(0))
+    decay = 10 * np.log10(np.cumsum(response[:0:-1] ** 2)[::-1])  # Schroeder's backward integral.
+    assert 2 * np.argmax(decay < decay[0] - 30) == pytest.approx(len(response), rel=0.1)
+    (echoed,) = changed(np.eye(1, RATE, RATE - 2000, np.float32)[0], 1, echo=1)
+    assert np.abs(echoed[:-2000]).max() < 1e-6 < np.abs(echoed[-1000:]).mean()
 
 
-@pytest.mark.parametrize("name", ["stft", "lfst", "ktransform_linear"])
-def test_every_system_on_maps_gives_up_its_cache_for_the_robust_recipe(name):
-    plain, robust = Study().system(name), Study().system(f"{name}+robust")
-    assert robust.reads_waves and robust.cached is None
-    assert robust.training.model_copy(update={"noise": 0, "narrowing": 0}) == plain.training
+def test_no_view_is_clean_and_each_is_drawn_by_its_share(clips):
+    settings = Degradation(noise=0.01, echo=0.01, views=3, clean_share=0.4)
+    views = Views.of(clips, settings)
+    waves = np.array([views.wave(7, view) for view in range(4)])
+    assert len(np.unique(waves.round(3), axis=0)) == 4 and np.abs(waves).max(1) == pytest.approx(1)
+    assert np.array_equal(views.select(np.array([9, 7])).wave(1, 2), waves[2])
+    shares = np.bincount(draw_views(9999, settings, np.random.default_rng(0))) / 9999
+    assert shares == pytest.approx([0.4, 0.2, 0.2, 0.2], abs=0.02)
 
 
-def test_systems_on_arrays_keep_theirs():
-    study = Study(recipe="robust")
-    assert study.system("dual_stream") == Study().system("dual_stream")
-    assert study.system("lfst_whisper").cached == Study().system("whisper").frontend
+def test_a_cached_front_end_and_a_learned_one_hear_the_same_views(clips, tmp_path):
+    fixed, learned, path = tiny_system("stft"), tiny_system("lfst"), tmp_path / "features.parquet"
+    degradation, frontend = fixed.training.degradation, build_frontend(fixed.frontend, clips.sample_rate)
+    write_features(fixed.cached, clips, path, degradation)
+    assert pd.read_parquet(path)["clip_id"].equals(clips.manifest["clip_id"])
+    cached, waves = (
+        read_examples(system, clips, cache, frontend.hop, torch.device("cpu"), degradation).select(
+            np.arange(5, 30)
+        )
+        for system, cache in ((fixed, path), (learned, None))
+    )
+    rows = np.array([3, 3, 3, 20])
+    batch = Batch(rows, np.zeros(4, int), cached.frames[rows], views=np.array([0, 1, degradation.views, 2]))
+    expected, heard = cached.inputs(batch).cached.values, waves.inputs(batch)
+    torch.testing.assert_close(frontend(heard.wave, heard.lengths).values, expected)
+    assert not torch.allclose(expected[0], expected[1])
 
 
-def test_generated_maps_cannot_join_degraded_waves():
-    with pytest.raises(InputError, match="recipe `robust`"):
-        Study(gan={"method": "gan"}).system("stft+robust")
+@pytest.mark.parametrize("name", ["stft", "lfst", "ktransform_linear", "dual_stream", "svm", "lfst_whisper"])
+def test_all_systems_are_degraded_alike_and_keep_their_cache_and_gan(name):
+    default, clean = Study().system(name), Study().system(f"{name}+clean")
+    assert default.training.degradation == Study().system("whisper").training.degradation is not None
+    assert clean.training.degradation is Study().system(f"{name}+paper").training.degradation is None
+    assert (default.cached, default.gan) == (clean.cached, clean.gan)
+    assert Study().system(f"{name}+robust") == default
 
 
-@pytest.mark.parametrize("recipe", ["default", "robust", "paper"])
+def test_other_sounds_than_speech_are_degraded_only_when_asked():
+    assert Study().system("stft", speech=False) == Study().system("stft+clean")
+    assert Study().system("stft+robust", speech=False) == Study().system("stft")
+
+
+@pytest.mark.parametrize("recipe", ["default", "clean", "paper"])
 def test_an_ablation_differs_from_lfst_in_its_part_alone(recipe):
     whole, ablated = (
         flat_settings(Study(recipe=recipe).system(name).model_dump()) for name in ("lfst", "lfst_no_kappa")
@@ -76,7 +98,5 @@ def test_an_ablation_differs_from_lfst_in_its_part_alone(recipe):
 
 
 def test_a_fixed_front_end_stays_in_evaluation_mode():
-    fixed, learned = (
-        build_classifier(Study().system(name), RATE, 2).train() for name in ("stft+robust", "leaf")
-    )
+    fixed, learned = (build_classifier(Study().system(name), RATE, 2).train() for name in ("stft", "leaf"))
     assert fixed.encoder.training and learned.frontend.training and not fixed.frontend.training

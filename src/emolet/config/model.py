@@ -13,11 +13,13 @@ class ModelSettings(Settings):
     """`implementation` names a `Classifier` as `module:class`.
 
     `recipes` and `sizes` hold what each changes in the default settings of a system with this model.
+    `when_degraded` is what else the recipe `default` changes in `clean`, beside degrading the audio.
     """
 
     implementation: ClassVar[str]
     takes: ClassVar[Shape] = "maps"
     recipes: ClassVar[dict[str, Overrides]] = {}
+    when_degraded: ClassVar[Overrides] = {}
     sizes: ClassVar[dict[str, Overrides]] = {}
 
     kind: str

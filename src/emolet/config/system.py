@@ -17,7 +17,7 @@ from emolet.errors import InputError
 KINDS: dict[str, Mapping[str, type[Settings]]] = {"frontend": FRONTENDS, "model": MODELS}
 _PARTS = ("frontend", "model", "training", "gan")
 _DEFAULT_MODEL = "stee"
-# The recipe `default` is a model's own best settings with these, and `clean` is the same without them.
+# The recipe `default` is a model's recipe `clean` with these.
 _DEGRADED = {"training": {"noise": 0.7, "narrowing": 0.25, "echo": 0.3}}
 
 
@@ -96,9 +96,9 @@ def compose(
     }
     classes = {part: _settings_class(part, own[choosing[part]].get(part, {}).get("kind")) for part in KINDS}
     model = classes["model"]
-    recipes = [model.recipes.get("paper" if recipe == "paper" else "default", {})]
+    recipes = [model.recipes.get("paper" if recipe == "paper" else "clean", {})]
     if recipe == "robust" or (recipe == "default" and speech):
-        recipes.append(_DEGRADED)
+        recipes += [_DEGRADED, model.when_degraded]
     shared = [*recipes, model.sizes.get(size, {}), study.model_dump()]
     settings: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
     for number, layer in enumerate([*shared, *own], -len(shared)):

@@ -23,6 +23,7 @@ _SHORTEST_SPEECH = 2
 _POSSIBLE_REACH = 90
 _REACH = 12  # The detector misses soft onsets and endings, so this near to speech, the energy decides.
 _HANGOVER = 8  # It also stays on for a while after the speech has ended.
+_SHORT_GAP = 8
 _LONG_PAUSE = 13
 _MARGIN = 3  # What stays of a long pause.
 # In dB: sound lies so far above the noise in the pauses, but within these depths below the speech.
@@ -109,10 +110,21 @@ def _sound(power: Tensor, probabilities: Tensor) -> tuple[Tensor, Tensor]:
     near = _widened(possible, _REACH)
     level = (power * speech).sum() / speech.sum().clamp(min=1)
     depths = -10 * ((power + _TINY) / (level + _TINY)).log10()
-    # The median of the pauses, which is infinite if there are none.
-    noise = depths.where(~near, torch.inf).sort().values.gather(0, (~near).sum(0, keepdim=True) // 2)
+    # The median depth of the pauses, and their floor. Both are infinite if there are no pauses.
+    places = ((~near).sum() * torch.tensor([0.5, 0.9])).long()
+    noise, floor = depths.where(~near, torch.inf).sort().values.gather(0, places) - _ABOVE_NOISE
+    # The detector can lose a voice that shouts or sobs on. That is loud, and unlike noise it rises and falls.
+    loud = _widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
+    near = near | _touching(loud, speech)
     within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
-    return within | (near & (depths < (noise - _ABOVE_NOISE).clamp(*_SOUND_DEPTHS))), depths
+    return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS))), depths
+
+
+def _touching(marks: Tensor, others: Tensor) -> Tensor:
+    """The runs of `marks` that overlap one of the `others`."""
+    runs = (~marks).long().cumsum(0)
+    overlaps = torch.zeros(runs.shape[0] + 1).scatter_add(0, runs, (marks & others).float())
+    return marks & (overlaps[runs] > 0)
 
 
 def _lasting(marks: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from emolet.config.builtin.references import PretrainedSettings
 from emolet.config.frontend import FrontendSettings
 from emolet.config.system import System
+from emolet.config.training import Degradation
 from emolet.workflow.sizes import Size, encoder_size
 from emolet.workflow.stages import Cell, Dataset, Features, Generated, Job, Measure
 
@@ -26,7 +27,7 @@ _MODEL_SECONDS = 0.004
 _ARRAY_SECONDS = 0.002  # A model on arrays, for a clip.
 _BAND_SECONDS = 0.00025  # A band of a learned front-end, for a second of audio at 16 kHz.
 _ACTIVATIONS_KEPT = 30
-_MEASURE_PASSES = 10
+_MEASURE_PASSES = 16
 # A weight in float32, and as much again for its file and for the activations of 30 s.
 _BYTES_PER_ENCODER_WEIGHT = 8
 # Short clips are looped up to the length of a corpus's long ones, which is about this many times the mean.
@@ -49,10 +50,11 @@ def _beyond_the_start(job: Job, size: Size, on_gpu: bool) -> Demand:
             return Demand(_DECODING_SECONDS * (size.clips + size.seconds), size.clips / 100)
         case Features():
             seconds = size.seconds * _frontend_seconds(job.frontend, size) + size.clips / 50
+            seconds *= _views(job.degradation)
             return Demand(seconds, 1000 + _encoder_megabytes(job.frontend))
         case Generated():
             step = _GPU_STEP_SECONDS if on_gpu else _GAN_STEP_SECONDS
-            cache = _cache_megabytes(job.features.frontend, size)
+            cache = _cache_megabytes(job.features.frontend, size) * _views(job.features.degradation)
             return Demand(job.settings.steps * step + size.clips / 50, cache + min(10 * cache, 4000))
         case Cell():
             return _training(job.system, size, on_gpu)
@@ -105,7 +107,13 @@ def _channels(system: System) -> int:
 def _input_megabytes(system: System, size: Size) -> float:
     """Mapped files count too: a job that cannot keep them in memory reads them again in every epoch."""
     cache = _cache_megabytes(system.cached, size) if system.cached else 0
-    return cache + system.reads_waves * size.megabytes
+    # A model that is solved in one go takes two more copies of its arrays.
+    copies = 3 if system.cached and system.cached.gives == "array" else 1
+    return copies * cache * _views(system.training.degradation) + system.reads_waves * size.megabytes
+
+
+def _views(degradation: Degradation | None) -> int:
+    return 1 + (degradation.views if degradation else 0)
 
 
 def _cache_megabytes(frontend: FrontendSettings, size: Size) -> float:

@@ -115,7 +115,9 @@ class _Rehearsal:
                 soundfile.write(self.folder / f"{part}{number}.wav", wave, size.sample_rate)
                 rows.append(f"{part}{number}.wav,class{number % _CLASSES},{part},{part}")
         (self.folder / "labels.csv").write_text("\n".join(rows), encoding="utf-8")
-        corpus = CorpusSettings(manifest=self.folder / "labels.csv", sample_rate=size.sample_rate)
+        corpus = CorpusSettings(
+            manifest=self.folder / "labels.csv", sample_rate=size.sample_rate, speech=False
+        )
         dataset = Dataset(self.folder / "clips/clips.json", "probe", resolve_corpus("probe", corpus), None)
         split = Split(self.folder / "split.parquet", dataset, "official", 1, 0)
         self._time(jobs.prepare_clips, dataset)
@@ -126,7 +128,9 @@ class _Rehearsal:
         # A front-end may load weights, and its first building imports its libraries too.
         first, again = (self._timed(lambda: build_frontend(job.frontend, size.sample_rate)) for _ in range(2))
         seconds = max(0, self._time(jobs.cache_features, job) - again)
-        return Pace(first, seconds / clips, megabytes_per_clip=_megabytes(job.file) / clips)
+        return Pace(
+            first, seconds / clips, megabytes_per_clip=sum(map(_megabytes, job.file.parent.iterdir())) / clips
+        )
 
     def _generated(self, job: Any, clips: int) -> Pace:
         file = self.folder / "generated/generated.parquet"

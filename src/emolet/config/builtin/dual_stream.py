@@ -63,10 +63,12 @@ _DEMO: Overrides = {
 
 
 class ArrayNetworkSettings(ModelSettings):
-    """The defaults are the recipe `default` at the size `cpu`."""
+    """The defaults are the recipe `clean` at the size `cpu`."""
 
     takes = "array"
-    recipes = {"default": {"training": _TRAINING}, "paper": _PAPER}
+    recipes = {"clean": {"training": _TRAINING}, "paper": _PAPER}
+    # With whitening, degraded views cost three points of accuracy on clean audio.
+    when_degraded = {"model": {"whitening": 0}, "training": {"epochs": 40}}
     sizes = {"demo": _DEMO}
 
     width: int = Field(256, ge=2)
@@ -90,7 +92,7 @@ class MLPSettings(ArrayNetworkSettings):
 
 class CNNLSTMSettings(ArrayNetworkSettings):
     implementation = "emolet.models.cnn_lstm:CNNLSTM"
-    recipes = {"default": {"training": _TRAINING | {"learning_rate": 4e-3}}, "paper": _PAPER}
+    recipes = {"clean": {"training": _TRAINING | {"learning_rate": 4e-3}}, "paper": _PAPER}
 
     kind: str = "cnn_lstm"
     width: int = Field(128, ge=2)
@@ -99,7 +101,7 @@ class CNNLSTMSettings(ArrayNetworkSettings):
 class DualStreamSettings(ArrayNetworkSettings):
     implementation = "emolet.models.dual_stream:DualStream"
     recipes = {
-        "default": {"training": _TRAINING, "gan": _FEW_EXTRA},
+        "clean": {"training": _TRAINING, "gan": _FEW_EXTRA},
         "paper": _PAPER | {"model": _PAPER["model"] | _AS_WRITTEN, "gan": _FEW_EXTRA},
     }
     sizes = {

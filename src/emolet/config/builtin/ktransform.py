@@ -116,7 +116,7 @@ class ScatteringSettings(ModelSettings):
 
 class AveragingSettings(ScatteringSettings):
     implementation = "emolet.models.scattering:LinearScattering"
-    recipes: ClassVar[dict[str, Overrides]] = {"default": {"training": _STEADY}, "paper": _AS_WRITTEN}
+    recipes: ClassVar[dict[str, Overrides]] = {"clean": {"training": _STEADY}, "paper": _AS_WRITTEN}
 
     spectra: bool = True
 
@@ -139,7 +139,7 @@ class NonlinearSettings(AveragingSettings):
 class JointSettings(ScatteringSettings):
     implementation = "emolet.models.scattering:JointScattering"
     recipes: ClassVar[dict[str, Overrides]] = {
-        "default": {
+        "clean": {
             "frontend": {"points": 1},
             "training": _STEADY | _AUGMENTED,
         },

@@ -8,7 +8,7 @@ from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.config.model import ModelSettings, Overrides
 
 RECIPES: dict[str, Overrides] = {
-    "default": {
+    "clean": {
         "frontend": {"pcen": False, "gradient_points": 16},
         "training": {
             "epochs": 50,
@@ -70,7 +70,7 @@ SIZES: dict[str, Overrides] = {
 
 
 class STEESettings(ModelSettings):
-    """The defaults are the recipe `default` at the size `cpu`."""
+    """The defaults are the recipe `clean` at the size `cpu`."""
 
     implementation = "emolet.models.stee_classifier:STEEClassifier"
     recipes = RECIPES
