@@ -2,8 +2,10 @@
 
 folds: 5
 datasets: [ravdess]
-# corpora:
-#   ravdess: {path: corpora/ravdess}
+# As the published cells have it: whole clips, and no degraded audio.
+recipe: clean
+corpora:
+  ravdess: {speech: false}  # For a copy of your own, add `path: corpora/ravdess`.
 protocols: [random]
 final_models: false
 measures: []

@@ -2,8 +2,10 @@
 # learning rates on the spoken digits of FSDD. docs/ktransform.md explains it.
 
 datasets: [fsdd]
-# corpora:
-#   fsdd: {path: corpora/fsdd}
+# As the published cells have it: whole clips, and no degraded audio.
+recipe: clean
+corpora:
+  fsdd: {speech: false}  # For a copy of your own, add `path: corpora/fsdd`.
 protocols: [official]
 seeds: 1
 final_models: false

@@ -4,6 +4,10 @@ datasets: [emodb]
 protocols: [speaker]
 measures: []
 final_models: false
+# As the published cells have it: whole clips, and no degraded audio.
+recipe: clean
+corpora:
+  emodb: {speech: false}
 # As the published cells of `lfst` have it.
 frontend: {gradient_points: null}
 

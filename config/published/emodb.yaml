@@ -3,6 +3,11 @@
 datasets: [emodb]
 protocols: [speaker, random]
 final_models: false
+# As the published cells have it: whole clips, and no degraded audio.
+recipe: clean
+corpora:
+  emodb: {speech: false}
+  ravdess: {speech: false}
 # As the published cells of `lfst` have it.
 frontend: {gradient_points: null}
 

@@ -4,6 +4,11 @@ systems: [opensmile, whisper]
 protocols: [speaker]
 measures: [cost]
 final_models: false
+# As the published cells have it: whole clips, and no degraded audio.
+recipe: clean
+corpora:
+  emodb: {speech: false}
+  ravdess: {speech: false}
 
 grids:
   emodb:

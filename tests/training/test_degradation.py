@@ -26,7 +26,7 @@ def test_noise_spans_its_range_of_levels_and_is_seldom_steady():
     tone = np.sin(np.arange(RATE, dtype=np.float32))
     noise = changed(tone, 200, noise=1) - tone
     snr = 20 * np.log10(tone.std() / noise.std(1))
-    assert (snr.min(), snr.max()) == pytest.approx((5, 35), abs=1)
+    assert (snr.min(), snr.max()) == pytest.approx((10, 40), abs=1)
     swing = np.ptp(20 * np.log10(noise.reshape(200, 10, -1).std(2)), axis=1)
     assert swing.min() < 2 and np.median(swing) > 6
 

@@ -27,7 +27,11 @@ def run(arguments: argparse.Namespace) -> int:
     preprocessing = card.preprocessing
     print(f"Wrote {output}. In onnxruntime its probabilities are within {error:.0e} of the model's.")
     print(f"Input: wave, float32 [1, samples], mono at {preprocessing.sample_rate} Hz")
-    if preprocessing.trim_silence or preprocessing.telephone:
-        print("  The graph neither trims silence nor simulates a telephone, as this model's training did.")
+    if preprocessing.trim_silence:
+        print("  The graph does not trim silence as this model's training did.")
+    if preprocessing.telephone:
+        print("  The graph does not simulate a telephone as this model's training did.")
     print(f"Output: probabilities [1, {len(card.labels)}], of {', '.join(card.labels)}")
+    if card.needs_speech:
+        print("  They are NaN if the wave holds no speech.")
     return 0

@@ -17,6 +17,7 @@ from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.audio.preprocessing import prepare_clip
 from emolet.corpora.check import check_corpus
 from emolet.corpora.listing import local_root
+from emolet.corpora.survey import choose_preprocessing
 from emolet.errors import InputError
 
 FORMAT = 1
@@ -56,7 +57,7 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
             write_text(folder / "check.txt", f"{report}\n")
             raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
         if settings.speech is None and not _is_speech(report.clips, spool, preprocessing):
-            preprocessing = preprocessing.model_copy(update={"speech": False})
+            preprocessing = choose_preprocessing(settings.model_copy(update={"speech": False}), report.clips)
             report.warnings.append(
                 "most clips seem to hold no speech, so models hear them whole. Say so with the corpus's key "
                 "`speech: false`, which also leaves noise, echo and telephone lines out of training"

@@ -108,7 +108,7 @@ def _overlaps(recordings: list[Recording]) -> list[str]:
 def choose_preprocessing(settings: CorpusSettings, clips: pd.DataFrame) -> Preprocessing:
     return Preprocessing(
         sample_rate=settings.sample_rate or (TELEPHONE_RATE if settings.telephone else natural_rate(clips)),
-        trim_silence=bool(settings.trim_silence),
+        trim_silence=bool(settings.trim_silence) and settings.speech is False,
         telephone=settings.telephone,
         speech=settings.speech is not False,
     )

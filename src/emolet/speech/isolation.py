@@ -107,15 +107,15 @@ def _sound(power: Tensor, probabilities: Tensor) -> tuple[Tensor, Tensor]:
     """The frames well within speech or near it and above the noise; and each frame's dB below the speech."""
     speech = _lasting(probabilities > _LIKELY)
     possible = _lasting(probabilities > _POSSIBLE) & _widened(speech, _POSSIBLE_REACH)
-    near = _widened(possible, _REACH)
     level = (power * speech).sum() / speech.sum().clamp(min=1)
     depths = -10 * ((power + _TINY) / (level + _TINY)).log10()
     # The median depth of the pauses, and their floor. Both are infinite if there are no pauses.
-    places = ((~near).sum() * torch.tensor([0.5, 0.9])).long()
-    noise, floor = depths.where(~near, torch.inf).sort().values.gather(0, places) - _ABOVE_NOISE
+    pauses = ~_widened(possible, _MARGIN)
+    places = (pauses.sum() * torch.tensor([0.5, 0.9])).long()
+    noise, floor = depths.where(pauses, torch.inf).sort().values.gather(0, places) - _ABOVE_NOISE
     # The detector can lose a voice that shouts or sobs on. That is loud, and unlike noise it rises and falls.
     loud = _widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
-    near = near | _touching(loud, speech)
+    near = _widened(possible, _REACH) | _touching(loud, speech)
     within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
     return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS))), depths
 

@@ -13,7 +13,7 @@ from emolet.config.training import Degradation
 from emolet.corpora.audio.preprocessing import levelled
 from emolet.corpora.clips import Clips
 
-_SNR_DB = (5, 35)
+_SNR_DB = (10, 40)
 # The noise's power falls as this power of the frequency: 0 is white, 1 pink and 2 brown. It is flat
 # below the knee, or brown noise would spend itself under the lowest band.
 _SLOPE = (0, 2)

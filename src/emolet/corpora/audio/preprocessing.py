@@ -57,7 +57,7 @@ def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whol
     """As `prepare`. With `whole` nothing is cut out, so that times stay those of the recording."""
     wave = np.asarray(wave, dtype=np.float32)
     wave = wave - _offset(wave)
-    if preprocessing.trim_silence and not (preprocessing.speech or whole):
+    if preprocessing.trim_silence and not whole:
         wave = _trim(wave, rate)
     if preprocessing.telephone:
         wave, rate = through_telephone(_resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
