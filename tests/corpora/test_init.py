@@ -40,7 +40,7 @@ def test_the_study_has_folds_that_the_table_supports(corpus, study, speakers, pr
     corpus(rows(speakers))
     written, manifest = study("labels.csv")
     assert (written["protocols"], written["folds"]) == ([protocol], folds)
-    assert Study.parse(written).system("lfst").degrades_waves
+    assert Study.parse(written).system("lfst").training.degradation
     splits = [make_split(manifest, protocol, folds, seed) for seed in range(written["seeds"])]
     assert sum((split["part"] == "test").sum() for split in splits) == 24
 

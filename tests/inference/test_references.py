@@ -41,7 +41,7 @@ class Bench:
         system, folder = self.system(name, **model), self.folder / (name + variant)
         features = system.cached and self.folder / f"{system.cached.kind}.parquet"
         if features and not features.exists():
-            write_features(system.cached, self.clips, features)
+            write_features(system.cached, self.clips, features, system.training.degradation)
         if not folder.exists():
             with pytest.MonkeyPatch.context() as patch:
                 patch.delattr(pretrained, "load_network")

@@ -120,11 +120,14 @@ def test_systems_that_learn_from_more_than_the_training_part_are_named(tmp_path)
         )
 
 
-def test_noise_for_a_whole_study_is_noted_only_of_the_systems_that_hear_it(tmp_path):
-    study = Study(training={"noise": 0.5})
+def test_noise_in_an_earlier_study_is_noted_only_of_the_systems_that_heard_it(tmp_path):
+    study = Study(recipe="clean", training={"noise": 0.5})
     settings = {name: study.system(name).model_dump(mode="json") for name in ("stft", "mlp")}
     cells = write_full_study(tmp_path, dict.fromkeys(settings, 0.7), settings=settings, seeds=1)
-    assert "noise or narrow channels: stft." in write_tables(cells, tmp_path)
+    assert "noise, echo or narrow channels: stft and mlp." in write_tables(cells, tmp_path)
+    for file in (cell.folder / "cell.json" for cell in cells):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 3}))
+    assert "noise, echo or narrow channels: stft." in write_tables(cells, tmp_path)
 
 
 def test_a_system_keeps_its_look_where_others_are_missing(contests):
@@ -218,11 +221,11 @@ def test_cost_does_without_the_measure_of_a_diverged_cell(contests):
     assert rows.loc["stft", ["parameters", "latency_ms"]].isna().all()
 
 
-def test_robustness_has_a_column_a_condition(contests):
+def test_robustness_has_a_row_for_each_condition(contests):
     table = tables(robustness, contests)["robustness_berlin_speaker"]
     conditions = ["clean", "10 dB SNR", "0 dB SNR", "simulated telephone", "demo (synthetic)"]
-    assert table.shown.columns.tolist() == ["System", *conditions]
-    assert table.shown.iloc[-1].tolist() == ["(guessing)", *["33.3"] * 5]
+    assert table.shown["Audio"].tolist() == conditions
+    assert table.shown["(guessing)"].tolist() == ["33.3"] * 5
     rows = table.rows.query("system == 'lfst'")
     assert rows.query("snr_db == 0")["uar"].item() == pytest.approx(1 / 3)
     assert rows.query("condition != 'noise'")["accuracy"].tolist() == pytest.approx(

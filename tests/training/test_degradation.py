@@ -78,7 +78,7 @@ def test_a_cached_front_end_and_a_learned_one_hear_the_same_views(clips, tmp_pat
 @pytest.mark.parametrize("name", ["stft", "lfst", "ktransform_linear", "dual_stream", "svm", "lfst_whisper"])
 def test_all_systems_are_degraded_alike_and_keep_their_cache_and_gan(name):
     default, clean = Study().system(name), Study().system(f"{name}+clean")
-    assert default.training.degradation == Study().system("whisper").training.degradation is not None
+    assert default.training.degradation == Study().system("logmel").training.degradation is not None
     assert clean.training.degradation is Study().system(f"{name}+paper").training.degradation is None
     assert (default.cached, default.gan) == (clean.cached, clean.gan)
     assert Study().system(f"{name}+robust") == default

@@ -97,7 +97,7 @@ def test_short_clips_loop_to_the_crop_and_long_ones_do_not():
     sizes = np.array([3, 9])
     store = Store.of(np.arange(12, dtype=np.float32), sizes, torch.device("cpu"))
     (batch,) = training_batches(sizes, 2, 7, np.random.default_rng(0), looping=True)
-    values, lengths = store.cut(batch.rows, batch)
+    values, lengths = store.cut(batch)
     short, long = values[batch.rows.argsort()].tolist()
     assert lengths.tolist() == [7, 7] and short == [0, 1, 2, 0, 1, 2, 0]
     assert np.diff(long).tolist() == [1] * 6 and long[0] >= 3

@@ -77,9 +77,9 @@ def test_the_rule_of_thumb_for_a_step_allows_for_a_slower_gpu_than_an_h100(syste
     assert 1.5 < step_ms / h100_ms < 4
 
 
-def megabytes_with(encoder, system="whisper", dataset="emodb"):
+def megabytes_with(encoder, system="whisper", dataset="emodb", recipe="clean"):
     part = "frontend" if system == "whisper" else "model"
-    own = {"own": {"base": system, part: {"encoder": str(encoder)}}}
+    own = {"own": {"base": system, "recipe": recipe, part: {"encoder": str(encoder)}}}
     graph = Graph(Study.parse({"datasets": [dataset], "systems": ["own"], "definitions": own, "seeds": 1}))
     return {type(job): Requests(graph.study).megabytes(job) for job in graph.jobs.values()}
 
@@ -103,11 +103,13 @@ def test_every_job_that_loads_an_encoder_asks_for_its_memory(system, tmp_path):
         assert more[Cell] - less[Cell] < 300 and more[Dataset] == less[Dataset]
 
 
-def test_a_cell_asks_for_the_cache_of_its_encoder():
+@pytest.mark.parametrize(("recipe", "views"), [("clean", 1), ("default", 3)])
+def test_a_cell_asks_for_the_cache_of_its_encoder(recipe, views):
     less, more = (
-        megabytes_with(name, dataset="audiomnist") for name in ("a/whisper-tiny", "a/whisper-small")
+        megabytes_with(name, "whisper", "audiomnist", recipe)
+        for name in ("a/whisper-tiny", "a/whisper-small")
     )
-    assert more[Cell] - less[Cell] == pytest.approx(30_000 * 4e-6 * (46_080 - 15_360), abs=100)
+    assert more[Cell] - less[Cell] == pytest.approx(views * 30_000 * 4e-6 * (46_080 - 15_360), abs=100)
 
 
 def test_a_copy_from_the_hub_tells_more_than_its_name(tmp_path, monkeypatch):

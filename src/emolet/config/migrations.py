@@ -9,7 +9,7 @@ _NEW_KEYS: dict[int, dict[str, dict[str, Any]]] = {
         "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
     },
     3: {"training": {"noise": 0, "narrowing": 0}},
-    4: {"training": {"echo": 0, "views": 8, "clean_share": 0.3}},
+    4: {"training": {"echo": 0, "views": 4, "clean_share": 0.5}},
 }
 # Before version 4, these trained on clean audio whatever their settings said.
 _NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")

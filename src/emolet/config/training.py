@@ -11,7 +11,7 @@ class Degradation(Settings):
     """Training hears a clip clean, or in one of its `views`, in which each change has its chance."""
 
     views: int = Field(4, ge=1, le=100)
-    clean_share: float = Field(0.3, ge=0, lt=1)
+    clean_share: float = Field(0.5, ge=0, lt=1)
     noise: float = Field(0.0, ge=0, le=1)
     narrowing: float = Field(0.0, ge=0, le=1)
     echo: float = Field(0.0, ge=0, le=1)

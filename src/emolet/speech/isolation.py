@@ -29,6 +29,7 @@ _MARGIN = 3  # What stays of a long pause.
 # In dB: sound lies so far above the noise in the pauses, but within these depths below the speech.
 _ABOVE_NOISE = 6
 _SOUND_DEPTHS = (10, 40)
+_SILENCE_DEPTH = 80  # No microphone gives this, and under a logarithm a few such frames outweigh the speech.
 # A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
 _CLICK_RATIOS = (4, 2)
 _CLICK_NEIGHBOURS = 2
@@ -77,7 +78,7 @@ class SpeechIsolator(nn.Module):
                 | _narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
                 | (wave.abs().max() > _UNUSUAL_CLICK * peak)
             )
-        kept = _widened(~pauses, _MARGIN) | ~changed
+        kept = (_widened(~pauses, _MARGIN) & (depths < _SILENCE_DEPTH)) | ~changed
         return Speech(mended.where(changed, wave), kept[torch.arange(samples) // self.frame], found)
 
 

@@ -107,9 +107,7 @@ def _channels(system: System) -> int:
 def _input_megabytes(system: System, size: Size) -> float:
     """Mapped files count too: a job that cannot keep them in memory reads them again in every epoch."""
     cache = _cache_megabytes(system.cached, size) if system.cached else 0
-    # A model that is solved in one go takes two more copies of its arrays.
-    copies = 3 if system.cached and system.cached.gives == "array" else 1
-    return copies * cache * _views(system.training.degradation) + system.reads_waves * size.megabytes
+    return cache * _views(system.training.degradation) + system.reads_waves * size.megabytes
 
 
 def _views(degradation: Degradation | None) -> int:

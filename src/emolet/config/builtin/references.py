@@ -68,6 +68,8 @@ class ProbeKeys(Settings):
 
 class ProbeSettings(ProbeKeys, SolvedSettings):
     implementation = "emolet.models.probe:ProbeClassifier"
+    # Each view takes a pass through the encoder, which was itself trained on noisy audio.
+    when_degraded = {"training": {"views": 2}}
 
     kind: str = "probe"
 

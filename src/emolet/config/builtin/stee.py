@@ -74,6 +74,8 @@ class STEESettings(ModelSettings):
 
     implementation = "emolet.models.stee_classifier:STEEClassifier"
     recipes = RECIPES
+    # Degraded views take the place of some weight decay, and are harder to fit in the same epochs.
+    when_degraded = {"training": {"learning_rate": 2.5e-3, "weight_decay": 0.1}}
     sizes = SIZES
 
     kind: str = "stee"
