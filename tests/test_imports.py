@@ -15,6 +15,7 @@ SOURCE = Path(__file__).parents[1] / "src"
         ("analysis.cells", "numpy pandas torch"),
         ("analysis.metrics", "pandas scipy torch"),
         ("analysis.tables", "scipy.stats torch"),
+        ("corpora.clips", "torch"),
         ("descriptors.summary", "torch"),
     ],
 )
@@ -35,6 +36,7 @@ def test_imports_stay_light(module, heavy):
             ("analysis", "figures", "report", "corpora", "descriptors", "config"),
             ("torch", "emolet.frontends", "emolet.models", "emolet.training"),
         ),
+        (("speech",), ("emolet.corpora", "emolet.config", "emolet.training", "soundfile")),
         (("training", "inference", "measures"), ("snakemake", "emolet.workflow", "emolet.report")),
     ],
 )
