@@ -91,6 +91,17 @@ def test_a_file_or_window_without_speech_has_empty_fields(cell, model, capsys):
     assert list(table["predicted"].fillna("")) == ["", "sad"]
 
 
+def test_a_class_that_is_not_speech_can_be_predicted(cell, tmp_path):
+    table = pd.read_csv(cell / "labels.csv").assign(file=lambda rows: rows["file"].map(cell.joinpath))
+    for row in range(1, 48, 2):
+        soundfile.write(tmp_path / f"{row}.wav", np.roll(HISS, row), RATE)
+        table.loc[row, ["file", "label"]] = tmp_path / f"{row}.wav", "hiss"
+    table.to_csv(tmp_path / "labels.csv", index=False)
+    clips = clips_of(tmp_path / "labels.csv", tmp_path / "clips", speech=True)
+    model = emolet.load(train(tiny_system("logmel", "clean"), clips, tmp_path) / "model.safetensors")
+    assert model.predict(HISS, RATE)["predicted"][0] == "hiss"
+
+
 def test_the_exported_graph_finds_the_speech_too(cell, model, tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
     assert main(["export", str(cell / "model.safetensors"), "-o", str(tmp_path / "model.onnx")]) == 0

@@ -15,7 +15,7 @@ from emolet.speech.detector import load_detector
 from tests.small_corpus import RATE, utterance
 
 SPEECH = Preprocessing(sample_rate=RATE, speech=True)
-WHOLE_CLIPS = Preprocessing(sample_rate=RATE, cut_pauses=True)
+WHOLE_CLIPS = Preprocessing(sample_rate=RATE, usual_pause=0.45)
 WORDS = utterance("angry", 0)
 
 
@@ -79,6 +79,14 @@ def test_a_click_does_not_set_the_level(name):
     plain, clicked = (prepare(wave, RATE, SPEECH) for wave in (WORDS, with_click(WORDS, name, RATE)))
     assert len(clicked) == len(plain) and np.abs(clicked).max() < 2 * np.abs(plain).max()
     assert np.median(clicked / plain) == pytest.approx(1, abs=0.03)
+
+
+@pytest.mark.parametrize("before", [True, False])
+def test_a_loud_beep_beside_the_speech_goes(before):
+    beep, gap = 10 * np.abs(WORDS).max() * np.sin(np.arange(0.3 * RATE) * 0.8), hiss(0.1, 50)
+    found = prepare(np.r_[beep, gap, WORDS] if before else np.r_[WORDS, gap, beep], RATE, SPEECH)
+    assert np.abs(found).max() == pytest.approx(np.abs(prepare(WORDS, RATE, SPEECH)).max(), rel=0.05)
+    assert len(found) == pytest.approx(len(WORDS), abs=0.15 * RATE)
 
 
 def test_a_loud_noise_in_a_pause_does_not_set_the_level():

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import Preprocessing, prepare
+from emolet.corpora.audio import Preprocessing
 from emolet.corpora.audio.preprocessing import prepare_clip
 from emolet.corpora.check import check_corpus
 from emolet.corpora.listing import local_root
@@ -66,9 +66,12 @@ def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path)
         if report.warnings:
             print(report.problems(), file=sys.stderr)
 
-        samples = _write_audio(report.clips, spool, preprocessing, folder / "audio.f32")
+        samples, lacking = _write_audio(report.clips, spool, preprocessing, folder / "audio.f32")
     manifest = report.clips[_COLUMNS].assign(
-        clustered=bool(settings.clusters), offset=np.cumsum(samples) - samples, samples=samples
+        clustered=bool(settings.clusters),
+        offset=np.cumsum(samples) - samples,
+        samples=samples,
+        lacks_speech=lacking,
     )
     with atomic_path(folder / "manifest.parquet") as partial:
         manifest.to_parquet(partial, index=False)
@@ -93,13 +96,14 @@ def _is_speech(clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessin
 
 def _write_audio(
     clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessing, path: Path
-) -> np.ndarray:
-    """Write the clips end to end, one in memory at a time, and return their lengths."""
-    samples = []
+) -> tuple[np.ndarray, list[bool]]:
+    """Write the clips end to end, one in memory at a time. Returns their lengths, and which lack speech."""
+    samples, lacking = [], []
     with atomic_path(path) as partial, partial.open("wb") as store:
         decoded = tqdm(_spooled(clips, spool), "Preparing", len(clips), unit=" clips", delay=2, disable=None)
         for original, rate in decoded:
-            wave = prepare(original, rate, preprocessing)
+            wave, lacks_speech = prepare_clip(original, rate, preprocessing)
             store.write(wave.astype(_SAMPLE).tobytes())
             samples.append(len(wave))
-    return np.array(samples, dtype=np.int64)
+            lacking.append(lacks_speech)
+    return np.array(samples, dtype=np.int64), lacking

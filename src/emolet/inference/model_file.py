@@ -97,11 +97,15 @@ def _checksum(header: dict[str, Any], weights: dict[str, torch.Tensor]) -> str:
 
 def _speech_keys(header: dict[str, Any]) -> dict[str, Any]:
     """Before version 4, a model trained on whole clips, and only its dataset's name tells what they held."""
-    provenance = header["provenance"]
-    corpus = CORPORA.get(str(provenance.get("dataset")).removesuffix("_telephone"))
+    provenance, preprocessing = header["provenance"], header["preprocessing"]
+    name = str(provenance.get("dataset")).removesuffix("_telephone")
+    corpus = CORPORA.get(name)
+    # Trimming leaves breaths and hum. Of an unknown corpus, a pause that stays would do more harm than a cut.
+    loosely_cut = preprocessing.get("trim_silence") or (corpus is not None and name not in ("emodb", "fsdd"))
     may_be_speech = not provenance.get("synthetic") and (corpus or {}).get("speech", True)
     return {
-        "preprocessing": header["preprocessing"] | {"cut_pauses": may_be_speech},
+        "preprocessing": preprocessing
+        | ({"usual_pause": 1.2 if loosely_cut else 0.45} if may_be_speech else {}),
         "needs_speech": may_be_speech and corpus is not None,
     }
 

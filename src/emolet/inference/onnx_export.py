@@ -56,8 +56,8 @@ class _Preparation(nn.Module):
         super().__init__()
         settings, self.needs_speech = card.preprocessing, card.needs_speech
         self.speech, self.isolator = settings.speech, None
-        if settings.speech or settings.cut_pauses:
-            self.isolator = SpeechIsolator(settings.sample_rate, settings.usual_end)
+        if settings.speech or settings.usual_pause:
+            self.isolator = SpeechIsolator(settings.sample_rate, settings.usual_pause)
             self.isolator.detector = detector = deepcopy(self.isolator.detector)
             detector.lstm = _LSTMNode(detector.lstm)  # type: ignore[assignment]
 

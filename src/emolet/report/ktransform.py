@@ -182,9 +182,7 @@ def _kernel_plots(contest: Contest, cells: pd.DataFrame) -> Iterator[Plot]:
 def _notes(contest: Contest, rows: pd.DataFrame) -> list[str]:
     notes = corpus_caveats(contest)
     if contest.first.reader == "fsdd":
-        notes.append(
-            "The recipe clean, on which default builds, was tuned on the validation part of FSDD's official split."
-        )
+        notes.append("The recipe clean was tuned on the validation part of FSDD's official split.")
     if "diverged" in rows and rows["diverged"].any():
         notes.append(f"{DAGGER} So many of the cells diverged. They are in no score.")
     return notes

@@ -30,6 +30,9 @@ _MARGIN = 3  # What stays of a long pause.
 _ABOVE_NOISE = 6
 _SOUND_DEPTHS = (10, 40)
 _SILENCE_DEPTH = 80  # No microphone gives this, and under a logarithm a few such frames outweigh the speech.
+# A beep or a knock lies so far above the louder frames of the speech: beside it, or within it.
+# A shouted syllable that the detector misses can come near the first.
+_INTRUSION_HEIGHTS = (11, 18)
 # A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
 _CLICK_RATIOS = (4, 2)
 _CLICK_NEIGHBOURS = 2
@@ -49,13 +52,13 @@ class Speech(NamedTuple):
 class SpeechIsolator(nn.Module):
     """Takes one `wave[N]` at `rate`.
 
-    A model that trained on whole clips expects their usual pauses. With `usual_end`, the seconds of pause
+    A model that trained on whole clips expects their usual pauses. With `usual_pause`, the seconds of pause
     that such a clip may have at an end, a clip stays as it is unless it has more than a studio would leave.
     """
 
-    def __init__(self, rate: int, usual_end: float | None = None) -> None:
+    def __init__(self, rate: int, usual_pause: float | None = None) -> None:
         super().__init__()
-        self.usual_end, self.frame = usual_end, round(_FRAME_SECONDS * rate)
+        self.usual_pause, self.frame = usual_pause, round(_FRAME_SECONDS * rate)
         self.detector = load_detector(2 * self.frame)
 
     def forward(self, wave: Tensor) -> Speech:
@@ -64,30 +67,32 @@ class SpeechIsolator(nn.Module):
         mended, numbers = frames.flatten()[:samples], torch.arange(frames.shape[0])
         peak = mended.abs().max().clamp(min=_TINY)
         probabilities = self.detector(mended * (_DETECTOR_PEAK / peak))[numbers // 2]
-        sound, depths = _sound((frames / peak).var(1), probabilities)
+        speech, possible = (_lasting(probabilities > least) for least in (_LIKELY, _POSSIBLE))
+        depths, intrusions = _depths((frames / peak).var(1), speech, possible)
+        sound = _sound(depths, speech, possible) & ~intrusions
         so_far = sound.long().cumsum(0)
         before, after = so_far == 0, (so_far == so_far[-1]) & ~sound
         pauses = _widened(~_widened(sound, _LONG_PAUSE), _LONG_PAUSE)
         changed = found = _lasting(probabilities > _SURE).any()
-        if self.usual_end is None:
+        if self.usual_pause is None:
             pauses = pauses | before | after
         else:
             changed = found & (
-                (torch.maximum(before.sum(), after.sum()) > self.usual_end / _FRAME_SECONDS)
+                (torch.maximum(before.sum(), after.sum()) > self.usual_pause / _FRAME_SECONDS)
                 | _narrowed(~sound & ~before & ~after, _UNUSUAL_PAUSE).any()
                 | _narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
                 | (wave.abs().max() > _UNUSUAL_CLICK * peak)
             )
-        kept = (_widened(~pauses, _MARGIN) & (depths < _SILENCE_DEPTH)) | ~changed
+        kept = (_widened(~pauses, _MARGIN) & (depths < _SILENCE_DEPTH) & ~intrusions) | ~changed
         return Speech(mended.where(changed, wave), kept[torch.arange(samples) // self.frame], found)
 
 
 @torch.inference_mode()
 def isolate_speech(
-    wave: np.ndarray, rate: int, usual_end: float | None
+    wave: np.ndarray, rate: int, usual_pause: float | None
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """`SpeechIsolator` for arrays."""
-    speech = SpeechIsolator(rate, usual_end)(torch.from_numpy(wave))
+    speech = SpeechIsolator(rate, usual_pause)(torch.from_numpy(wave))
     return speech.wave.numpy(), speech.kept.numpy(), bool(speech.found)
 
 
@@ -104,21 +109,31 @@ def _without_clicks(frames: Tensor) -> Tensor:
     return frames.clamp(-limits, limits)
 
 
-def _sound(power: Tensor, probabilities: Tensor) -> tuple[Tensor, Tensor]:
-    """The frames well within speech or near it and above the noise; and each frame's dB below the speech."""
-    speech = _lasting(probabilities > _LIKELY)
-    possible = _lasting(probabilities > _POSSIBLE) & _widened(speech, _POSSIBLE_REACH)
-    level = (power * speech).sum() / speech.sum().clamp(min=1)
-    depths = -10 * ((power + _TINY) / (level + _TINY)).log10()
-    # The median depth of the pauses, and their floor. Both are infinite if there are no pauses.
+def _depths(power: Tensor, speech: Tensor, possible: Tensor) -> tuple[Tensor, Tensor]:
+    """Each frame's dB below the speech, and the frames that are too loud to belong to it."""
+    decibels = 10 * (power + _TINY).log10()
+    above = decibels - _quantile(decibels, speech, 0.85)
+    intrusions = (above > _INTRUSION_HEIGHTS[1]) | ((above > _INTRUSION_HEIGHTS[0]) & ~possible)
+    intrusions = _widened(intrusions, _CLICK_NEIGHBOURS)
+    own = speech & ~intrusions
+    return 10 * ((power * own).sum() / own.sum().clamp(min=1) + _TINY).log10() - decibels, intrusions
+
+
+def _sound(depths: Tensor, speech: Tensor, possible: Tensor) -> Tensor:
+    """The frames well within speech, and those near it that stand out from the noise."""
+    possible = possible & _widened(speech, _POSSIBLE_REACH)
     pauses = ~_widened(possible, _MARGIN)
-    places = (pauses.sum() * torch.tensor([0.5, 0.9])).long()
-    noise, floor = depths.where(pauses, torch.inf).sort().values.gather(0, places) - _ABOVE_NOISE
+    noise, floor = (_quantile(depths, pauses, share) - _ABOVE_NOISE for share in (0.5, 0.9))
     # The detector can lose a voice that shouts or sobs on. That is loud, and unlike noise it rises and falls.
     loud = _widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
     near = _widened(possible, _REACH) | _touching(loud, speech)
     within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
-    return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS))), depths
+    return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS)))
+
+
+def _quantile(values: Tensor, chosen: Tensor, share: float) -> Tensor:
+    """Infinite if none is chosen."""
+    return values.where(chosen, torch.inf).sort().values.gather(0, (share * chosen.sum()).long()[None])
 
 
 def _touching(marks: Tensor, others: Tensor) -> Tensor:

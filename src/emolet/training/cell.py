@@ -34,6 +34,8 @@ from emolet.training.features import read_examples, read_features
 from emolet.training.loop import Part, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
 
+_MOST_WITHOUT_SPEECH = 0.2
+
 
 def train_cell(
     system: System,
@@ -101,7 +103,7 @@ def train_cell(
             labels=tuple(labels),
             system=system,
             preprocessing=clips.preprocessing,
-            needs_speech=clips.preprocessing.speech,
+            needs_speech=clips.preprocessing.speech and _is_all_speech(manifest.iloc[train]),
             bandwidth=clips.bandwidth,
             temperature=fit_temperature(predict_logits(model, parts[1].examples), parts[1].targets),
             validation=record["validation"],
@@ -126,6 +128,11 @@ def train_cell(
         report("diverged: the loss is not finite")
     write_json(folder / RECORD_FILE, record)
     (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+
+
+def _is_all_speech(clips: pd.DataFrame) -> bool:
+    """A class such as laughter or crying could never be predicted if only speech got a label."""
+    return bool(clips.groupby("label")["lacks_speech"].mean().max() <= _MOST_WITHOUT_SPEECH)
 
 
 def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:

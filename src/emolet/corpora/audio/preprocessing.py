@@ -23,22 +23,15 @@ TRIM_MARGIN_SECONDS = 0.1
 class Preprocessing(Settings):
     """All that `prepare` does to a clip. Model files store it.
 
-    With `speech`, a clip is cut to its speech, whose power sets the level. `cut_pauses` is for models that
-    trained on whole clips: it cuts only clips with unusual pauses or clicks, and the peak sets the level.
+    With `speech`, a clip is cut to its speech, whose power sets the level. A model that trained on whole
+    clips of speech has a `usual_pause` instead: the seconds that a clip may have at an end and stay whole.
     """
 
     sample_rate: int = Field(16_000, gt=0)
     trim_silence: bool = False
     telephone: bool = False
     speech: bool = False
-    cut_pauses: bool = False
-
-    @property
-    def usual_end(self) -> float | None:
-        """The seconds of pause that a whole clip may have at an end. Trimming leaves breaths and hum."""
-        if self.speech:
-            return None
-        return 1.2 if self.trim_silence else 0.45
+    usual_pause: float | None = Field(None, gt=0)
 
 
 class Prepared(NamedTuple):
@@ -62,12 +55,12 @@ def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whol
     if preprocessing.telephone:
         wave, rate = through_telephone(_resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
     wave = _resample(wave, rate, preprocessing.sample_rate)
-    if not (preprocessing.speech or preprocessing.cut_pauses):
+    if not (preprocessing.speech or preprocessing.usual_pause):
         return Prepared(levelled(wave, preprocessing), False)
 
     from emolet.speech.isolation import isolate_speech  # It imports torch, which other corpora need not.
 
-    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_end)
+    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
     wave = wave - _offset(wave[kept])
     wave = wave / _scale(wave[kept], preprocessing)
     return Prepared(wave if whole else wave[kept], not found)
