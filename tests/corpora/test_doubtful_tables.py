@@ -12,6 +12,7 @@ import pytest
 
 from emolet.commands import check
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.audio import probe_audio
 from emolet.corpora.listing import list_recordings
 from emolet.errors import InputError
 
@@ -172,6 +173,7 @@ def test_punctuation_alone_makes_no_list(listed):
 
 
 NAMES = [["anna", "ben", "Xiu", "Ngozi"][n // 6] for n in ROWS]
+SURNAMES = [["Okafor", "Schmidt", "Nguyen", "Rossi"][n // 6] for n in ROWS]
 CODES = [f"F0{speaker}" for speaker in SPEAKERS]
 
 
@@ -184,13 +186,15 @@ CODES = [f"F0{speaker}" for speaker in SPEAKERS]
             for name in ("SpkrID", "talker", "actor_no", "Agent", "source speaker", "Sprecher")
         ),
         *((name, SPEAKERS) for name in ("client_id", "col3", "PID")),
+        *((name, SURNAMES) for name in ("Speakers", "actors", "Speaker (anonymised)", "speaker_hash")),
+        *((name, SURNAMES) for name in ("speaker_uuid", "voice_talent", "spoken_by", "Surname", "voice")),
         ("Mitarbeiter", NAMES),
         ("Kennung", CODES),
     ],
 )
 def test_a_column_of_speakers_is_not_passed_over(listed, name, cells, others):
     columns = {name: cells} | others
-    with pytest.raises(InputError, match=f"'{name}' may name the speakers"):
+    with pytest.raises(InputError, match=f"'{re.escape(name)}' may name the speakers"):
         listed(columns)
     assert values(listed(columns, columns={"speaker": name}), "speaker") == cells
     assert set(values(listed(columns, columns={"speaker": ""}), "speaker")) == {""}
@@ -246,6 +250,60 @@ def test_harmless_columns_change_nothing(listed, voices):
     plain = listed(voices).recordings
     assert len(plain) == 24
     assert listed(HARMLESS | voices).recordings == plain
+
+
+@pytest.fixture
+def audio(record):
+    """FILES, each of 2 s."""
+    return [record(file, seconds=2) for file in FILES]
+
+
+@pytest.mark.parametrize("voices", [{}, {"speaker": SPEAKERS}])
+@pytest.mark.parametrize(
+    "columns",
+    [
+        HARMLESS,
+        *({name: ["60", "75"], "Duration": ["2"]} for name in ("Size in KB", "words in clip", "cm from mic")),
+        {"length in samples": ["32000"], "duration": ["2"]},
+        {"start_length": ["1"]},
+        {"quality": ["1", "2"], "n_samples": ["32000"]},
+        {"recorded": ["10:05", "10:20"], "uploaded": ["14:05"]},
+        {"call_start": ["10:05:00"], "call_end": ["10:05:40"]},
+        *({a: ["1", "2"], b: ["3", "4", "5"]} for a, b in (("A", "V"), ("p1", "p2"), ("min", "max"))),
+        *({a: ["0.1"], b: ["0.8"]} for a, b in (("p1", "p2"), ("min", "max"))),
+        {"native speaker": ["yes", "no"], "second speaker": ["Y", "N"], "num_speakers": ["1", "2"]},
+        {"tone of voice": ["warm", "flat"], "voice": ["modal", "breathy", "creaky", "modal"]},
+    ],
+)
+def test_harmless_columns_change_nothing_beside_audio(listed, audio, columns, voices):
+    assert listed(columns | voices).recordings == listed(voices).recordings
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "per_second"),
+    [
+        *((*pair.split("/"), 1) for pair in ("t_on/t_off", "utt_on/utt_off", "seg_s/seg_e", "cut_a/cut_b")),
+        *((*pair.split("/"), 1) for pair in ("turn_st/turn_ed", "inicio/final", "min/max")),
+        *(("first_sample", "last_sample", per_second) for per_second in (1, 16_000)),
+        ("cut_a", "cut_b", 1000),
+    ],
+)
+@pytest.mark.parametrize("last", [1.3, 9])
+def test_rising_numbers_that_fit_their_files_may_be_spans(listed, audio, start, end, per_second, last):
+    ends = [1 + n / 100 for n in ROWS[:-1]] + [last]
+    columns = {start: [f"{0.2 * per_second:g}"], end: [f"{time * per_second:g}" for time in ends]}
+    with pytest.raises(InputError, match=f"may give spans.*--column start={start} --column end={end} "):
+        listed(columns)
+    assert set(spans(listed(columns, columns={"start": "", "end": ""}))) == {(None, None)}
+
+
+def test_few_files_are_opened_and_only_for_rising_numbers(listed, audio, monkeypatch):
+    opened = []
+    monkeypatch.setattr("emolet.corpora.audio.probe_audio", lambda f: opened.append(f) or probe_audio(f))
+    listed({"A": ["1", "5"], "V": ["3"]})
+    assert not opened
+    listed({"A": ["1", "2"], "V": ["3"]})
+    assert len(opened) == 5
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import soundfile
 
 import emolet
 from emolet.corpora.audio import decoding, probe_audio, read_audio
-from emolet.corpora.files import files_by_name
+from emolet.corpora.files import audio_files, files_by_name
 from emolet.errors import InputError
 from tests.media import encode, voice
 
@@ -314,3 +314,15 @@ def test_audio_is_preferred_to_its_video(write, tmp_path):
     for name in ("a.flv", "a.mp3", "a.mp4", "b.mp4", "b.wav"):
         write(name, b"")
     assert [file.name for file in files_by_name(tmp_path, "[ab]").values()] == ["a.mp3", "b.wav"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "law"), [(".ul", "ULAW"), (".ulaw", "ULAW"), (".al", "ALAW"), (".ALAW", "ALAW")]
+)
+def test_headerless_g711_is_read_at_8_khz(tmp_path, suffix, law):
+    path = tmp_path / f"call{suffix}"
+    wave = np.r_[np.zeros(2000), 0.5 * np.sin(np.arange(10_001) / 3)]
+    soundfile.write(path, wave, 8000, law, format="RAW")
+    read, rate = read_audio(path)
+    assert rate == 8000 and audio_files(tmp_path) == [path]
+    np.testing.assert_allclose(read, wave, atol=0.02)

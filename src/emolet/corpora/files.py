@@ -12,6 +12,7 @@ from emolet.errors import InputError
 # Telephone audio that only its suffix describes, with FFmpeg's name for it. libsndfile knows the others.
 HEADERLESS = {
     **{".g722": "g722", ".722": "g722", ".g729": "g729", ".sln": "sln"},
+    **{".ul": "mulaw", ".ulaw": "mulaw", ".al": "alaw", ".alaw": "alaw"},
     **dict.fromkeys((".gsm", ".vox", ".au", ".snd")),
 }
 # Audio that nothing describes.
@@ -25,6 +26,7 @@ AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist"),
     *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".m4b", ".aac", ".wma", ".mka", ".weba", ".wv", ".ape"),
     *(".mp2", ".ac3", ".spx", ".amr", ".awb", ".3ga", ".g722", ".722", ".g729", ".sln", ".gsm", ".vox"),
+    *(".ul", ".ulaw", ".al", ".alaw"),
     *_VIDEO_SUFFIXES,
 )
 # How files of sound or video start. Bare MP3 and AAC frames have no such mark.

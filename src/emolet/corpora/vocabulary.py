@@ -28,7 +28,9 @@ _EMOTION = re.compile(
     r"wut|wütend|ärger|freude|trauer|traurig|angst|ekel|langeweile|colère|joie|tristesse|peur|neutre|"
     r"ira|alegr[ií]a|tristeza|miedo|neutro|rabbia|gioia|paura"
 )
-_CODE = re.compile(rf"(?!class|label|cat|cluster|level|type|grade)\D*\d.*|({SPEAKER}|subject)[ _-].*")
+# `Q1` to `Q4` are the quadrants of valence and arousal, and `01_low` is a numbered class.
+_CLASS = r"class|label|cat|cluster|level|type|grade|q[1-4]$|\d+[\W_]*[^\W\d_]{2,}\D*$"
+_CODE = re.compile(rf"(?!{_CLASS})\D*\d.*|({SPEAKER}|subject)[ _-].*")
 _FIRST_NAME = re.compile(
     "adam|ahmed|alex|ali|alice|amy|ana|andrea|andreas|ann|anna|anne|ben|bob|carl|carla|carlos|carol|"
     "charlie|chen|chris|clara|dan|daniel|dave|david|dora|elena|emily|emma|eric|erin|eva|eve|fatima|frank|"
@@ -63,7 +65,7 @@ def emotions_in(name: str) -> set[str]:
 
 
 def look_like_people(names: set[str]) -> bool:
-    """Whether most `names` are codes such as `F03`, or a fair share are common first names."""
+    """Whether most `names` are codes such as `F03`, or two and a fair share are common first names."""
     codes = sum(bool(_CODE.fullmatch(fold(name))) and not emotions_in(name) for name in names)
     first_names = sum(any(map(_FIRST_NAME.fullmatch, words(name))) for name in names)
-    return codes > len(names) / 2 or first_names >= len(names) / 4 > 0
+    return codes > len(names) / 2 or first_names >= max(2, len(names) / 4)

@@ -28,6 +28,8 @@ _SAMPLES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl
 def decode(file: PartFile, demuxer: str | None) -> Iterator[tuple[int, int, np.ndarray]]:
     """Blocks of all audio tracks: the track's number, its rate, and float32 `[samples, channels]`."""
     options = {"format_whitelist": demuxer or _DEMUXERS, "protocol_whitelist": "none"}
+    if demuxer in ("mulaw", "alaw"):  # G.711 has this rate, but FFmpeg assumes 44.1 kHz.
+        options["sample_rate"] = "8000"
     with _logged() as log:
         try:
             container = av.open(file, "r", demuxer, container_options=options)

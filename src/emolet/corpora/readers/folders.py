@@ -93,7 +93,10 @@ def _guess_layout(levels: list[set[str]], paths: list[tuple[str, ...]]) -> list[
         return len({path[: at + 1] for path in paths}) > len(levels[at])
 
     emotional = [at for at in free if sum(map(bool, map(emotions_in, levels[at]))) >= len(levels[at]) / 3]
-    people = [at for at in free if look_like_people(levels[at]) or _mixes_emotions(paths, at)]
+    # Classes are counted from 0, or are few, as in a table's labels.
+    numbered = levels[0] in ({str(n) for n in range(min(len(levels[0]), 10))}, {"1", "2"}, {"1", "2", "3"})
+    named = [at for at in free if look_like_people(levels[at]) and not (at == 0 and numbered)]
+    people = [at for at in free if at in named or _mixes_emotions(paths, at)]
     others = [at for at in free if at not in people]
     # Of two levels that recur and tell nothing by their names, either could be the classes.
     unclear = [at for at in reversed(others) if recurs(at)]

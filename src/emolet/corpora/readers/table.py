@@ -32,10 +32,10 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     if not rows and not listing.errors:
         raise InputError(f"{table} has a header but no rows")
 
-    if suspects := list(suspect_columns(header, list(rows.values()), unused, settings.columns)):
+    files, notes = locate_files({row["file"] for row in rows.values() if row["file"]}, root)
+    if suspects := list(suspect_columns(header, list(rows.values()), unused, settings.columns, files)):
         raise InputError("\n".join(f"{table}: {suspect}" for suspect in suspects))
 
-    files, notes = locate_files({row["file"] for row in rows.values() if row["file"]}, root)
     notation = find_notation(rows.values(), header.per_second)
     for number, row in rows.items():
         try:

@@ -3,7 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise, product
+from pathlib import Path
+from typing import NamedTuple
 
 from emolet.config.corpus import Columns
 from emolet.corpora.messages import quoted
@@ -11,22 +14,35 @@ from emolet.corpora.tables.header import Header, advise
 from emolet.corpora.tables.sheets import UNCOMPUTED
 from emolet.corpora.tables.times import parse_time
 from emolet.corpora.vocabulary import SPEAKER, emotions_in, is_placeholder, look_like_people, loose, words
+from emolet.errors import InputError
 
 _ID = "id|ids|name|no|nr|num|number|code|key|idx|index|label|initials"
 # Who may be the speaker where no column names one.
 _PERSON = (
     f"{SPEAKER}|subj(ect)?|agent|caller|customer|client|user|patient|child|student|reader|narrator|"
-    "performer|interviewee|respondent|operator|employee|character|author|who|vp|pp"
+    "performer|interviewee|respondent|operator|employee|character|author|who|vp|pp|volunteer|candidate|"
+    "teacher|guest|pseudonym|surname|(first|last|full|family) ?name|(spoken|said|read|voiced) by|"
+    f"^({SPEAKER})s"
 )
-_START = r"\w*start\w*|\w*begin\w*|onset|from|in|t ?[01]|[tx] ?min|anfang|von|d[eé]but|inicio"
+_AFTER_PERSON = f"{_ID}|hash|[ug]uid|ref|alias|talent|anon|(anon|pseudon)ymi[sz]ed"
+# Values that describe a voice, and do not say whose it is.
+_TRAITS = "yes|no|y|n|true|false|modal|breathy|creaky|whisper(ed|y)?|harsh|tense|pressed|soft|loud|normal"
+# Within a phrase, as in `Size in KB`, "in" and "from" mark no start.
+_START = (
+    r"\w*start\w*|\w*begin\w*|onset|t ?[01]|[tx] ?min|anfang|von|d[eé]but|inicio|"
+    "in$|(^in|from)( (point|time|tc|m?s|secs?|seconds|frames?|samples?))*$"
+)
 _END = "(t|seg|clip|utt)?(end|stop)(time|ms|sec)?|finish|offset|to|until|out|t ?[12]|[tx] ?max|ende|bis|fin"
 _DURATION = "dur(ation)?|len(gth)?|dauer"
 # Words that make a header harmless: even beside `speaker`, even beside `start`, and on their own.
 _NO_SPEAKER = (
     "gender|sex|age|lang(uage)?|accent|dialect|country|is|has|annotat(or|ion)|rater|label+er|coder|judge|"
-    "listener|reviewer|rating|score|text|sentence"
+    "listener|reviewer|rating|score|text|sentence|native speaker$|(tone|type|quality) of voice|contact person"
 )
-_NO_TIME = "date|day|month|year|age|created|updated|db|hz|rms|pitch|f [0-3]|valence|arousal|dominance|level"
+_NO_TIME = (
+    "date|day|month|year|age|created|updated|db|hz|rms|pitch|f [0-3]|jitter|shimmer|valence|arousal|"
+    "dominance|level"
+)
 _HARMLESS = (
     f"{_NO_SPEAKER}|{_NO_TIME}|{_DURATION}|transcript(ion)?|sent|statement|prompt|phrase|word|script|item|"
     "utt(erance)?|turn|stimulus|take|trial|rep(etition)?|version|notes?|comments?|remarks?|by|votes?|confidence|agreement|"
@@ -35,16 +51,33 @@ _HARMLESS = (
 )
 _OPAQUE = r"([a-z]{0,3}|col(umn)?|field|value|attr|meta|info|extra|unnamed)\d*"
 _TIME = r"[\d:.,]*\d"
+# Few files are opened, since the length of a compressed one is known only when it is decoded.
+_PROBED_ROWS = 5
+# Seconds by which a rounded end may be late, and that a span lasts at least.
+_MARGIN = 0.1
+
+
+class _Probed(NamedTuple):
+    """A row's two numbers, with the length and the rate of its file."""
+
+    start: float
+    end: float
+    seconds: float
+    rate: int
 
 
 def suspect_columns(
-    header: Header, rows: list[dict[str, str]], unused: dict[int, list[str]], columns: Columns
+    header: Header,
+    rows: list[dict[str, str]],
+    unused: dict[int, list[str]],
+    columns: Columns,
+    files: dict[str, Path],
 ) -> Iterator[str]:
     """An error for each role that an `unused` column may have, unless the user has set that role."""
     names = {at: header.names[at] or f"column {at + 1}" for at in unused if not _is_index(at, header, unused)}
     cells = {name: unused[at] for at, name in names.items()}
     if columns.start is None and not any(row.get("start") for row in rows):
-        yield from _spans(cells, files_repeat=len({row["file"] for row in rows}) < len(rows))
+        yield from _spans(cells, [files.get(row["file"]) for row in rows])
     if columns.speaker is None:
         yield from _speakers(cells, rows, header)
 
@@ -67,12 +100,13 @@ def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: H
     has_speakers = not all(map(is_placeholder, {row.get("speaker", "") for row in rows}))
     # What a split keeps together already.
     units = [row["speaker"] if has_speakers else row.get("group") or f"row {n}" for n, row in enumerate(rows)]
-    person = SPEAKER if has_speakers else _PERSON
-    named = rf"(\b({person})({_ID})?|^({person}) .*\b({_ID}))( ({_ID}|\d+))*$"
+    person, after = (SPEAKER, _ID) if has_speakers else (_PERSON, _AFTER_PERSON)
+    named = rf"(\b({person})({after})?|^({person}) .*\b({_ID}))( ({after}|\d+))*$"
     by_name, by_values = [], []
     for name, values in cells.items():
-        if re.search(named, " ".join(words(name))):
-            if not _says(name, _NO_SPEAKER) and (UNCOMPUTED in values or _would_leak(values, units)):
+        # A remark in brackets may follow, as in `Speaker (coded)`.
+        if _says(name, named) or (not has_speakers and _says(name.partition("(")[0], named)):
+            if not _describes(name, values) and (UNCOMPUTED in values or _would_leak(values, units)):
                 by_name.append(name)
         elif not has_speakers and _holds_speakers(name, values, rows) and _would_leak(values, units):
             by_values.append(name)
@@ -83,6 +117,13 @@ def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: H
             f"a voice could be in both training and test. If it does, say so {advise(speaker=suspects[0])}; "
             f"if not, {advise(speaker=kept)}"
         )
+
+
+def _describes(name: str, values: list[str]) -> bool:
+    """Whether a column tells something about speakers, and not who they are."""
+    different = set(values) - {""}
+    traits = sum(bool(re.fullmatch(_TRAITS, value, re.I)) for value in different)
+    return _says(name, _NO_SPEAKER) or traits > len(different) / 2
 
 
 def _would_leak(values: list[str], units: list[str]) -> bool:
@@ -126,33 +167,43 @@ def _leads_to(value: str, file: str) -> bool:
     return any(f"{loose(part)} ".startswith(f"{loose(value)} ") for part in re.split(r"[/\\]", file))
 
 
-def _spans(cells: dict[str, list[str]], files_repeat: bool) -> Iterator[str]:
+def _spans(cells: dict[str, list[str]], files: list[Path | None]) -> Iterator[str]:
+    files_repeat = len(set(files)) < len(files)
     whole = f"to label whole files, say so {advise(start='', end='')}"
     times = {name: seconds for name, values in cells.items() if (seconds := _as_times(values))}
     first_words = f"{_START}|time(stamp)?|pos(ition)?" if files_repeat else _START
     starts = [name for name in times if _says(name, first_words) and not _says(name, _NO_TIME)]
     ends = [name for name in times if _says(name, _END) and not _says(name, _NO_TIME)]
 
-    def is_likely(name: str) -> bool:
-        as_clock = any(":" in value for value in cells[name])
-        return (
-            name in times
-            and not _says(name, f"{_HARMLESS}|{_ID}")
-            and (files_repeat or as_clock or _is_opaque(name))
-        )
+    def is_clock(name: str) -> bool:
+        return any(":" in value for value in cells[name])
+
+    def are_named_spans(a: str, b: str) -> bool:
+        if a == b or not _rises(times[a], times[b], 0.8):
+            return False
+        # Times of day lie after the end of their files.
+        probed = _probe(times[a], times[b], files) if is_clock(a) and not files_repeat else []
+        return not probed or any(row.start < row.seconds for row in probed)
+
+    def are_unnamed_spans(a: str, b: str) -> bool:
+        if a not in times or b not in times or not any(times[b]) or not _rises(times[a], times[b], 1):
+            return False
+        if _are_measures(a, b, max(filter(None, times[b]))):
+            return False
+        if probed := _probe(times[a], times[b], files):
+            # Milliseconds and samples; where rows share a file, also frames of 10 ms.
+            units = (1, 1000, None, 100) if files_repeat else (1, 1000, None)
+            return any(_fit(probed, unit) for unit in ((1,) if is_clock(b) else units))
+        # With no audio to compare, the table alone must tell.
+        return all(files_repeat or is_clock(name) or _is_opaque(name) for name in (a, b))
 
     # With no end to compare, `from` could hold telephone numbers.
     early = [name for name in starts if min(filter(None, times[name]), default=0) < 1e6]
-    neighbours = [pair for pair in pairwise(cells) if all(map(is_likely, pair))]
-    found = [
-        *(
-            {"start": a, "end": b}
-            for a, b in product(starts, ends)
-            if a != b and _rises(times[a], times[b], 0.8)
-        ),
-        *({"start": a, "duration": b} for a, b in product(early, times) if _says(b, _DURATION)),
-        *({"start": a, "end": b} for a, b in neighbours if any(times[b]) and _rises(times[a], times[b], 1)),
-    ]
+    found = (
+        [{"start": a, "end": b} for a, b in product(starts, ends) if are_named_spans(a, b)]
+        or [{"start": a, "duration": b} for a, b in product(early, times) if a != b and _says(b, _DURATION)]
+        or [{"start": a, "end": b} for a, b in pairwise(cells) if are_unnamed_spans(a, b)]
+    )
     if found:
         yield (
             f"{quoted(found[0].values())} may give spans, but are not used, so whole files would be read. "
@@ -169,6 +220,44 @@ def _spans(cells: dict[str, list[str]], files_repeat: bool) -> Iterator[str]:
         if ranges and timed and not _says(name, _NO_TIME) and all(re.fullmatch(pattern, v) for v in ranges):
             yield f"'{name}' may give spans ({quoted(values)}); divide it into start and end, or, {whole}"
             return
+
+
+def _are_measures(a: str, b: str, highest: float) -> bool:
+    """Whether two headers name something other than times. In `utt_on` and `utt_off`, "utt" does not."""
+    own = " ".join(word for word in words(f"{a} {b}") if word not in set(words(a)) & set(words(b)))
+    return (
+        _says(own, f"{_HARMLESS}|{_ID}|samples|frames|count")
+        or _says(f"{a} {b}", f"{_NO_TIME}|{_DURATION}|rating|score|rater|votes?|confidence|intensity|snr")
+        # Probabilities would fit into any file of a second.
+        or (highest <= 1 and all(_says(name, r"p|prob\w*|^min$|^max$") for name in (a, b)))
+    )
+
+
+def _probe(starts: list[float | None], ends: list[float | None], files: list[Path | None]) -> list[_Probed]:
+    """A few rows whose files can be read, from the earliest end to the latest."""
+    # Imported here, since the workflow lists corpora at every start.
+    from emolet.corpora.audio import probe_audio
+
+    rows = sorted(
+        (end, start, str(file))
+        for start, end, file in zip(starts, ends, files, strict=True)
+        if start is not None and end is not None and file
+    )
+    chosen = {rows[(len(rows) - 1) * n // (_PROBED_ROWS - 1)] for n in range(_PROBED_ROWS) if rows}
+    probed = []
+    for end, start, file in chosen:
+        with suppress(InputError):  # The check names such files later.
+            info = probe_audio(file)
+            probed.append(_Probed(start, end, info.seconds, info.rate))
+    return probed
+
+
+def _fit(probed: list[_Probed], per_second: int | None) -> bool:
+    """Whether the rows are spans of their files, if `per_second` make a second. None stands for samples."""
+    inside = [row.end / (per_second or row.rate) <= row.seconds + _MARGIN for row in probed]
+    longest = max((row.end - row.start) / (per_second or row.rate) for row in probed)
+    # One wrong end must not hide the others, and small numbers would fit anywhere as milliseconds.
+    return sum(inside) >= 0.8 * len(inside) and longest >= _MARGIN
 
 
 def _as_times(values: list[str]) -> list[float | None] | None:
