@@ -89,6 +89,13 @@ def test_a_loud_beep_beside_the_speech_goes(before):
     assert len(found) == pytest.approx(len(WORDS), abs=0.15 * RATE)
 
 
+def test_a_shout_within_calm_speech_stays():
+    calm = [utterance("angry", seed) for seed in range(4)]
+    calm[2][4000:7000] *= 30
+    wave = np.concatenate(calm)
+    assert len(prepare(wave, RATE, SPEECH)) == len(wave)
+
+
 def test_a_loud_noise_in_a_pause_does_not_set_the_level():
     slam = hiss(0.3, -20) * np.logspace(0, -2, round(0.3 * RATE))
     found = prepare(np.r_[slam, hiss(1, 50), WORDS], RATE, SPEECH)

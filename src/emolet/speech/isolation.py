@@ -30,7 +30,7 @@ _MARGIN = 3  # What stays of a long pause.
 _ABOVE_NOISE = 6
 _SOUND_DEPTHS = (10, 40)
 _SILENCE_DEPTH = 80  # No microphone gives this, and under a logarithm a few such frames outweigh the speech.
-# A beep or a knock lies so far above the louder frames of the speech: beside it, or within it.
+# A beep or a knock lies so far above the louder frames of the speech: beside it, or at its edges.
 # A shouted syllable that the detector misses can come near the first.
 _INTRUSION_HEIGHTS = (11, 18)
 # A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
@@ -83,8 +83,10 @@ class SpeechIsolator(nn.Module):
                 | _narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
                 | (wave.abs().max() > _UNUSUAL_CLICK * peak)
             )
-        kept = (_widened(~pauses, _MARGIN) & (depths < _SILENCE_DEPTH) & ~intrusions) | ~changed
-        return Speech(mended.where(changed, wave), kept[torch.arange(samples) // self.frame], found)
+        kept = _widened(~pauses, _MARGIN) & (depths < _SILENCE_DEPTH) & ~intrusions
+        kept = kept[torch.arange(samples) // self.frame]
+        changed = changed & kept.any()
+        return Speech(mended.where(changed, wave), kept | ~changed, found)
 
 
 @torch.inference_mode()
@@ -113,8 +115,9 @@ def _depths(power: Tensor, speech: Tensor, possible: Tensor) -> tuple[Tensor, Te
     """Each frame's dB below the speech, and the frames that are too loud to belong to it."""
     decibels = 10 * (power + _TINY).log10()
     above = decibels - _quantile(decibels, speech, 0.85)
-    intrusions = (above > _INTRUSION_HEIGHTS[1]) | ((above > _INTRUSION_HEIGHTS[0]) & ~possible)
-    intrusions = _widened(intrusions, _CLICK_NEIGHBOURS)
+    beside = (above > _INTRUSION_HEIGHTS[0]) & ~possible
+    at_edges = (above > _INTRUSION_HEIGHTS[1]) & ~_narrowed(speech, _HANGOVER)
+    intrusions = _widened(beside | at_edges, _CLICK_NEIGHBOURS)
     own = speech & ~intrusions
     return 10 * ((power * own).sum() / own.sum().clamp(min=1) + _TINY).log10() - decibels, intrusions
 
