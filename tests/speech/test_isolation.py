@@ -12,6 +12,7 @@ from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.audio.preprocessing import SPEECH_LEVEL, prepare_clip
 from emolet.measures.disturbances import with_click, with_pauses
 from emolet.speech.detector import load_detector
+from emolet.speech.isolation import isolate_speech
 from tests.small_corpus import RATE, utterance
 
 SPEECH = Preprocessing(sample_rate=RATE, speech=True)
@@ -89,11 +90,17 @@ def test_a_loud_beep_beside_the_speech_goes(before):
     assert len(found) == pytest.approx(len(WORDS), abs=0.15 * RATE)
 
 
-def test_a_shout_within_calm_speech_stays():
-    calm = [utterance("angry", seed) for seed in range(4)]
-    calm[2][4000:7000] *= 30
-    wave = np.concatenate(calm)
-    assert len(prepare(wave, RATE, SPEECH)) == len(wave)
+def test_a_shout_within_calm_speech_stays(real_data):
+    calm, angry = (sorted(real_data.glob(f"emodb/wav/?????{emotion}?.wav")) for emotion in "NW")
+    kept = []
+    for number in range(10):
+        before, shout, after = (
+            soundfile.read(file)[0] for file in (calm[number], angry[9 * number], calm[number + 20])
+        )
+        wave = np.concatenate([before, before, 10 * shout[:16000], after, after]).astype(np.float32)
+        mended, samples, _ = isolate_speech(wave, 16000, None)
+        kept.append(energy(mended[samples]) / energy(wave))
+    assert np.mean(kept) > 0.95
 
 
 def test_a_loud_noise_in_a_pause_does_not_set_the_level():

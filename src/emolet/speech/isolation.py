@@ -31,7 +31,6 @@ _ABOVE_NOISE = 6
 _SOUND_DEPTHS = (10, 40)
 _SILENCE_DEPTH = 80  # No microphone gives this, and under a logarithm a few such frames outweigh the speech.
 # A beep or a knock lies so far above the louder frames of the speech: beside it, or at its edges.
-# A shouted syllable that the detector misses can come near the first.
 _INTRUSION_HEIGHTS = (11, 18)
 # A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
 _CLICK_RATIOS = (4, 2)
@@ -115,9 +114,10 @@ def _depths(power: Tensor, speech: Tensor, possible: Tensor) -> tuple[Tensor, Te
     """Each frame's dB below the speech, and the frames that are too loud to belong to it."""
     decibels = 10 * (power + _TINY).log10()
     above = decibels - _quantile(decibels, speech, 0.85)
-    beside = (above > _INTRUSION_HEIGHTS[0]) & ~possible
-    at_edges = (above > _INTRUSION_HEIGHTS[1]) & ~_narrowed(speech, _HANGOVER)
-    intrusions = _widened(beside | at_edges, _CLICK_NEIGHBOURS)
+    loud = (above > _INTRUSION_HEIGHTS[1]) | ((above > _INTRUSION_HEIGHTS[0]) & ~possible)
+    # A shout is as loud, but it reaches well into what the detector found.
+    shouts = _touching(_widened(above > _INTRUSION_HEIGHTS[0], _SHORT_GAP), _narrowed(speech, _HANGOVER))
+    intrusions = _widened(loud & ~shouts, _CLICK_NEIGHBOURS)
     own = speech & ~intrusions
     return 10 * ((power * own).sum() / own.sum().clamp(min=1) + _TINY).log10() - decibels, intrusions
 
