@@ -58,6 +58,13 @@ def test_a_long_pause_within_goes(seconds, depth_db):
     assert len(found) == pytest.approx(2 * len(WORDS), abs=0.2 * RATE)
 
 
+@given(st.text(), st.sampled_from([RATE, 22050]))
+def test_digital_silence_changes_nothing(name, rate):
+    wave = soxr.resample(WORDS, RATE, rate)
+    paused = prepare(with_pauses(wave, name, rate, noisy=False), rate, SPEECH)
+    assert np.array_equal(paused, prepare(wave, rate, SPEECH))
+
+
 def test_a_voice_that_the_detector_loses_midway_stays():
     drone = np.tile(utterance("neutral", 0), 2)
     assert load_detector(256)(torch.tensor(0.3 * drone / np.abs(drone).max()))[-60:].max() < 0.5

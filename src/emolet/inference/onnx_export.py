@@ -5,6 +5,7 @@ import logging
 import os
 import warnings
 from copy import deepcopy
+from functools import reduce
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,7 @@ from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.inference.model_file import ModelCard
 from emolet.models.classifier import Classifier
-from emolet.speech.isolation import SpeechIsolator
+from emolet.speech.isolation import SpeechIsolator, without_digital_silence
 
 if TYPE_CHECKING:
     import onnx
@@ -47,6 +48,17 @@ class _LSTMNode(nn.Module):
             "LSTM", (values, *self.weights), attributes, dtype=values.dtype, shape=shape
         )
         return node[:, 0], None
+
+
+class _Stripping(nn.Module):
+    def __init__(self, card: ModelCard) -> None:
+        super().__init__()
+        self.settings = card.preprocessing
+
+    def forward(self, wave: Tensor) -> Tensor:
+        if not self.settings.speech:
+            return wave.clone()
+        return without_digital_silence(wave[0], self.settings.sample_rate)[None]
 
 
 class _Preparation(nn.Module):
@@ -102,12 +114,15 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
     waves = [_trial_wave(round(seconds * rate), rate) for seconds in _TRIAL_SECONDS]
     # This also makes the front-end's plan, which the graph then holds as constants.
     expected = np.array([_expected(classification, card, wave) for wave in waves])
-    # Two graphs, since the classifier cannot be traced on a length that depends on the audio.
-    example, between = torch.from_numpy(waves[-1])[None], ["prepared", "blank"]
-    model = onnx.compose.merge_models(
-        _traced(_Preparation(card), {"wave": example}, between),
+    # A graph for each step, since none can be traced on a length that depends on the audio.
+    example = torch.from_numpy(waves[-1])[None]
+    steps = [
+        _traced(_Stripping(card), {"wave": example}, ["stripped"]),
+        _traced(_Preparation(card), {"stripped": example}, ["prepared", "blank"]),
         _traced(classification, {"prepared": example, "blank": torch.zeros(1)}, ["probabilities"]),
-        [(name, name) for name in between],
+    ]
+    model = reduce(
+        lambda a, b: onnx.compose.merge_models(a, b, [(one.name, one.name) for one in a.graph.output]), steps
     )
     description = {"labels": card.labels, **card.preprocessing.model_dump()}
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in description.items()})
@@ -155,7 +170,7 @@ def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) ->
     optimizer.fold_constants(program.model, onnx_shape_inference=True)
     optimizer.remove_unused_nodes(program.model)
     graph = program.model.graph
-    # Names must not clash when two graphs are joined.
+    # Names must not clash when graphs are joined.
     for value in [*graph.initializers.values(), *(value for node in graph for value in node.outputs)]:
         if value.name not in outputs:
             value.name = f"{outputs[0]}/{value.name}"

@@ -13,6 +13,7 @@ from torch.nn import functional
 from emolet.speech.detector import HOP_SECONDS, framed, load_detector
 
 _FRAME_SECONDS = HOP_SECONDS / 2
+_DIGITAL_SILENCE_SECONDS = 0.4
 # The detector hears every clip at this peak, so that the gain of a recording changes nothing.
 _DETECTOR_PEAK = 0.3
 # Probabilities of speech. One sure stretch shows that a clip has speech. Trembling or whispered
@@ -25,6 +26,7 @@ _REACH = 12  # The detector misses soft onsets and endings, so this near to spee
 _HANGOVER = 8  # It also stays on for a while after the speech has ended.
 _SHORT_GAP = 8
 _LONG_PAUSE = 13
+_GAP = 50
 _MARGIN = 3  # What stays of a long pause.
 # In dB: sound lies so far above the noise in the pauses, but within these depths below the speech.
 _ABOVE_NOISE = 6
@@ -35,8 +37,8 @@ _INTRUSION_HEIGHTS = (11, 18)
 # A click's peak is so many times that of the frames around it, or of the loudest lasting sound.
 _CLICK_RATIOS = (4, 2)
 _CLICK_NEIGHBOURS = 2
-# Beyond these, a pause within a clip is too long or too deep for a studio clip, and a peak too high.
-_UNUSUAL_PAUSE, _UNUSUAL_DEPTH, _UNUSUAL_CLICK = 45, 45, 3
+# Beyond these, a pause within a clip is too deep for a studio clip, and a peak too high.
+_UNUSUAL_DEPTH, _UNUSUAL_CLICK = 45, 3
 _TINY = 1e-20
 
 
@@ -72,20 +74,28 @@ class SpeechIsolator(nn.Module):
         so_far = sound.long().cumsum(0)
         before, after = so_far == 0, (so_far == so_far[-1]) & ~sound
         pauses = _widened(~_widened(sound, _LONG_PAUSE), _LONG_PAUSE)
+        # A hesitation leaves a short pause, but a gap that is too long for one leaves nothing.
+        gaps = _widened(_narrowed(~sound & ~before & ~after, _GAP), _GAP)
         changed = found = _lasting(probabilities > _SURE).any()
         if self.usual_pause is None:
             pauses = pauses | before | after
         else:
             changed = found & (
                 (torch.maximum(before.sum(), after.sum()) > self.usual_pause / _FRAME_SECONDS)
-                | _narrowed(~sound & ~before & ~after, _UNUSUAL_PAUSE).any()
+                | gaps.any()
                 | _narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
                 | (wave.abs().max() > _UNUSUAL_CLICK * peak)
             )
-        kept = _widened(~pauses, _MARGIN) & (depths < _SILENCE_DEPTH) & ~intrusions
+        kept = _widened(~pauses, _MARGIN) & ~(gaps | intrusions | (depths > _SILENCE_DEPTH))
         kept = kept[torch.arange(samples) // self.frame]
         changed = changed & kept.any()
         return Speech(mended.where(changed, wave), kept | ~changed, found)
+
+
+@torch.inference_mode()
+def strip_silence(wave: np.ndarray, rate: int) -> np.ndarray:
+    """`without_digital_silence` for arrays."""
+    return without_digital_silence(torch.tensor(wave), rate).numpy()
 
 
 @torch.inference_mode()
@@ -95,6 +105,14 @@ def isolate_speech(
     """`SpeechIsolator` for arrays."""
     speech = SpeechIsolator(rate, usual_pause)(torch.from_numpy(wave))
     return speech.wave.numpy(), speech.kept.numpy(), bool(speech.found)
+
+
+def without_digital_silence(wave: Tensor, rate: int) -> Tensor:
+    """`wave[N]` less its long runs of one value. Frames then fall as if those had never been added."""
+    runs = (wave != functional.pad(wave, (1, 0))[:-1]).long().cumsum(0)
+    lengths = torch.zeros(wave.shape[0] + 1).scatter_add(0, runs, torch.ones_like(wave))
+    sounding = lengths[runs] < _DIGITAL_SILENCE_SECONDS * rate
+    return wave[sounding | ~sounding.any()]
 
 
 def _without_clicks(frames: Tensor) -> Tensor:

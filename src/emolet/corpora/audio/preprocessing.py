@@ -48,19 +48,20 @@ def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.nda
 
 def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whole: bool = False) -> Prepared:
     """As `prepare`. With `whole` nothing is cut out, so that times stay those of the recording."""
-    wave = np.asarray(wave, dtype=np.float32)
+    wave, detects = np.asarray(wave, dtype=np.float32), preprocessing.speech or preprocessing.usual_pause
+    if detects:
+        from emolet.speech import isolation  # It imports torch, which other corpora need not.
+    if preprocessing.speech and not whole:
+        wave = isolation.strip_silence(wave, rate)
     wave = wave - _offset(wave)
     if preprocessing.trim_silence and not whole:
         wave = _trim(wave, rate)
     if preprocessing.telephone:
         wave, rate = through_telephone(_resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
     wave = _resample(wave, rate, preprocessing.sample_rate)
-    if not (preprocessing.speech or preprocessing.usual_pause):
+    if not detects:
         return Prepared(levelled(wave, preprocessing), False)
-
-    from emolet.speech.isolation import isolate_speech  # It imports torch, which other corpora need not.
-
-    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
+    wave, kept, found = isolation.isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
     wave = wave - _offset(wave[kept])
     wave = wave / _scale(wave[kept], preprocessing)
     return Prepared(wave if whole else wave[kept], not found)
