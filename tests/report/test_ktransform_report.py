@@ -114,14 +114,15 @@ def test_the_study_files_hold_the_whole_grid(name, systems):
     assert {study.system(entry.system).training.learning_rate for entry in entries} == {0.0002, 0.001, 0.005}
 
 
-def test_a_study_under_the_clean_recipe_is_named_so(tmp_path):
+@pytest.mark.parametrize(("recipe", "degraded"), [("clean", ""), ("robust", "sinc_joint and ")])
+def test_a_study_under_another_recipe_is_named_so(recipe, degraded, tmp_path):
     cells = write_study(tmp_path, {"sinc_joint": 1.0, "sinc_joint+default": 0.5}, seeds=1)
     for cell in cells:
         record = json.loads((cell.folder / "cell.json").read_text())
-        record["settings"] = Study(recipe="clean").system(cell.system).model_dump(mode="json")
+        record["settings"] = Study(recipe=recipe).system(cell.system).model_dump(mode="json")
         (cell.folder / "cell.json").write_text(json.dumps(record))
     (contest,) = read_contests(cells)
-    assert list(grid_cells(contest)["recipe"]) == ["clean", "default"]
+    assert list(grid_cells(contest)["recipe"]) == [recipe, "default"]
     assert advantages(contest, contest.systems) == [
-        "Trained with added noise, echo or narrow channels: sinc_joint+default."
+        f"Trained with added noise, echo or narrow channels: {degraded}sinc_joint+default."
     ]

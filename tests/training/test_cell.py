@@ -35,13 +35,13 @@ def test_a_cell_learns_and_its_frontend_moves_if_it_can(kind, clips, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["stft", "leaf"])
-def test_degraded_views_change_training_and_robust_is_the_default(kind, clips, tmp_path):
-    default, robust, clean = (
-        train(tiny_system(kind, recipe, training={"epochs": 2}), clips, tmp_path / recipe)
-        for recipe in ("default", "robust", "clean")
+def test_degraded_views_change_training_and_repeat_exactly(kind, clips, tmp_path):
+    default, again, *others = (
+        train(tiny_system(kind, recipe, training={"epochs": 2}), clips, tmp_path / str(number))
+        for number, recipe in enumerate(["default", "default", "robust", "clean"])
     )
-    assert_same_weights(default, robust)
-    assert not predictions(default).equals(predictions(clean))
+    assert_same_weights(default, again)
+    assert not any(predictions(default).equals(predictions(other)) for other in others)
 
 
 def test_the_papers_recipe_trains(clips, tmp_path):

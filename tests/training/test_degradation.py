@@ -81,12 +81,12 @@ def test_all_systems_are_degraded_alike_and_keep_their_cache_and_gan(name):
     assert default.training.degradation == Study().system("logmel").training.degradation is not None
     assert clean.training.degradation is Study().system(f"{name}+paper").training.degradation is None
     assert (default.cached, default.gan) == (clean.cached, clean.gan)
-    assert Study().system(f"{name}+robust") == default
+    assert Study().system(f"{name}+robust").training.lowest_snr_db < default.training.lowest_snr_db
 
 
 def test_other_sounds_than_speech_are_degraded_only_when_asked():
     assert Study().system("stft", speech=False) == Study().system("stft+clean")
-    assert Study().system("stft+robust", speech=False) == Study().system("stft")
+    assert Study().system("stft+robust", speech=False) == Study().system("stft+robust")
 
 
 @pytest.mark.parametrize("recipe", ["default", "clean", "paper"])

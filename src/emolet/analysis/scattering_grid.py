@@ -8,6 +8,7 @@ import pandas as pd
 from emolet.analysis.contests import Contest
 from emolet.analysis.estimates import cell_scores
 from emolet.config.builtin.ktransform import COMPARED, HEADS
+from emolet.config.training import Degradation
 from emolet.config.variants import variant
 
 # Such as `sinc_joint`, or `sinc_joint_clicks` for a study's own change of it.
@@ -47,7 +48,10 @@ def _recipe(contest: Contest, system: str) -> str:
     """A whole study may have another recipe, so a system's name need not say it."""
     if contest.settings(system)["model"].get("floor_db", 0) is None:
         return "paper"
-    return "default" if contest.trained_on_degraded_audio(system) else "clean"
+    if not contest.trained_on_degraded_audio(system):
+        return "clean"
+    usual = Degradation().lowest_snr_db
+    return "robust" if contest.settings(system)["training"]["lowest_snr_db"] < usual else "default"
 
 
 def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:

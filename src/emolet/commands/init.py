@@ -36,7 +36,7 @@ corpora:
 # The systems to compare. Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
 systems: [logmel, lfst]
 
-# `default` adds noise, echo and telephone lines in training. Under `clean`, a model fails in mild noise.
+# `default` adds noise, echo and telephone lines in training. For loud noise, take `robust`.
 recipe: default
 
 {protocol_comment}

@@ -9,7 +9,7 @@ _NEW_KEYS: dict[int, dict[str, dict[str, Any]]] = {
         "training": {"label_smoothing": 0, "repeat_short_clips": False, "stretch": 0, "mixup": 0},
     },
     3: {"training": {"noise": 0, "narrowing": 0}},
-    4: {"training": {"echo": 0, "views": 4, "clean_share": 0.5}},
+    4: {"training": {"echo": 0, "views": 4, "clean_share": 0.5, "lowest_snr_db": 10}},
 }
 # Before version 4, these trained on clean audio whatever their settings said.
 _NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")
@@ -23,4 +23,6 @@ def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
         stored = stored | {"frontend": {"gradient_points": None} | stored["frontend"]}
     if version < 4 and stored["model"]["kind"] in _NEVER_DEGRADED:
         stored = stored | {"training": stored["training"] | {"noise": 0, "narrowing": 0}}
+    if version < 4 and stored["training"]["noise"]:
+        stored = stored | {"training": stored["training"] | {"lowest_snr_db": 5}}
     return stored

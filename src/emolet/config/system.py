@@ -19,6 +19,8 @@ _PARTS = ("frontend", "model", "training", "gan")
 _DEFAULT_MODEL = "stee"
 # The recipe `default` is a model's recipe `clean` with these.
 _DEGRADED = {"training": {"noise": 0.7, "narrowing": 0.25, "echo": 0.3}}
+# The recipe `robust` is `default` with these, for recordings in loud noise.
+_ROBUST = {"training": {"lowest_snr_db": -5, "clean_share": 0.3, "views": 8}}
 
 
 class System(Settings):
@@ -98,7 +100,7 @@ def compose(
     model = classes["model"]
     recipes = [model.recipes.get("paper" if recipe == "paper" else "clean", {})]
     if recipe == "robust" or (recipe == "default" and speech):
-        recipes += [_DEGRADED, model.when_degraded]
+        recipes += [_DEGRADED, _ROBUST if recipe == "robust" else {}, model.when_degraded]
     shared = [*recipes, model.sizes.get(size, {}), study.model_dump()]
     settings: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
     for number, layer in enumerate([*shared, *own], -len(shared)):

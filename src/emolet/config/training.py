@@ -13,6 +13,7 @@ class Degradation(Settings):
     views: int = Field(4, ge=1, le=100)
     clean_share: float = Field(0.5, ge=0, lt=1)
     noise: float = Field(0.0, ge=0, le=1)
+    lowest_snr_db: float = Field(10.0, ge=-20, le=40)
     narrowing: float = Field(0.0, ge=0, le=1)
     echo: float = Field(0.0, ge=0, le=1)
 

@@ -13,7 +13,7 @@ from emolet.config.training import Degradation
 from emolet.corpora.audio.preprocessing import levelled
 from emolet.corpora.clips import Clips
 
-_SNR_DB = (10, 40)
+_HIGHEST_SNR_DB = 40
 # The noise's power falls as this power of the frequency: 0 is white, 1 pink and 2 brown. It is flat
 # below the knee, or brown noise would spend itself under the lowest band.
 _SLOPE = (0, 2)
@@ -85,7 +85,8 @@ def degraded(wave: np.ndarray, rate: int, settings: Degradation, random: np.rand
     if noisy:
         noise = fft.rfft(_noise(size, rate, random))
         ratio = _energy(spectrum) / len(wave) / (_energy(noise) / size)
-        spectrum += noise * (ratio * 10 ** (-random.uniform(*_SNR_DB) / 10)) ** 0.5
+        snr_db = random.uniform(settings.lowest_snr_db, _HIGHEST_SNR_DB)
+        spectrum += noise * (ratio * 10 ** (-snr_db / 10)) ** 0.5
     if narrow:
         spectrum *= _butterworth(hertz / high, order)
     return fft.irfft(spectrum, size)[: len(wave)]
