@@ -53,7 +53,7 @@ def with_pauses(wave: np.ndarray, clip_id: str, rate: int, noisy: bool) -> np.nd
 
 def with_click(wave: np.ndarray, clip_id: str, rate: int) -> np.ndarray:
     random, clicked = _random(clip_id), wave.copy()
-    place = clicked[random.integers(len(wave)) :][: random.integers(1, _CLICK_SECONDS * rate)]
+    place = clicked[random.integers(len(wave)) :][: random.integers(1, round(_CLICK_SECONDS * rate))]
     height = np.abs(wave).max() * 10 ** (random.uniform(*_CLICK_ABOVE_PEAK_DB) / 20)
     place += height * random.choice([-1, 1], len(place)) * np.linspace(1, 0, len(place), endpoint=False)
     return clicked

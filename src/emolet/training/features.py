@@ -118,5 +118,5 @@ def read_examples(
         Store.of(clips.audio, sizes, device, hop) if system.reads_waves else None,
         read_features(features, device, with_views=bool(degradation)) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
-        views=degradation and Views.of(clips, degradation),
+        views=Views.of(clips, degradation) if degradation else None,
     )
