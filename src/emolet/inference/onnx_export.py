@@ -43,9 +43,9 @@ class _LSTMNode(nn.Module):
         )
 
     def forward(self, values: Tensor) -> tuple[Tensor, None]:
-        shape, attributes = (values.shape[0], 1, 1, self.size), {"hidden_size": self.size}
+        shape = values.shape[0], 1, 1, self.size
         node = torch.onnx.ops.symbolic(
-            "LSTM", (values, *self.weights), attributes, dtype=values.dtype, shape=shape
+            "LSTM", (values, *self.weights), {"hidden_size": self.size}, dtype=values.dtype, shape=shape
         )
         return node[:, 0], None
 
