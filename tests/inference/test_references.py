@@ -35,11 +35,12 @@ class Bench:
         keys = {"encoder": str(self.encoder)}
         if name in ("lfst", "lfst_whisper"):
             return tiny_system(name, model=keys | model, training={"epochs": 2})
-        return Study(frontend=keys | {"feature_set": "egemaps"}, model=model).system(name)
+        views = {"views": 4}  # As many as the fused model has, so that the probe alone is comparable.
+        return Study(frontend=keys | {"feature_set": "egemaps"}, model=model, training=views).system(name)
 
     def cell(self, name, variant="", **model):
         system, folder = self.system(name, **model), self.folder / (name + variant)
-        features = system.cached and self.folder / f"{system.cached.kind}.parquet"
+        features = system.cached and self.folder / "caches" / system.cached.kind / "features.parquet"
         if features and not features.exists():
             write_features(system.cached, self.clips, features, system.training.degradation)
         if not folder.exists():

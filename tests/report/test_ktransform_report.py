@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from emolet.analysis.cells import FORMAT_VERSION
 from emolet.analysis.contests import read_contests
 from emolet.analysis.scattering_grid import grid_cells
 from emolet.analysis.wording import advantages
@@ -36,6 +37,7 @@ def items(tmp_path_factory):
     for cell in cells:
         record = json.loads((cell.folder / "cell.json").read_text())
         record["settings"] = Study().system(cell.system).model_dump(mode="json")
+        record["format_version"] = FORMAT_VERSION
         if "validation" in record:
             record["validation"]["accuracy"] = VALIDATED[cell.system]
         (cell.folder / "cell.json").write_text(json.dumps(record))
