@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# onnxruntime and h5py, which two extras and the tests need, have no build for Python 3.15 yet.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 CORES ?= 8
 BIN := .venv/bin
 
@@ -16,7 +17,7 @@ test: install
 
 # Needs root on Debian or Ubuntu, and installs SLURM there.
 test-slurm: install $(SLURM_PLUGIN)/installed
-	EMOLET_SLURM_PLUGIN=$(SLURM_PLUGIN) $(BIN)/pytest -q tests/workflow/test_slurm.py -k "$(FORMS)"
+	EMOLET_SLURM_PLUGIN=$(SLURM_PLUGIN) $(BIN)/pytest -q tests/pipeline/test_slurm.py -k "$(FORMS)"
 
 # Apart from .venv: beside SLURM's clients, the plugin makes every start of Snakemake look for a controller.
 $(SLURM_PLUGIN)/installed: envs/requirements-slurm.txt | install

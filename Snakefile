@@ -9,9 +9,10 @@ ROOT = Path(str(workflow.current_basedir))
 # A checkout runs its own code, whichever emolet is installed.
 sys.path.insert(0, str(ROOT / "src"))
 
-from emolet.workflow import hooks, stages
-from emolet.workflow.stages import log_of
-from emolet.workflow.wiring import TABLE_FILES, Wiring
+from emolet.pipeline import hooks
+from emolet.pipeline import stages
+from emolet.pipeline.stages import log_of
+from emolet.pipeline.wiring import TABLE_FILES, Wiring
 
 
 configfile: ROOT / "config/config.yaml"

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from threadpoolctl import threadpool_limits
 
-from emolet.training.device import select_device
+from emolet.device import select_device
 from emolet.training.provenance import hardware
 
 # Imported when they run, since some need a peer.

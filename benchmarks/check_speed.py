@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from emolet.commands import check
+from emolet.cli import check
 from emolet.corpora.catalogue import source_identity
 from emolet.corpora.digests import SETTLING_NS
 

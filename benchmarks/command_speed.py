@@ -12,15 +12,15 @@ import torch
 
 import emolet
 from benchmarks.timing import batch, best_seconds, report
+from emolet.audio import Preprocessing
 from emolet.config.study import Study
-from emolet.corpora.audio import Preprocessing
-from emolet.inference.model_file import ModelCard, write_model
 from emolet.models.classifier import build_classifier
+from emolet.store.model_file import ModelCard, write_model
 
 # A child's peak memory starts from its parent's, so the command reports its own.
 _PROGRAM = """
 import sys
-from emolet.cli import main
+from emolet.cli.main import main
 status = main()
 print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
 sys.exit(status)

@@ -8,7 +8,7 @@ from time import process_time
 import numpy as np
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 
-from emolet.analysis.intervals import RESAMPLES, score_intervals
+from emolet.evaluation.bootstrap import RESAMPLES, score_intervals
 
 SYSTEMS, CLIPS, CLASSES, SPEAKERS, FOLDS = 100, 5_000, 7, 50, 10
 # The whole loop would take hours. Every resample costs the same, so a sample is timed and scaled.

@@ -13,10 +13,10 @@ from torch.nn import functional
 
 from benchmarks.spectral_correlation import by_spectral_correlation
 from benchmarks.timing import batch, best_seconds, compare, report
-from emolet.frontends.ktransform import KTransform
-from emolet.frontends.power_spectrum import PowerSpectrum
-from emolet.frontends.sinc import SincNet
-from emolet.frontends.wigner import Ladder
+from emolet.frontends.baselines.sinc import SincNet
+from emolet.frontends.ktransform.power_spectrum import PowerSpectrum
+from emolet.frontends.ktransform.transform import KTransform
+from emolet.frontends.ktransform.wigner import Ladder
 
 CLIPS, SECONDS, HOP = 16, 1.0, 160
 FINENESS = (1.0, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.8, 2.0)

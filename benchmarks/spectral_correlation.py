@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from emolet.frontends.wigner import Kernels
+from emolet.frontends.ktransform.wigner import Kernels
 
 
 def by_spectral_correlation(

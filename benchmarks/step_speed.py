@@ -7,8 +7,8 @@ import torch
 
 from benchmarks.timing import batch, best_seconds, compare
 from emolet.config.study import Study
+from emolet.device import make_reproducible, select_device
 from emolet.models.classifier import build_classifier
-from emolet.training.device import make_reproducible, select_device
 from emolet.training.examples import Examples, Store
 from emolet.training.loop import Part, Trainer
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from emolet.corpora.audio import Preprocessing, prepare, read_audio
+from emolet.audio import Preprocessing, prepare, read_audio
 from emolet.corpora.files import audio_files
 
 

@@ -2,29 +2,31 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.14
   - pip
   # Spelled out, since Snakemake builds from a copy of this file alone.
   - pip:
       - av==19.2.0
       - h5py==3.16.0
+      - jinja2==3.1.6
       - matplotlib==3.11.2
-      - numpy==2.4.6
+      - numpy==2.5.5
       - openpyxl==3.1.5
       - pandas==3.1.2
       - pooch==1.9.0
+      - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pygments==2.21.1
-      - pywavelets==1.9.0
+      - pywavelets==1.10.0
       - pyyaml==6.0.5
       - safetensors==0.8.0
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - silero-vad==6.3
       - soundfile==0.14.0
       - soxr==1.2.0
       - threadpoolctl==3.8.0
-      - torch==2.14.1
+      - torch==2.16.0
       - torchaudio==2.11.1
       - tqdm==4.70.2

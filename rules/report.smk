@@ -1,5 +1,5 @@
 from emolet.report.parts import PARTS
-from emolet.workflow.reporting import report_inputs
+from emolet.pipeline.reporting import report_inputs
 
 
 # The same rules report on the active study under results/, and on the published cells under results/paper/.

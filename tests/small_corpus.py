@@ -7,9 +7,9 @@ from safetensors.torch import load_file
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
+from emolet.corpora.builtin import demo
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.clips import Clips, build_clips
-from emolet.corpora.readers import demo
 from emolet.corpora.splits import make_split
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from emolet.workflow import fingerprints
+from emolet.pipeline import fingerprints
 
 SOURCE = Path(__file__).parents[1] / "src"
 
@@ -30,14 +30,14 @@ def test_imports_stay_light(module, heavy):
     [
         (
             ("frontends", "models"),
-            ("snakemake", "pathlib", "pandas", "emolet.corpora", "emolet.training", "emolet.workflow"),
+            ("snakemake", "pathlib", "pandas", "emolet.corpora", "emolet.training", "emolet.pipeline"),
         ),
         (
             ("analysis", "figures", "report", "corpora", "descriptors", "config"),
             ("torch", "emolet.frontends", "emolet.models", "emolet.training"),
         ),
         (("speech",), ("emolet.corpora", "emolet.config", "emolet.training", "soundfile")),
-        (("training", "inference", "measures"), ("snakemake", "emolet.workflow", "emolet.report")),
+        (("training", "inference", "measures"), ("snakemake", "emolet.pipeline", "emolet.report")),
     ],
 )
 def test_imports_point_one_way(packages, forbidden):
@@ -57,5 +57,7 @@ def test_help_imports_nothing_heavy():
     )
     imported = {line.rpartition("| ")[2].strip() for line in run.stderr.splitlines()}
     assert (
-        "predict" in run.stdout and "emolet.cli" in imported and not imported & {"torch", "pandas", "numpy"}
+        "predict" in run.stdout
+        and "emolet.cli.main" in imported
+        and not imported & {"torch", "pandas", "numpy"}
     )

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import cache_features
+from emolet.pipeline.jobs import cache_features
 
 cache_features()

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import check_device
+from emolet.pipeline.jobs import check_device
 
 check_device()

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import collect_model
+from emolet.pipeline.jobs import collect_model
 
 collect_model()

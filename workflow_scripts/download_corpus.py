@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import download_corpus
+from emolet.pipeline.jobs import download_corpus
 
 download_corpus()

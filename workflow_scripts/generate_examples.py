@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import generate_examples
+from emolet.pipeline.jobs import generate_examples
 
 generate_examples()

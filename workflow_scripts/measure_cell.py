@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import measure_cell
+from emolet.pipeline.jobs import measure_cell
 
 measure_cell()

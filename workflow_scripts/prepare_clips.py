@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import prepare_clips
+from emolet.pipeline.jobs import prepare_clips
 
 prepare_clips()

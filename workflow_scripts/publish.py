@@ -1,3 +1,3 @@
-from emolet.workflow.reporting import publish
+from emolet.pipeline.reporting import publish
 
 publish()

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import split_clips
+from emolet.pipeline.jobs import split_clips
 
 split_clips()

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import train_cell
+from emolet.pipeline.jobs import train_cell
 
 train_cell()

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import train_group
+from emolet.pipeline.jobs import train_group
 
 train_group()

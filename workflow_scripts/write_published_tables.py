@@ -1,3 +1,3 @@
-from emolet.workflow.reporting import write_published_tables
+from emolet.pipeline.reporting import write_published_tables
 
 write_published_tables()

@@ -1,3 +1,3 @@
-from emolet.workflow.reporting import write_report
+from emolet.pipeline.reporting import write_report
 
 write_report()

@@ -1,3 +1,3 @@
-from emolet.workflow.reporting import write_report_part
+from emolet.pipeline.reporting import write_report_part
 
 write_report_part()

@@ -1,3 +1,3 @@
-from emolet.workflow.jobs import write_tables
+from emolet.pipeline.jobs import write_tables
 
 write_tables()

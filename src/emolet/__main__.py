@@ -1,5 +1,5 @@
 """`python -m emolet`."""
 
-from emolet.cli import main
+from emolet.cli.main import main
 
 raise SystemExit(main())

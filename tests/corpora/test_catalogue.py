@@ -24,7 +24,7 @@ from emolet.corpora.catalogue import (
 from emolet.corpora.facts import FACTS
 from emolet.corpora.published import CORPORA
 from emolet.errors import InputError
-from emolet.workflow.fingerprints import imported_modules
+from emolet.pipeline.fingerprints import imported_modules
 
 ROWS = [("data/x/1.wav", "sad", "a"), ("data/y/1.wav", "angry", "b")]
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from emolet.cli import main
-from emolet.commands import check
+from emolet.cli import check
+from emolet.cli.main import main
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
 

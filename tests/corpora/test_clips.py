@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from emolet.audio import prepare, read_audio
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import prepare, read_audio
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.clips import Clips, build_clips
 from emolet.corpora.splits import make_split

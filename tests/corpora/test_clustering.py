@@ -9,7 +9,7 @@ import soundfile
 import yaml
 from scipy.signal import lfilter, sawtooth
 
-from emolet.commands import init
+from emolet.cli import init
 from emolet.corpora.clustering import label_by_clusters
 from emolet.errors import InputError
 from tests.corpora.listing import listed

@@ -10,9 +10,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from emolet.commands import check
+from emolet.audio import probe_audio
+from emolet.cli import check
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import probe_audio
 from emolet.corpora.listing import list_recordings
 from emolet.errors import InputError
 
@@ -299,7 +299,7 @@ def test_rising_numbers_that_fit_their_files_may_be_spans(listed, audio, start, 
 
 def test_few_files_are_opened_and_only_for_rising_numbers(listed, audio, monkeypatch):
     opened = []
-    monkeypatch.setattr("emolet.corpora.audio.probe_audio", lambda f: opened.append(f) or probe_audio(f))
+    monkeypatch.setattr("emolet.audio.probe_audio", lambda f: opened.append(f) or probe_audio(f))
     listed({"A": ["1", "5"], "V": ["3"]})
     assert not opened
     listed({"A": ["1", "2"], "V": ["3"]})

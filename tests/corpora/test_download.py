@@ -169,7 +169,7 @@ def test_hdf5_files_are_kept_as_they_are(serve, downloaded):
 
 def test_a_missing_library_shows_before_the_download(tmp_path, serve, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
-    monkeypatch.delitem(sys.modules, "emolet.corpora.readers.birdvox", raising=False)
+    monkeypatch.delitem(sys.modules, "emolet.corpora.builtin.birdvox", raising=False)
     with pytest.raises(InputError, match=r'pip install ".\[hdf5\]"'):
         download_corpus(serve("birdvox", checksums=False), tmp_path)
 

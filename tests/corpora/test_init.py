@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from emolet.commands import init
+from emolet.cli import init
 from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
 from emolet.corpora.catalogue import resolve_corpus

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 import soxr
 
+from emolet.audio import Preprocessing, bandwidth, prepare, read_audio
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import Preprocessing, bandwidth, prepare, read_audio
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.facts import FACTS
 from emolet.corpora.splits import make_split

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from emolet.analysis.contests import read_contests
 from emolet.config.measures import AnatomySettings
 from emolet.corpora.splits import make_split
+from emolet.evaluation.comparisons import read_contests
 from emolet.measures.anatomy import anatomy, dissect
-from emolet.report.descriptors import sections
 from emolet.report.files import write_sections
-from tests.analysis.study import write_study
+from emolet.report.papers.descriptors import sections
+from tests.evaluation.study import write_study
 from tests.references.vowels import utterance
 from tests.small_corpus import PITCHES, clips_of
 

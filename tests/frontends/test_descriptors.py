@@ -7,7 +7,7 @@ from emolet.config.builtin.descriptors import FAMILIES, DescriptorSettings
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.errors import InputError
 from emolet.frontends.build import build_frontend
-from emolet.frontends.descriptors import Descriptors
+from emolet.frontends.features.descriptors import Descriptors
 from emolet.training.features import write_features
 from tests.references.vowels import utterance
 from tests.small_corpus import PITCHES, clips_of

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emolet import LEAF, LFST, STFT, InputError, LogMel, Morlet, Superlet
-from emolet.frontends import engine
+from emolet.frontends.engine import responses as engine
 
 pytestmark = pytest.mark.filterwarnings("error")
 KINDS = [STFT, LogMel, Morlet, Superlet, LEAF, LFST]

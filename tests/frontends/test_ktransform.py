@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from scipy.signal import chirp, firwin
 
 from emolet import InputError
-from emolet.frontends import engine
-from emolet.frontends.ktransform import KTransform
-from emolet.frontends.learnable_morlet import LearnableMorlet
-from emolet.frontends.power_spectrum import PowerSpectrum
-from emolet.frontends.presets import PRESETS
-from emolet.frontends.sinc import SincNet
+from emolet.frontends.baselines.learnable_morlet import LearnableMorlet
+from emolet.frontends.baselines.sinc import SincNet
+from emolet.frontends.engine import responses as engine
+from emolet.frontends.ktransform.power_spectrum import PowerSpectrum
+from emolet.frontends.ktransform.presets import PRESETS
+from emolet.frontends.ktransform.transform import KTransform
 from tests.references.ktransform import gabor_spectrogram, quadratic_form
 from tests.references.superlets import relative_error
 
@@ -51,7 +51,7 @@ def worst_band(bank, wave):
     )
     samples = np.arange(0, len(wave), bank.hop)
     expected = [quadratic_form(wave, rate, samples, *kernel) for kernel in kernels]
-    return np.max(list(map(relative_error, values(bank, wave), expected)))
+    return np.max(list(map(relative_error, values(bank, wave), expected, strict=True)))
 
 
 def scatter(bank, amount):
@@ -228,7 +228,7 @@ def test_the_morlet_bank_starts_as_the_scalogram():
         KTransform.from_preset("scalogram", RATE, 24, hop=40),
     )
     powers = values(morlet, signal())[:, ::40] ** 2, RATE * values(scalogram, signal())
-    assert all(error < 0.01 for error in map(relative_error, *powers))
+    assert all(error < 0.01 for error in map(relative_error, *powers, strict=True))
 
 
 @pytest.mark.parametrize(("kind", "hop"), [("ktransform", 8), ("sinc", 160), ("lmorlet", 1)])

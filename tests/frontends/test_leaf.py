@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from emolet import LEAF
-from emolet.frontends.pcen import PCEN
-from emolet.frontends.plan import make_plan
+from emolet.frontends.baselines.pcen import PCEN
+from emolet.frontends.engine.plan import make_plan
 from tests.references.leaf import energies, pcen
 from tests.references.superlets import relative_error
 from tests.small_corpus import buzz

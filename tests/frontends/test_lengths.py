@@ -5,7 +5,7 @@ import torch
 
 import emolet
 from emolet import InputError
-from emolet.frontends.power_spectrum import PowerSpectrum
+from emolet.frontends.ktransform.power_spectrum import PowerSpectrum
 
 EXPORTED = [getattr(emolet, name) for name in emolet.__all__]
 KINDS = [

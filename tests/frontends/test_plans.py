@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from emolet import LEAF, LFST
-from emolet.frontends.engine import evaluate_frames
+from emolet.frontends.engine.responses import evaluate_frames
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.source import FAMILIES, read_config
 from emolet.errors import InputError
-from emolet.frontends.pretrained import PretrainedEncoder
+from emolet.frontends.features.pretrained import PretrainedEncoder
 from tests.small_corpus import buzz
 from tests.tiny_encoders import save_wav2vec2, save_whisper
 

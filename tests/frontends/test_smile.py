@@ -7,8 +7,8 @@ import soundfile
 import torch
 
 from emolet.errors import InputError
-from emolet.frontends import smile
-from emolet.frontends.smile import OpenSMILE
+from emolet.frontends.features import opensmile as smile
+from emolet.frontends.features.opensmile import OpenSMILE
 from tests.small_corpus import buzz
 
 

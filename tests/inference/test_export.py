@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import emolet
-from emolet.cli import main
+from emolet.cli.main import main
 from emolet.inference import onnx_export
 from tests.small_corpus import RATE, buzz
 

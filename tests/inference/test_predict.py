@@ -18,11 +18,11 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 import emolet
-from emolet.cli import main
+from emolet.cli.main import main
 from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.inference import recordings
-from emolet.inference.model_file import FORMAT_VERSION
 from emolet.inference.windows import spans
+from emolet.store.model_file import FORMAT_VERSION
 from tests.small_corpus import COLUMNS, RATE, buzz
 
 STORED = Path(__file__).parent / "stored"

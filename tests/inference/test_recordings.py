@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from emolet.cli import main
-from emolet.corpora.audio import read_audio
+from emolet.audio import read_audio
+from emolet.cli.main import main
 from emolet.inference import recordings
 from emolet.inference.recordings import file_windows, wave_windows
 from tests.media import encode, voice

@@ -10,10 +10,10 @@ import torch
 from safetensors.torch import load_file
 
 import emolet
-from emolet.cli import main
+from emolet.cli.main import main
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
-from emolet.frontends import pretrained
+from emolet.frontends.features import pretrained
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features
 from tests.small_corpus import COLUMNS, clips_of, tiny_system

@@ -12,14 +12,14 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 import emolet
-from emolet.cli import main
+from emolet.cli.main import main
 from emolet.config.measures import RobustnessSettings
 from emolet.corpora.clips import Clips
 from emolet.corpora.splits import make_split
-from emolet.inference.model_file import read_model
 from emolet.measures import disturbances
 from emolet.measures.robustness import robustness
 from emolet.measures.subject import Subject
+from emolet.store.model_file import read_model
 from tests.small_corpus import RATE, clips_of, tiny_system, train, utterance
 
 STORED = Path(__file__).parent / "stored"

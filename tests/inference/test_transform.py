@@ -6,7 +6,7 @@ import torch
 from matplotlib.image import imread
 
 from emolet import LFST
-from emolet.cli import main
+from emolet.cli.main import main
 from emolet.config.builtin.filter_banks import FRONTENDS
 
 

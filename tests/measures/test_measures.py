@@ -10,14 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import emolet
+from emolet.audio import Preprocessing, prepare
 from emolet.config.builtin.custom import import_path
 from emolet.config.measures import CostSettings, ExampleSettings, ImportanceSettings, RobustnessSettings
 from emolet.config.study import Study
-from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
-from emolet.inference.model_file import read_model
 from emolet.measures.cost import cost
 from emolet.measures.disturbances import with_noise
 from emolet.measures.example import example
@@ -25,6 +24,7 @@ from emolet.measures.importance import importance
 from emolet.measures.robustness import robustness
 from emolet.measures.shared_classes import shared_classes
 from emolet.measures.subject import Subject
+from emolet.store.model_file import read_model
 from tests.small_corpus import RATE, clips_of, tiny_system, train, write_corpus
 from tests.tiny_encoders import save_whisper
 

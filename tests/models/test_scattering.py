@@ -8,11 +8,11 @@ from torch import nn
 from torch.nn import functional
 
 import emolet
-from emolet.cli import main
+from emolet.cli.main import main
 from emolet.config.builtin.ktransform import COMPARED, HEADS
 from emolet.config.study import Study
 from emolet.models.classifier import Inputs, build_classifier
-from emolet.models.joint_layer import JointLayer
+from emolet.models.scattering.joint_layer import JointLayer
 from tests.small_corpus import RATE, train
 
 

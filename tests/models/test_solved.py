@@ -12,10 +12,11 @@ from emolet.config.builtin.references import SVMSettings
 from emolet.config.study import Study
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models import classifier, svm_solvers
-from emolet.models.probe import Discriminant, Probe
+from emolet.models import classifier
+from emolet.models.classical import svm_solvers
+from emolet.models.classical.probe import Discriminant, Probe
+from emolet.models.classical.selection import best_fit
 from emolet.models.scaler import Scaler
-from emolet.models.selection import best_fit
 
 FEATURES, SEGMENTS = 10, 2
 

@@ -6,9 +6,9 @@ from emolet.config.builtin.stee import RECIPES, STEESettings
 from emolet.config.study import Study
 from emolet.frontends.base import Maps
 from emolet.models.classifier import build_classifier
-from emolet.models.layers import Activation
-from emolet.models.sequence import WindowedAttention
-from emolet.models.stee import STEE
+from emolet.models.stee.encoder import STEE
+from emolet.models.stee.layers import Activation
+from emolet.models.stee.sequence import WindowedAttention
 from tests.references.stee import PlainSTEE
 from tests.small_corpus import tiny_system
 

@@ -1,6 +1,6 @@
 """STEE in plain eager PyTorch, on padded batches with masks: Algorithm 3 as one would first write it.
 
-It has the parameters of `emolet.models.stee.STEE`, under the same names.
+It has the parameters of `emolet.models.stee.encoder.STEE`, under the same names.
 """
 
 import torch
@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.frontends.base import Maps, frame_count, within
-from emolet.models.film import FiLMGate
-from emolet.models.sequence import AttentiveStatistics, WindowedAttention
+from emolet.models.stee.film import FiLMGate
+from emolet.models.stee.sequence import AttentiveStatistics, WindowedAttention
 
 
 class Activation(nn.BatchNorm2d):

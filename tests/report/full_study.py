@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from emolet.analysis.cells import FORMAT_VERSION
-from tests.analysis.study import corpus, write_study
+from emolet.store.cells import FORMAT_VERSION
+from tests.evaluation.study import corpus, write_study
 
 BANDS, RATE = 12, 16_000
 CENTRES = np.geomspace(60, 7600, BANDS)

@@ -8,14 +8,14 @@ import yaml
 from scipy import stats
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from emolet.analysis.contests import read_contests
 from emolet.config.builtin.dual_stream import SYSTEMS
 from emolet.config.study import Study
 from emolet.descriptors.summary import FEATURES
-from emolet.figures.style import style
-from emolet.report.dual_stream import sections
+from emolet.evaluation.comparisons import read_contests
+from emolet.report.figures.style import style
+from emolet.report.papers.dual_stream import sections
 from emolet.report.section import Plot
-from tests.analysis.study import corpus
+from tests.evaluation.study import corpus
 from tests.report.full_study import write_full_study
 
 ACCURACIES = {"dual_stream": 0.85, "dual_stream_no_rl": 0.85, "dual_stream_no_mfcc": 0.4, "svm": 0.6}

@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 import yaml
 
-from emolet.analysis.cells import FORMAT_VERSION
-from emolet.analysis.contests import read_contests
-from emolet.analysis.scattering_grid import grid_cells
-from emolet.analysis.wording import advantages
 from emolet.config.study import Study
-from emolet.figures.kernels import kernel_figure, outline
-from emolet.frontends.ktransform import KTransform
+from emolet.evaluation.comparisons import read_contests
+from emolet.evaluation.scattering_grid import grid_cells
+from emolet.frontends.ktransform.transform import KTransform
 from emolet.measures.presets import presets
-from emolet.report.ktransform import sections
+from emolet.report.figures.kernels import kernel_figure, outline
+from emolet.report.papers.ktransform import sections
 from emolet.report.section import Table
-from tests.analysis.study import write_study
+from emolet.report.wording import advantages
+from emolet.store.cells import FORMAT_VERSION
+from tests.evaluation.study import write_study
 
 # The rate that is best on the test part is the worse one on validation.
 TESTED = {"ktransform_joint+lr0.001": 1.0, "ktransform_joint+lr0.005": 0.0, "sinc_joint+paper+lr0.001": 1.0}

@@ -8,11 +8,11 @@ from html.parser import HTMLParser
 import pandas as pd
 import pytest
 
-from emolet.analysis.tables import write_tables
 from emolet.report.page import write_page
 from emolet.report.part import write_part
 from emolet.report.parts import PARTS
-from tests.analysis.study import corpus
+from emolet.report.result_tables import write_tables
+from tests.evaluation.study import corpus
 from tests.report.full_study import write_full_study
 
 ODD = ["<b>&_%", "=1+1", r"$\oops$", "_κ {ä} #", "NA"]

@@ -30,7 +30,7 @@ def rules(output):
 
 
 def test_published_needs_no_audio_trains_nothing_and_follows_its_cells(tmp_path):
-    cells = shutil.copytree(ROOT / "tests/analysis/stored", tmp_path / "results/published")
+    cells = shutil.copytree(ROOT / "tests/evaluation/stored", tmp_path / "results/published")
     output = snakemake(tmp_path, "published", "-F", "--report", "archive.html", "--report-after-run")
     assert rules(output) == {"write_published_tables", "write_report_part", "write_report", "published"}
     assert {path.name for path in (tmp_path / "results").iterdir()} == {"published", "paper"}

@@ -6,18 +6,20 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
-from emolet.analysis.contests import read_contests
-from emolet.analysis.tables import write_tables
 from emolet.config.builtin.ablations import STEPS
 from emolet.config.study import Study
-from emolet.report import (
+from emolet.evaluation.comparisons import read_contests
+from emolet.report.looks import looks_of
+from emolet.report.papers import literature
+from emolet.report.result_tables import write_tables
+from emolet.report.section import Table
+from emolet.report.sections import (
     ablations,
     answer,
     corpora,
     cost,
     differences,
     learned,
-    literature,
     mistakes,
     protocols,
     provenance,
@@ -25,9 +27,7 @@ from emolet.report import (
     scores,
     speakers,
 )
-from emolet.report.looks import looks_of
-from emolet.report.section import Table
-from tests.analysis.study import corpus, write_study
+from tests.evaluation.study import corpus, write_study
 from tests.report.full_study import SHIFT, write_full_study
 
 pytestmark = pytest.mark.filterwarnings("error")

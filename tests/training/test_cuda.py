@@ -7,13 +7,13 @@ import emolet
 from emolet.config.builtin.filter_banks import FRONTENDS
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
+from emolet.device import make_reproducible, select_device
 from emolet.frontends.build import build_frontend
 from emolet.models.classifier import build_classifier
 from emolet.training import loop
-from emolet.training.device import make_reproducible, select_device
 from emolet.training.examples import Examples, Store, training_batches
 from emolet.training.features import read_features, write_features
-from emolet.training.generation import write_generated
+from emolet.training.gan.generation import write_generated
 from emolet.training.interruption import Interrupted
 from emolet.training.loop import Part, Trainer
 from tests.small_corpus import assert_same_weights, leave_at, tiny_system, train

@@ -4,11 +4,11 @@ import pytest
 import torch
 from scipy.signal import welch
 
-from emolet.analysis.cells import flat_settings
 from emolet.config.study import Study
 from emolet.config.training import Degradation
 from emolet.frontends.build import build_frontend
 from emolet.models.classifier import build_classifier
+from emolet.store.cells import flat_settings
 from emolet.training.degradation import Views, degraded, draw_views, room_response
 from emolet.training.examples import Batch
 from emolet.training.features import read_examples, write_features

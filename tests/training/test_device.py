@@ -7,12 +7,12 @@ import warnings
 import pytest
 import torch
 
+from emolet import device
 from emolet.config.study import Study
+from emolet.device import select_device
 from emolet.errors import InputError
-from emolet.training import device
-from emolet.training.device import select_device
-from emolet.workflow.estimates import Estimator
-from emolet.workflow.jobs import check_device
+from emolet.pipeline.estimates import Estimator
+from emolet.pipeline.jobs import check_device
 
 CUDA_13 = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120"
 

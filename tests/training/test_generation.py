@@ -13,14 +13,15 @@ import emolet
 from emolet.config.gan import GANSettings
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
-from emolet.models.normal_scores import NormalScores
-from emolet.training import adversarial, loop
-from emolet.training.adversarial import Adversaries
-from emolet.training.device import make_reproducible
+from emolet.device import make_reproducible
+from emolet.training import loop
 from emolet.training.features import read_features, write_features
-from emolet.training.generation import shortfalls, write_generated
+from emolet.training.gan import adversarial
+from emolet.training.gan.adversarial import Adversaries
+from emolet.training.gan.diagnostics import Sketch, likeness
+from emolet.training.gan.generation import shortfalls, write_generated
+from emolet.training.gan.normal_scores import NormalScores
 from emolet.training.interruption import Interrupted
-from emolet.training.likeness import Sketch, likeness
 from tests.small_corpus import assert_same_weights, clips_of, leave_at, tiny_system, train
 
 CPU = torch.device("cpu")

@@ -8,9 +8,9 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from emolet import InputError, Maps
 from emolet.config.training import TrainingSettings
+from emolet.device import select_device
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.calibration import fit_temperature
-from emolet.training.device import select_device
 from emolet.training.examples import Store, training_batches, whole_batches
 from emolet.training.loop import cosine_schedule
 from emolet.training.loss import class_weights, focal_loss

@@ -2,14 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
 from emolet.config.settings import Settings, unknown
 from emolet.errors import InputError
 
-Channel: TypeAlias = int | Literal["mix"]
+type Channel = int | Literal["mix"]
 
 FOLDER_ROLES = ("label", "speaker", "group", "split", "any")
 

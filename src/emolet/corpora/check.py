@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import pandas as pd
 
+from emolet.audio import Preprocessing, prepare
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings

@@ -83,7 +83,7 @@ def _recall(memory: Path) -> Any:
 def _stamp(file: str) -> list[int] | None:
     try:
         status = os.stat(file)  # noqa: PTH116 (making a Path would take longer)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None  # the check names it, with all other bad files
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 

@@ -103,7 +103,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     then, now = parsedate_tz(text), parsedate_tz(headers.get("Date", ""))
     try:
         return None if then is None else mktime_tz(then) - (mktime_tz(now) if now else time.time())
-    except (ValueError, OverflowError):  # a year out of range
+    except ValueError, OverflowError:  # a year out of range
         return None
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from emolet.audio import Preprocessing, bandwidth, read_audio
+from emolet.audio.preprocessing import is_silent
+from emolet.audio.telephone import TELEPHONE_RATE
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.audio import Preprocessing, bandwidth, read_audio
-from emolet.corpora.audio.preprocessing import is_silent
-from emolet.corpora.audio.telephone import TELEPHONE_RATE
 from emolet.corpora.recording import Listing, Recording
 from emolet.corpora.ties import linked_groups, tie
 from emolet.errors import InputError

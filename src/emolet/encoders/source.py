@@ -63,7 +63,7 @@ def local_folder(name: str, revision: str | None) -> Path | None:
 
         config = try_to_load_from_cache(name, CONFIG_FILE, revision=revision)
         return Path(config).parent if isinstance(config, str) and _is_complete(Path(config).parent) else None
-    except (ImportError, OSError, ValueError):  # Such as a name that the hub would not accept.
+    except ImportError, OSError, ValueError:  # Such as a name that the hub would not accept.
         return None
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from emolet.errors import InputError
-from emolet.frontends.constants import upload
+from emolet.frontends.engine.constants import upload
 
 Count = TypeVar("Count", int, Tensor)
 
@@ -73,7 +73,7 @@ class Frontend(nn.Module):
         clips, samples = wave.shape
         try:
             given = torch.as_tensor(lengths).cpu()
-        except (TypeError, ValueError, RuntimeError):
+        except TypeError, ValueError, RuntimeError:
             raise InputError(f"lengths must be {clips} numbers, one for each clip, not {lengths!r}") from None
         if given.shape != (clips,) or given.dtype == torch.bool or given.is_complex():
             raise InputError(
@@ -118,7 +118,7 @@ class Frontend(nn.Module):
         return {"frequency": self.frequencies()}
 
 
-def frame_count(samples: Count, hop: int) -> Count:
+def frame_count[Count: (int, Tensor)](samples: Count, hop: int) -> Count:
     return (samples + hop - 1) // hop
 
 

@@ -15,13 +15,13 @@ import torch
 from torch import Tensor, nn
 
 from emolet.atomic import atomic_path
-from emolet.corpora.audio.preprocessing import SILENCE, SPEECH_LEVEL, prepare_clip
-from emolet.corpora.readers import demo
+from emolet.audio.preprocessing import SILENCE, SPEECH_LEVEL, prepare_clip
+from emolet.audio.speech import SpeechIsolator, without_digital_silence
+from emolet.corpora.builtin import demo
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
-from emolet.inference.model_file import ModelCard
 from emolet.models.classifier import Classifier
-from emolet.speech.isolation import SpeechIsolator, without_digital_silence
+from emolet.store.model_file import ModelCard
 
 if TYPE_CHECKING:
     import onnx
@@ -145,7 +145,7 @@ def _expected(classification: _Classification, card: ModelCard, wave: np.ndarray
 
 
 @torch.no_grad()
-def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> "onnx.ModelProto":
+def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
     """The first input is a wave of any length."""
     from onnxscript import optimizer
 

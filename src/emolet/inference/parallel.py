@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 _MOST_THREADS = 4
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """As `map`, on as many threads as torch may use. It takes only a few items ahead."""
     allowed, items = torch.get_num_threads(), iter(items)
     first = list(islice(items, min(allowed, _MOST_THREADS)))

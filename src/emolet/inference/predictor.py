@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import torch
 
+from emolet.audio import bandwidth
+from emolet.audio.preprocessing import is_silent, prepare_clip
+from emolet.audio.telephone import PASSBAND
 from emolet.config.corpus import Channel, parse_channel
-from emolet.corpora.audio import bandwidth
-from emolet.corpora.audio.preprocessing import is_silent, prepare_clip
-from emolet.corpora.audio.telephone import PASSBAND
+from emolet.device import select_device
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend
-from emolet.inference.model_file import ModelCard, read_model
 from emolet.inference.parallel import in_parallel
 from emolet.inference.recordings import Window, file_windows, wave_windows
 from emolet.models.classifier import Classifier
-from emolet.training.device import select_device
+from emolet.store.model_file import ModelCard, read_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +84,7 @@ class Predictor:
         channel: Channel | str | None = None,
         window: float | None = None,
         step: float | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """One row a window, with `start`, `end`, `predicted` and `p_<class>`; up to 30 s are one window.
 
         `wave` is an array or tensor of `[samples]`, or of samples and channels in either order.
@@ -98,7 +98,7 @@ class Predictor:
         channel: Channel | str | None = None,
         window: float | None = None,
         step: float | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """The same for a file, which is read piece by piece, so that its length does not matter."""
         return self._table(str(path), file_windows(Path(path), _channel(channel), window, step))
 
@@ -163,7 +163,7 @@ class Predictor:
             )
         return None
 
-    def _table(self, name: str, windows: Iterator[Window]) -> "pd.DataFrame":
+    def _table(self, name: str, windows: Iterator[Window]) -> pd.DataFrame:
         import pandas as pd  # The command line does without it.
 
         (outcome,) = self.outcomes([(name, windows)])

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from emolet.audio.channels import STRETCH, channel_weights, combine, one_channel
+from emolet.audio.decoding import open_audio
 from emolet.config.corpus import Channel
-from emolet.corpora.audio.channels import STRETCH, channel_weights, combine, one_channel
-from emolet.corpora.audio.decoding import open_audio
 from emolet.errors import InputError
 from emolet.inference.windows import spans
 

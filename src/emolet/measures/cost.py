@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from emolet.config.measures import CostSettings
 from emolet.frontends.array import ArrayFrontend
-from emolet.frontends.pretrained import PretrainedEncoder
+from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.measures.meter import Meter
 from emolet.measures.subject import Subject
 from emolet.training.provenance import hardware

@@ -32,7 +32,7 @@ class Meter(TorchDispatchMode):
         """Nothing here is compiled, and importing the compiler takes seconds."""
         return False
 
-    def __enter__(self) -> "Meter":
+    def __enter__(self) -> Meter:
         # The fused transformer layer would be one opaque operation.
         self._fused = torch.backends.mha.get_fastpath_enabled()
         torch.backends.mha.set_fastpath_enabled(False)

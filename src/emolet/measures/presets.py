@@ -6,8 +6,8 @@ import torch
 from scipy.signal import chirp
 
 from emolet.config.measures import PresetsSettings
-from emolet.frontends.ktransform import KTransform
-from emolet.frontends.presets import PRESETS, preset_kernels
+from emolet.frontends.ktransform.presets import PRESETS, preset_kernels
+from emolet.frontends.ktransform.transform import KTransform
 from emolet.measures.subject import Subject
 
 _RATE = 8000

@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from emolet.audio import Preprocessing, prepare
 from emolet.config.measures import RobustnessSettings
-from emolet.corpora.audio import Preprocessing, prepare
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError
 from emolet.measures import disturbances

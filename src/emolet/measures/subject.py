@@ -8,8 +8,8 @@ import pandas as pd
 import torch
 
 from emolet.corpora.clips import Clips
-from emolet.inference.model_file import ModelCard
 from emolet.models.classifier import Classifier
+from emolet.store.model_file import ModelCard
 
 
 @dataclass(frozen=True)

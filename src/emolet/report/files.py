@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from emolet.analysis.csv_files import write_csv
 from emolet.atomic import write_text
-from emolet.figures.style import save_figure, style
+from emolet.report.csv_files import write_csv
+from emolet.report.figures.style import save_figure, style
 from emolet.report.section import Plot, Section, Table
 from emolet.report.table_markup import latex_table, markdown_table
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from emolet.analysis.markup import WideTable
+from emolet.report.markup import WideTable
 from emolet.report.section import Passage, Plot, Section, Table
 from emolet.report.table_markup import holds_numbers, holds_prose
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from emolet.analysis.contests import Contest
-from emolet.analysis.roles import FEW_SYSTEMS, drawn
 from emolet.config.study import TABLE3_SYSTEMS
-from emolet.figures.style import line_style
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.selection import FEW_SYSTEMS, drawn
+from emolet.report.figures.style import line_style
 
 Looks = dict[str, dict[str, Any]]
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 
-from emolet.analysis.cells import CellEntry
-from emolet.analysis.contests import read_contests
-from emolet.analysis.markup import markdown_text
 from emolet.atomic import write_json
+from emolet.evaluation.comparisons import read_contests
 from emolet.report.files import write_sections
 from emolet.report.html import section_body
+from emolet.report.markup import markdown_text
 from emolet.report.parts import CONTENTS_FILE, PART_OF_MODULE
 from emolet.report.section import Plot, Section, Table
+from emolet.store.cells import CellEntry
 
 
 def write_part(cells: Sequence[CellEntry], folder: Path) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.figure import Figure
 
-from emolet.analysis.markup import WideTable
+from emolet.report.markup import WideTable
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from textwrap import wrap
 
 import pandas as pd
 
-from emolet.analysis.markup import latex_text, markdown_text
+from emolet.report.markup import latex_text, markdown_text
 from emolet.report.section import Table
 
 # A float cannot break, and this many rows fit a page with their caption and notes.

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from emolet.config.training import TrainingSettings
 from emolet.frontends.base import Maps, within
-from emolet.frontends.constants import upload
+from emolet.frontends.engine.constants import upload
 
 _EQUALISER_TERMS = 4
 

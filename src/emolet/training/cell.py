@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 import torch
 
-from emolet.analysis.cells import (
+from emolet.atomic import atomic_path, write_json, write_text
+from emolet.config.system import System
+from emolet.corpora.clips import Clips
+from emolet.errors import InputError
+from emolet.frontends.base import Maps
+from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
+from emolet.store.cells import (
     DIVERGED,
     FINISHED,
     FORMAT_VERSION,
@@ -20,13 +26,7 @@ from emolet.analysis.cells import (
     PREDICTIONS_FILE,
     RECORD_FILE,
 )
-from emolet.atomic import atomic_path, write_json, write_text
-from emolet.config.system import System
-from emolet.corpora.clips import Clips
-from emolet.errors import InputError
-from emolet.frontends.base import Maps
-from emolet.inference.model_file import ModelCard, write_model
-from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
+from emolet.store.model_file import ModelCard, write_model
 from emolet.training.calibration import fit_temperature
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
@@ -67,7 +67,7 @@ def train_cell(
     torch.manual_seed(seed)
     model = build_classifier(system, clips.sample_rate, len(labels)).to(device)
     examples = read_examples(system, clips, features, model.frontend.hop, device, system.training.degradation)
-    parts = [Part(examples.select(rows), targets[rows]) for rows in (train, validation)]
+    parts = [Part(examples.select(rows), targets[rows.tolist()]) for rows in (train, validation)]
     if generated:
         parts[0] = _with_generated(parts[0], generated, labels)
     folder.mkdir(parents=True, exist_ok=True)
@@ -155,7 +155,7 @@ def _arrays(model: Classifier, part: Part, clean: bool = False) -> tuple[Maps, t
     count = 1 if clean or examples.views is None else 1 + examples.views.settings.views
     views, rows = np.indices((count, len(examples))).reshape(2, -1)
     batch = Batch(rows, np.zeros_like(rows), examples.frames[rows], views=views)
-    return model.maps(examples.inputs(batch)), part.targets[rows]
+    return model.maps(examples.inputs(batch)), part.targets[rows.tolist()]
 
 
 def _solve(model: SolvedClassifier, train: Part, validation: Part) -> dict[str, float]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import fft
 
+from emolet.audio.preprocessing import levelled
 from emolet.config.training import Degradation
-from emolet.corpora.audio.preprocessing import levelled
 from emolet.corpora.clips import Clips
 
 _HIGHEST_SNR_DB = 40
@@ -41,12 +41,12 @@ class Views:
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, clips: Clips, settings: Degradation) -> "Views":
+    def of(cls, clips: Clips, settings: Degradation) -> Views:
         return cls(
             settings, clips, *(clips.manifest[key].to_numpy() for key in ("clip_id", "offset", "samples"))
         )
 
-    def select(self, rows: np.ndarray) -> "Views":
+    def select(self, rows: np.ndarray) -> Views:
         return replace(self, ids=self.ids[rows], offsets=self.offsets[rows], sizes=self.sizes[rows])
 
     def wave(self, row: int, view: int) -> np.ndarray:

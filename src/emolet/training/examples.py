@@ -46,7 +46,7 @@ class Store:
     added: Tensor | None = None
 
     @classmethod
-    def of(cls, data: np.ndarray, sizes: np.ndarray, device: torch.device, per_frame: int = 1) -> "Store":
+    def of(cls, data: np.ndarray, sizes: np.ndarray, device: torch.device, per_frame: int = 1) -> Store:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The given NumPy array is not writable")
             tensor = torch.from_numpy(data)
@@ -54,10 +54,10 @@ class Store:
             tensor = tensor.to(device)
         return cls(tensor, (np.cumsum(sizes) - sizes)[:, None], sizes, per_frame)
 
-    def select(self, rows: np.ndarray) -> "Store":
+    def select(self, rows: np.ndarray) -> Store:
         return replace(self, offsets=self.offsets[rows], sizes=self.sizes[rows])
 
-    def followed_by(self, other: "Store") -> "Store":
+    def followed_by(self, other: Store) -> Store:
         """The clips of `other` are the same in every view."""
         offsets = np.repeat(other.offsets + len(self.data), self.offsets.shape[1], axis=1)
         return replace(
@@ -123,7 +123,7 @@ class Examples:
         """Whether clips have frames in time, and so can be cropped."""
         return self.waves is not None or not self.whole_cache
 
-    def select(self, rows: np.ndarray) -> "Examples":
+    def select(self, rows: np.ndarray) -> Examples:
         return replace(
             self,
             waves=self.waves and self.waves.select(rows),
@@ -144,7 +144,7 @@ class Examples:
     def _cut_waves(self, waves: Store, batch: Batch) -> tuple[Tensor, Tensor]:
         if self.views is None or batch.views is None:
             return waves.cut(batch)
-        heard = np.concatenate(list(map(self.views.wave, batch.rows, batch.views)))
+        heard = np.concatenate(list(map(self.views.wave, batch.rows, batch.views, strict=True)))
         store = Store.of(heard, waves.sizes[batch.rows], torch.device("cpu"), waves.per_frame)
         return store.cut(replace(batch, rows=np.arange(len(batch.rows)), views=None))
 

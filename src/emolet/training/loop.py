@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from emolet.analysis.metrics import scores
 from emolet.config.training import TrainingSettings
+from emolet.device import seed_torch, training_dtype
+from emolet.evaluation.metrics import scores
 from emolet.frontends.base import STEPS_PER_GPU_PLAN
 from emolet.models.classifier import Classifier, Inputs
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
 from emolet.training.degradation import draw_views
-from emolet.training.device import seed_torch, training_dtype
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
 from emolet.training.loss import class_weights, focal_loss

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.utils._pytree import tree_flatten, tree_unflatten
 
-from emolet.frontends.constants import kept_in
+from emolet.frontends.engine.constants import kept_in
 
 _MOST_RECORDINGS = 12
 

@@ -7,7 +7,7 @@ from pydantic import JsonValue, field_validator
 
 from emolet.config.frontend import BandSettings, FrontendSettings, Shape
 from emolet.config.outside_code import source_digests
-from emolet.workflow.fingerprints import code_fingerprint
+from emolet.pipeline.fingerprints import code_fingerprint
 
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
@@ -15,7 +15,7 @@ _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 class CustomSettings(BandSettings):
     """The class at `import_path` gets `options` and, if it takes them, the bands and hop of its rivals."""
 
-    implementation = "emolet.custom.loading:custom_frontend"
+    implementation = "emolet.frontends.custom.loading:custom_frontend"
 
     import_path: str
     options: dict[str, JsonValue] = {}

@@ -11,7 +11,7 @@ FAMILIES = ("wavelet", "mfcc", "lpc", "formant", "pitch", "vad", "energy", "zcr"
 
 
 class DescriptorSettings(FrontendSettings):
-    implementation = "emolet.frontends.descriptors:Descriptors"
+    implementation = "emolet.frontends.features.descriptors:Descriptors"
     gives = "array"
 
     segments: int = Field(4, ge=1, le=256)

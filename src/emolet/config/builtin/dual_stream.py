@@ -84,14 +84,14 @@ class ArrayNetworkSettings(ModelSettings):
 
 
 class MLPSettings(ArrayNetworkSettings):
-    implementation = "emolet.models.mlp:MLP"
+    implementation = "emolet.models.dual_stream.mlp:MLP"
 
     kind: str = "mlp"
     width: int = Field(1024, ge=2)
 
 
 class CNNLSTMSettings(ArrayNetworkSettings):
-    implementation = "emolet.models.cnn_lstm:CNNLSTM"
+    implementation = "emolet.models.dual_stream.cnn_lstm:CNNLSTM"
     recipes = {"clean": {"training": _TRAINING | {"learning_rate": 4e-3}}, "paper": _PAPER}
 
     kind: str = "cnn_lstm"
@@ -99,7 +99,7 @@ class CNNLSTMSettings(ArrayNetworkSettings):
 
 
 class DualStreamSettings(ArrayNetworkSettings):
-    implementation = "emolet.models.dual_stream:DualStream"
+    implementation = "emolet.models.dual_stream.network:DualStream"
     recipes = {
         "clean": {"training": _TRAINING, "gan": _FEW_EXTRA},
         "paper": _PAPER | {"model": _PAPER["model"] | _AS_WRITTEN, "gan": _FEW_EXTRA},

@@ -12,17 +12,17 @@ class WindowSettings(BandSettings):
 
 
 class STFTSettings(WindowSettings):
-    implementation = "emolet.frontends.spectrogram:STFT"
+    implementation = "emolet.frontends.baselines.spectrogram:STFT"
 
     spacing: Literal["log", "linear"] = "log"
 
 
 class LogMelSettings(WindowSettings):
-    implementation = "emolet.frontends.spectrogram:LogMel"
+    implementation = "emolet.frontends.baselines.spectrogram:LogMel"
 
 
 class LEAFSettings(WindowSettings):
-    implementation = "emolet.frontends.leaf:LEAF"
+    implementation = "emolet.frontends.baselines.leaf:LEAF"
 
     pcen: bool = True
 
@@ -38,13 +38,13 @@ class WaveletSettings(BandSettings):
 
 
 class MorletSettings(WaveletSettings):
-    implementation = "emolet.frontends.superlet:Morlet"
+    implementation = "emolet.frontends.superlets.superlet:Morlet"
 
     cycles: PositiveFloat = 3.0
 
 
 class SuperletSettings(WaveletSettings):
-    implementation = "emolet.frontends.superlet:Superlet"
+    implementation = "emolet.frontends.superlets.superlet:Superlet"
 
     orders: PositiveInt = 8
     base_cycles: PositiveFloat = 3.0
@@ -54,7 +54,7 @@ class SuperletSettings(WaveletSettings):
 
 
 class LFSTSettings(WaveletSettings):
-    implementation = "emolet.frontends.lfst:LFST"
+    implementation = "emolet.frontends.superlets.lfst:LFST"
 
     orders: PositiveInt = 8
     base_cycles: float = Field(3.0, ge=1)

@@ -13,7 +13,7 @@ class GainSettings(BandSettings):
 
 
 class KTransformSettings(GainSettings):
-    implementation = "emolet.frontends.ktransform:KTransform.from_preset"
+    implementation = "emolet.frontends.ktransform.transform:KTransform.from_preset"
 
     preset: Literal["spectrogram", "mel", "scalogram", "scattering", "chirplet"] = "mel"
     sigma_t_ms: PositiveFloat = 5.0
@@ -29,7 +29,7 @@ class KTransformSettings(GainSettings):
 
 
 class LearnableMorletSettings(GainSettings):
-    implementation = "emolet.frontends.learnable_morlet:LearnableMorlet"
+    implementation = "emolet.frontends.baselines.learnable_morlet:LearnableMorlet"
 
     learnable: bool = True
 
@@ -39,7 +39,7 @@ class LearnableMorletSettings(GainSettings):
 
 
 class SincSettings(GainSettings):
-    implementation = "emolet.frontends.sinc:SincNet"
+    implementation = "emolet.frontends.baselines.sinc:SincNet"
 
     kernel_size: int = Field(251, ge=3)
 
@@ -49,7 +49,7 @@ class SincSettings(GainSettings):
 
 
 class PowerSpectrumSettings(FrontendSettings):
-    implementation = "emolet.frontends.power_spectrum:PowerSpectrum"
+    implementation = "emolet.frontends.ktransform.power_spectrum:PowerSpectrum"
     gives = "array"
 
 
@@ -115,7 +115,7 @@ class ScatteringSettings(ModelSettings):
 
 
 class AveragingSettings(ScatteringSettings):
-    implementation = "emolet.models.scattering:LinearScattering"
+    implementation = "emolet.models.scattering.heads:LinearScattering"
     recipes: ClassVar[dict[str, Overrides]] = {"clean": {"training": _STEADY}, "paper": _AS_WRITTEN}
 
     spectra: bool = True
@@ -130,14 +130,14 @@ class AveragingSettings(ScatteringSettings):
 
 
 class NonlinearSettings(AveragingSettings):
-    implementation = "emolet.models.scattering:NonlinearScattering"
+    implementation = "emolet.models.scattering.heads:NonlinearScattering"
 
     hidden: PositiveInt = 256
     input_dropout: float = Field(0.3, ge=0, le=0.9)
 
 
 class JointSettings(ScatteringSettings):
-    implementation = "emolet.models.scattering:JointScattering"
+    implementation = "emolet.models.scattering.heads:JointScattering"
     recipes: ClassVar[dict[str, Overrides]] = {
         "clean": {
             "frontend": {"points": 1},

@@ -14,7 +14,7 @@ from emolet.errors import InputError
 
 
 class OpenSMILESettings(FrontendSettings):
-    implementation = "emolet.frontends.smile:OpenSMILE"
+    implementation = "emolet.frontends.features.opensmile:OpenSMILE"
     gives = "array"
 
     feature_set: Literal["compare", "egemaps"] = "compare"
@@ -30,7 +30,7 @@ class EncoderKeys(Settings):
 
 
 class PretrainedSettings(EncoderKeys, FrontendSettings):
-    implementation = "emolet.frontends.pretrained:PretrainedEncoder"
+    implementation = "emolet.frontends.features.pretrained:PretrainedEncoder"
     gives = "array"
 
     def outside_identity(self) -> Any:
@@ -50,7 +50,7 @@ class SolvedSettings(ModelSettings):
 class SVMSettings(SolvedSettings):
     """`costs` are the values of C to try. They and `gamma` apply to arrays scaled to a mean length of 1."""
 
-    implementation = "emolet.models.svm:SVM"
+    implementation = "emolet.models.classical.svm:SVM"
 
     kind: str = "svm"
     kernel: Literal["linear", "rbf"] = "linear"
@@ -67,7 +67,7 @@ class ProbeKeys(Settings):
 
 
 class ProbeSettings(ProbeKeys, SolvedSettings):
-    implementation = "emolet.models.probe:ProbeClassifier"
+    implementation = "emolet.models.classical.probe:ProbeClassifier"
     # Each view takes a pass through the encoder, which was itself trained on noisy audio.
     when_degraded = {"training": {"views": 2}}
 
@@ -75,7 +75,7 @@ class ProbeSettings(ProbeKeys, SolvedSettings):
 
 
 class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
-    implementation = "emolet.models.fused:FusedClassifier"
+    implementation = "emolet.models.stee.fused:FusedClassifier"
 
     kind: str = "fused"
     probe_share: float = Field(0.7, ge=0, le=1)

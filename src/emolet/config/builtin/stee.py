@@ -72,7 +72,7 @@ SIZES: dict[str, Overrides] = {
 class STEESettings(ModelSettings):
     """The defaults are the recipe `clean` at the size `cpu`."""
 
-    implementation = "emolet.models.stee_classifier:STEEClassifier"
+    implementation = "emolet.models.stee.classifier:STEEClassifier"
     recipes = RECIPES
     # Degraded views take the place of some weight decay, and are harder to fit in the same epochs.
     when_degraded = {"training": {"learning_rate": 2.5e-3, "weight_decay": 0.1}}

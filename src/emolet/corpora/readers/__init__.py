@@ -11,4 +11,5 @@ LAYOUTS = ("table", "folders")
 
 
 def reader_module(settings: CorpusSettings) -> str:
-    return f"{__name__}.{settings.reader}"
+    package = __name__ if settings.reader in LAYOUTS else "emolet.corpora.builtin"
+    return f"{package}.{settings.reader}"

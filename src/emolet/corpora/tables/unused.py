@@ -236,7 +236,7 @@ def _are_measures(a: str, b: str, highest: float) -> bool:
 def _probe(starts: list[float | None], ends: list[float | None], files: list[Path | None]) -> list[_Probed]:
     """A few rows whose files can be read, from the earliest end to the latest."""
     # Imported here, since the workflow lists corpora at every start.
-    from emolet.corpora.audio import probe_audio
+    from emolet.audio import probe_audio
 
     rows = sorted(
         (end, start, str(file))

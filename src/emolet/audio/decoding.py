@@ -1,0 +1,334 @@
+"""Reading an audio file to its end, or refusing it by name.
+
+WAV, FLAC and the like have a known length and exact seeks, so libsndfile reads them in place. Anything
+else is decoded once, from start to end, into a temporary file, from which spans are then read.
+"""
+
+import math
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from io import BufferedReader
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, gettempdir
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+
+from emolet.audio.channels import one_channel
+from emolet.audio.containers import (
+    CUT_OFF,
+    DAMAGED,
+    ENDS_EARLY,
+    NO_AUDIO,
+    UNKNOWN_SIZE,
+    BadAudio,
+    Part,
+    PartFile,
+    find_parts,
+)
+from emolet.config.corpus import Channel
+from emolet.errors import InputError
+
+# Annotations are rounded, so a span may end this many seconds after its file.
+END_TOLERANCE = 0.05
+# The last files are remembered for their next span, up to this number and this much decoded audio.
+_KEPT_FILES = 128
+_KEPT_BYTES = 1 << 32
+# Decoded audio of more bytes than this waits on disk.
+_IN_MEMORY = 1 << 18
+_BLOCK = 1 << 16
+
+
+class AudioInfo(NamedTuple):
+    rate: int
+    frames: int
+    channels: int
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.rate
+
+
+class Audio(NamedTuple):
+    """An open file. `read(first, last)` gives float32 `[samples, channels]`, without the sample `last`."""
+
+    info: AudioInfo
+    read: Callable[[int, int], np.ndarray]
+
+
+def probe_audio(path: Path | str) -> AudioInfo:
+    """The file's rate, true length and channels. In most compressed formats, that takes decoding it."""
+    with open_audio(path, keep=True) as audio:
+        return audio.info
+
+
+def read_audio(
+    path: Path | str,
+    channel: Channel | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    max_seconds: float | None = None,
+) -> tuple[np.ndarray, int]:
+    """The mono float32 wave from `start` to `end` seconds, and its rate.
+
+    `channel` counts from 0, or is "mix". It may be None unless the channels differ. A span longer than
+    `max_seconds` is refused, and a file that is too long is not decoded to its end for that.
+    """
+    limit = math.inf if max_seconds is None else max_seconds
+    advice = f"and the limit is {limit:g} s; label shorter spans, with the columns `start` and `end`"
+    is_span = bool(start) or end is not None
+    # A file that outlasts the limit is then refused, whatever else it holds.
+    hopeless = not is_span or (end or 0) - (start or 0) > limit + END_TOLERANCE
+    try:
+        with open_audio(path, longest=limit if hopeless else math.inf, keep=is_span) as (info, read):
+            first, last = _span(info, start, end, path)
+            if last - first > limit * info.rate:
+                raise InputError(f"{path} gives a clip of {(last - first) / info.rate:,.1f} s, {advice}")
+            return one_channel(read(first, last), channel, path), info.rate
+    except _TooLong:
+        raise InputError(f"{path} gives a clip of more than {limit:g} s, {advice}") from None
+
+
+def _span(info: AudioInfo, start: float | None, end: float | None, path: Path | str) -> tuple[int, int]:
+    rate, frames, _ = info
+    first = round((start or 0) * rate)
+    last = frames if end is None else round(end * rate)
+    if not 0 <= first < min(last, frames) or last > frames + END_TOLERANCE * rate:
+        raise InputError(
+            f"{path} lasts {info.seconds:.3f} s and has no span from {first / rate:g} to {last / rate:g} s"
+        )
+    return first, min(last, frames)
+
+
+@contextmanager
+def open_audio(path: Path | str, *, longest: float = math.inf, keep: bool = False) -> Iterator[Audio]:
+    """Open a file, whose every fault is an `InputError`.
+
+    Decoding is given up after `longest` seconds. With `keep`, what was decoded serves later calls too.
+    """
+    path = Path(path)
+
+    def read(first: int, last: int) -> np.ndarray:
+        frames = audio.read(first, last)
+        if len(frames) < last - first:
+            raise BadAudio(ENDS_EARLY)
+        if not np.isfinite(frames).all():
+            raise BadAudio("holds samples that are not finite numbers")
+        return frames
+
+    try:
+        if not path.is_file():
+            raise BadAudio("is not a file" if path.exists() else "does not exist")
+        with path.open("rb") as file, ExitStack() as stack:
+            audio = _open(file, path, longest, keep, stack)
+            yield Audio(audio.info, read)
+    except BadAudio as fault:
+        raise InputError(f"{path} {fault}") from None
+    except soundfile.LibsndfileError as error:
+        raise InputError(f"{path} {DAMAGED} ({error.error_string.rstrip('.')})") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+
+
+class _TooLong(Exception):
+    pass
+
+
+# Of each recent file, the latest last: the part to read in place, the decoded audio, or the fault.
+_known: dict[tuple[object, ...], Part | Audio | str] = {}
+# It also guards FFmpeg's log, and the position in each temporary file.
+_lock = threading.RLock()
+# A forked process would share those positions.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_known.clear)
+
+
+def _open(file: BufferedReader, path: Path, longest: float, keep: bool, stack: ExitStack) -> Audio:
+    status = os.fstat(file.fileno())
+    if not status.st_size:
+        raise BadAudio("is empty")
+    key = (path, status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    sound = None
+    with _lock:
+        keep |= key in _known
+        known = _known.pop(key, None)
+        if known is None:
+            try:
+                parts = find_parts(file, path)
+                if len(parts) == 1 and not parts[0].demuxer:
+                    sound = _libsndfile(file, path, parts[0], stack)
+                in_place = sound is not None and sound.seekable() and sound.format != "MP3"
+                known = parts[0] if in_place else _decode(file, path, parts, longest)
+            except BadAudio as fault:
+                known = str(fault)
+        # The clock of a file system ticks slowly, so a file this new may change again and keep its times.
+        if keep and abs(time.time() - status.st_ctime) > 0.02:
+            _remember(key, known)
+    if isinstance(known, str):
+        raise BadAudio(known)
+    if isinstance(known, Audio):
+        return known
+    opened = _libsndfile(file, path, known, stack) if sound is None else sound
+    assert opened is not None
+
+    def read(first: int, last: int) -> np.ndarray:
+        if first != opened.tell():
+            opened.seek(first)
+        return opened.read(last - first, dtype="float32", always_2d=True)
+
+    return Audio(AudioInfo(opened.samplerate, opened.frames, opened.channels), read)
+
+
+def _remember(key: tuple[object, ...], known: Part | Audio | str) -> None:
+    if len(_known) >= _KEPT_FILES:
+        del _known[next(iter(_known))]
+    if isinstance(known, Audio):
+        sizes = {
+            key: 4 * it.info.frames * it.info.channels for key, it in _known.items() if isinstance(it, Audio)
+        }
+        while sum(sizes.values()) > _KEPT_BYTES:
+            del _known[oldest := next(iter(sizes))], sizes[oldest]
+    _known[key] = known
+
+
+def _libsndfile(file: BufferedReader, path: Path, part: Part, stack: ExitStack) -> soundfile.SoundFile | None:
+    """The part as libsndfile opens it, or None if it cannot, or cannot tell its length."""
+    if not part.libsndfile:
+        return None
+    whole = part == Part(0, os.fstat(file.fileno()).st_size)
+    # By name it reads faster, and knows headerless formats. But it would guess at a `.raw` or `.mp3` file.
+    by_name = whole and path.suffix.lower() not in (".raw", ".mp3")
+    try:
+        sound = stack.enter_context(
+            soundfile.SoundFile(os.fsencode(path) if by_name else PartFile(file, part))
+        )
+    except soundfile.LibsndfileError:
+        return None
+    if _is_cut_off(sound, PartFile(file, part)):
+        raise BadAudio(CUT_OFF)
+    return sound if 0 < sound.frames < 1 << 62 else None
+
+
+def _is_cut_off(sound: soundfile.SoundFile, file: PartFile) -> bool:
+    """libsndfile reads what is left of a cut file without complaint, and tells of it only in its log."""
+    if sound.format == "NIST":  # for which it logs nothing
+        declared = re.search(rb"sample_count -i (\d+)", file.read(1024) or b"")
+        return declared is not None and sound.frames < int(declared[1])
+    pattern = r"^ *(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)"
+    sizes = re.search(pattern, sound.extra_info, re.M)
+    # Some programs count the chunk's own 8 bytes.
+    return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < UNKNOWN_SIZE
+
+
+def _blocks(file: BufferedReader, path: Path, parts: list[Part]) -> Generator[tuple[int, int, np.ndarray]]:
+    """The audio of all parts in turn: a track's number, its rate, and `[samples, channels]`."""
+    for part in parts:
+        with ExitStack() as stack:
+            sound = _libsndfile(file, path, part, stack)
+            if sound is None:
+                from emolet.audio import ffmpeg
+
+                yield from ffmpeg.decode(PartFile(file, part), part.demuxer)
+                continue
+            # soundfile would seek after each read, which makes the MP3 decoder forget its last frames.
+            sound.seekable = lambda: False
+            left = sound.frames
+            while left and len(block := sound.read(min(left, _BLOCK), dtype="float32", always_2d=True)):
+                left -= len(block)
+                yield 0, sound.samplerate, block
+            # The length of an MP3 may be off by a frame, or by more if its bitrate is free.
+            if left > (max(1152, sound.frames // 100) if sound.format == "MP3" else 0):
+                raise BadAudio(ENDS_EARLY)
+
+
+def _decode(file: BufferedReader, path: Path, parts: list[Part], longest: float) -> Audio:
+    """All tracks side by side, at the highest rate and with the most channels that they ever have."""
+    rate = 0
+    widths: dict[int, int] = {}
+    while True:
+        tracks: dict[int, _Track] = {}
+        try:
+            with closing(_blocks(file, path, parts)) as blocks:
+                for number, block_rate, block in blocks:
+                    wider = block_rate > rate or block.shape[1] > widths.get(number, math.inf)
+                    rate, widths[number] = max(rate, block_rate), max(widths.get(number, 0), block.shape[1])
+                    if wider and tracks:
+                        break  # and start again
+                    if number not in tracks:
+                        tracks[number] = _Track(rate, widths[number])
+                    tracks[number].add(block, block_rate)
+                    if tracks[number].frames > longest * rate:
+                        raise _TooLong
+                else:
+                    return _side_by_side([tracks[number] for number in sorted(tracks)], rate)
+        except soundfile.LibsndfileError:
+            # It stumbles over the times in some intact Opus files. Their checksums are right, so try FFmpeg.
+            if not any(part.libsndfile and part.demuxer == "ogg" for part in parts):
+                raise BadAudio(DAMAGED) from None
+            parts = [part._replace(libsndfile=False) for part in parts]
+
+
+class _Track:
+    """Decoded audio of one rate and width, in a temporary file that goes when the track does."""
+
+    def __init__(self, rate: int, channels: int) -> None:
+        self.rate, self.channels, self.frames = rate, channels, 0
+        self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+        self._given_rate = rate
+        self._resampler: soxr.ResampleStream | None = None
+
+    def __del__(self) -> None:
+        with suppress(OSError):  # The disk may be full.
+            self._file.close()
+
+    def add(self, block: np.ndarray, rate: int) -> None:
+        if rate != self._given_rate:
+            self.flush()
+            self._given_rate = rate
+            self._resampler = (
+                soxr.ResampleStream(rate, self.rate, self.channels) if rate != self.rate else None
+            )
+        if missing := self.channels - block.shape[1]:
+            block = np.pad(block, ((0, 0), (0, missing)), "edge" if block.shape[1] == 1 else "constant")
+        self._write(self._resampler.resample_chunk(np.ascontiguousarray(block)) if self._resampler else block)
+
+    def flush(self) -> None:
+        if self._resampler:
+            self._write(self._resampler.resample_chunk(np.empty((0, self.channels), np.float32), last=True))
+
+    def _write(self, block: np.ndarray) -> None:
+        try:
+            self._file.write(block.tobytes())
+        except OSError as error:
+            raise BadAudio(
+                f"cannot be decoded into {gettempdir()}: {error.strerror}; set TMPDIR to another folder"
+            ) from None
+        self.frames += len(block)
+
+    def read(self, first: int, last: int) -> np.ndarray:
+        """Silence follows a track that ends before the others."""
+        frames = np.zeros((last - first, self.channels), np.float32)
+        with _lock:
+            self._file.seek(4 * self.channels * first)
+            self._file.readinto(frames.data)
+        return frames
+
+
+def _side_by_side(tracks: list[_Track], rate: int) -> Audio:
+    for track in tracks:
+        track.flush()
+    frames = max((track.frames for track in tracks), default=0)
+    if not frames:
+        raise BadAudio(NO_AUDIO)
+
+    def read(first: int, last: int) -> np.ndarray:
+        pieces = [track.read(first, last) for track in tracks]
+        return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
+
+    return Audio(AudioInfo(rate, frames, sum(track.channels for track in tracks)), read)

@@ -1,0 +1,110 @@
+"""Count a corpus's clips by class and speaker, and list every problem in it."""
+
+import argparse
+from pathlib import Path
+
+from emolet.cli.options import pair
+from emolet.config.corpus import FOLDER_ROLES, Columns, CorpusSettings
+from emolet.errors import InputError
+
+_PLAIN_KEYS = (
+    *("channel", "clusters", "max_clips", "max_unusable", "sheet", "encoding"),
+    *("layout", "real_labels", "real_speakers", "numeric_labels", "drop_incomplete"),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        type=Path,
+        help="a table of labels (CSV, TSV or XLSX), or a folder with one subfolder a class",
+    )
+    parser.add_argument(
+        "--path", type=Path, help="the folder that the table's paths start from (default: its own)"
+    )
+    parser.add_argument("--reader", help="read the folder as a published corpus, such as emodb or iemocap")
+    parser.add_argument(
+        "--column",
+        type=pair,
+        action="append",
+        metavar="ROLE=HEADER",
+        help=f"name the column for a role ({', '.join(Columns.model_fields)}); ROLE= ignores it",
+    )
+    parser.add_argument(
+        "--merge", type=pair, action="append", metavar="OLD=NEW", help="rename or merge a label"
+    )
+    parser.add_argument(
+        "--drop", action="append", metavar="LABEL", help="leave out the clips with this label"
+    )
+    parser.add_argument(
+        "--drop-incomplete",
+        action="store_true",
+        help="leave out clips with no label, speaker, group or split",
+    )
+    parser.add_argument(
+        "--real-label",
+        dest="real_labels",
+        action="append",
+        metavar="LABEL",
+        help="a class, though named like unknown or NA",
+    )
+    parser.add_argument(
+        "--real-speaker",
+        dest="real_speakers",
+        action="append",
+        metavar="NAME",
+        help="one person or group, though named like NA",
+    )
+    parser.add_argument("--numeric-labels", action="store_true", help="numbers are classes, not ratings")
+    parser.add_argument(
+        "--layout",
+        metavar="ROLE/ROLE",
+        help=f"what each level of folders names ({', '.join(FOLDER_ROLES)}), such as speaker/label",
+    )
+    parser.add_argument("--channel", help="left, right, mix or a number from 0, for rows that name none")
+    parser.add_argument("--clusters", metavar="N", help="label the clips by N clusters of their descriptors")
+    parser.add_argument("--max-clips", metavar="N", help="take a fixed sample of at most N clips")
+    parser.add_argument(
+        "--max-unusable", metavar="SHARE", help="leave out bad clips, up to this share of all"
+    )
+    parser.add_argument("--sheet", help="the workbook's sheet, if several hold tables")
+    parser.add_argument("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
+    parser.add_argument(
+        "--all", action="store_true", help="list every problem; by default like ones are summed up"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from emolet.corpora.check import check_corpus
+
+    report = check_corpus(*open_source(arguments))
+    print(report.text(arguments.all))
+    return 1 if report.errors else 0
+
+
+def open_source(arguments: argparse.Namespace) -> tuple[CorpusSettings, Path]:
+    """The corpus that the arguments describe, and its folder."""
+    from emolet.corpora.catalogue import resolve_corpus
+    from emolet.corpora.listing import local_root
+
+    settings = resolve_corpus(arguments.source.stem, given_settings(arguments))
+    return settings, local_root(settings) or arguments.source
+
+
+def given_settings(arguments: argparse.Namespace) -> CorpusSettings:
+    """What the arguments say, without the reader's defaults."""
+    source = arguments.source
+    if not source.exists():
+        raise InputError(f"{source} does not exist")
+    if source.is_dir() and arguments.path:
+        raise InputError(f"--path goes with a table of labels, and {source} is a folder")
+    given = {
+        "reader": arguments.reader or ("folders" if source.is_dir() else "table"),
+        "manifest": None if source.is_dir() else source,
+        "path": source if source.is_dir() else arguments.path,
+        "columns": arguments.column and dict(arguments.column),
+        "merge_labels": arguments.merge and dict(arguments.merge),
+        "drop_labels": arguments.drop,
+        **{key: getattr(arguments, key) for key in _PLAIN_KEYS},
+    }
+    return CorpusSettings.parse({key: value for key, value in given.items() if value is not None})

@@ -1,0 +1,36 @@
+"""Run the workflow in this folder; all arguments go to Snakemake."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from emolet.pipeline.config_files import check_config
+from emolet.pipeline.shipped import ROOT, here_or_shipped
+
+_CONFIG_FILES = ("--configfile", "--configfiles")
+_PROFILES = ("--profile", "--workflow-profile")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "snakemake", nargs="*", metavar="ARGS", help="such as: --cores 4 --configfile study.yaml"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    words, option = [], ""
+    for word in arguments.snakemake:
+        start, value = "", word
+        if word.startswith("-"):
+            option, equals, value = word.partition("=")
+            start = option + equals
+        if value and option in (*_CONFIG_FILES, *_PROFILES):
+            value = here_or_shipped(value)
+        if value and option in _CONFIG_FILES:
+            check_config([value])
+            value = str(Path(value).absolute())  # The Snakefile may read it again, after --directory.
+        words.append(start + value)
+    os.execv(
+        sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *words]
+    )

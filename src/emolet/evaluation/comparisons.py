@@ -1,0 +1,157 @@
+"""Reading a study's cells into contests: all systems on one dataset under one protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from emolet.errors import InputError
+from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
+from emolet.store.cells import FINISHED, MAJORITY, CellEntry, read_record
+
+PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The cells that share a dataset and a protocol, and so the splits of each seed."""
+
+    records: dict[CellEntry, dict[str, Any]]
+    manifest: pd.DataFrame  # indexed by clip_id
+    splits: pd.DataFrame  # seed, clip_id, speaker, part
+    predictions: pd.DataFrame  # PREDICTION_COLUMNS and p_<class>, for the finished cells
+
+    @property
+    def first(self) -> CellEntry:
+        """A cell that stands for all in what they share."""
+        return next(iter(self.records))
+
+    @property
+    def dataset(self) -> str:
+        return self.first.dataset
+
+    @property
+    def protocol(self) -> str:
+        return self.first.protocol
+
+    @property
+    def folds(self) -> int:
+        return self.first.folds
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """The columns that every file repeats, so that no row hides what speech it came from."""
+        own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
+        return own | {"clustered": "clustered" in self.manifest and bool(self.manifest["clustered"].any())}
+
+    @property
+    def systems(self) -> list[str]:
+        return list(self._cells)
+
+    @cached_property
+    def classes(self) -> pd.Index:
+        """All that are labelled or predicted, by name."""
+        return pd.Index(sorted({*self.manifest["label"].unique(), *self.predictions["predicted"].unique()}))
+
+    def seeds(self, system: str) -> list[int]:
+        """All seeds of a system, whether their cells finished or diverged."""
+        cells = self.records if system == MAJORITY else self._cells.get(system, [])
+        return sorted({entry.seed for entry in cells})
+
+    def finished(self, system: str) -> list[CellEntry]:
+        return [entry for entry in self._cells.get(system, []) if self.records[entry]["status"] == FINISHED]
+
+    def diverged(self, system: str) -> int:
+        return len(self._cells.get(system, [])) - len(self.finished(system))
+
+    def settings(self, system: str) -> dict[str, Any]:
+        """The system's settings as its cells stored them, by part: frontend, model, training and gan."""
+        stored = self.records[self._cells[system][0]]
+        return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
+
+    def trained_on_degraded_audio(self, system: str) -> bool:
+        return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
+
+    def attached(self, name: str, system: str) -> pd.DataFrame:
+        """An attachment of the system's finished cells, stacked, with a column `seed`. It may be empty."""
+        cells = [entry for entry in self.finished(system) if name in entry.attachments]
+        return _stacked({entry.seed: entry.attachments[name] for entry in cells})
+
+    def stored(self, file: str, system: str) -> pd.DataFrame:
+        """As `attached`, for a CSV file in the cells' folders."""
+        files = {entry.seed: entry.folder / file for entry in self.finished(system)}
+        return _stacked({seed: path for seed, path in files.items() if path.exists()})
+
+    def predictions_of(self, system: str) -> pd.DataFrame:
+        """Ordered by seed and clip_id. `MAJORITY` is a system of every contest."""
+        if system == MAJORITY:
+            return self._majority_predictions
+        return self._by_system.get(system, self.predictions[:0])
+
+    @cached_property
+    def _cells(self) -> dict[str, list[CellEntry]]:
+        cells: dict[str, list[CellEntry]] = {}
+        for entry in self.records:
+            cells.setdefault(entry.system, []).append(entry)
+        return cells
+
+    @cached_property
+    def _by_system(self) -> dict[Any, pd.DataFrame]:
+        return dict(iter(self.predictions.groupby("system")))
+
+    @cached_property
+    def _majority_predictions(self) -> pd.DataFrame:
+        clips = self.splits.join(self.manifest["label"], on="clip_id")
+        # `mode` sorts, so a tie goes to the first class by name, whatever the order of the rows.
+        commonest = clips[clips["part"] == "train"].groupby("seed")["label"].agg(lambda x: x.mode()[0])
+        return clips[clips["part"] == "test"].join(commonest.rename("predicted"), on="seed", how="inner")
+
+
+def read_contests(cells: Sequence[CellEntry]) -> list[Contest]:
+    """One contest for each dataset and protocol, in the order of their first cells."""
+    if not cells:
+        raise InputError("The study has no cells. Give it at least one of datasets, systems and seeds each.")
+    grouped: dict[tuple[str, str], dict[tuple[str, int], CellEntry]] = {}
+    for entry in cells:
+        if entry.system == MAJORITY:
+            raise InputError(f"systems: the name {MAJORITY!r} belongs to the baseline. Choose another.")
+        # Grids may overlap, and a cell that two of them list counts once.
+        known = grouped.setdefault((entry.dataset, entry.protocol), {})
+        first = known.setdefault((entry.system, entry.seed), entry)
+        if first.folder != entry.folder:
+            raise InputError(
+                f"{first.folder} and {entry.folder} both claim {entry.system!r}, seed {entry.seed}, on "
+                f"{entry.dataset!r} under {entry.protocol!r}. Give each system its own name."
+            )
+    return [_read_contest(list(entries.values())) for entries in grouped.values()]
+
+
+def _read_contest(entries: list[CellEntry]) -> Contest:
+    manifest = read_clips(entries[0].manifest, ["speaker", "label"])
+    labels = dict(zip(manifest["clip_id"].to_pylist(), manifest["label"].to_pylist(), strict=True))
+    records = {entry: read_record(entry.folder) for entry in entries}
+    splits, tested, predictions = {}, {}, []
+    for entry in sorted(entries, key=lambda entry: entry.seed):
+        if entry.seed not in splits:
+            splits[entry.seed], tested[entry.seed] = read_split(entry, labels)
+        if records[entry]["status"] == FINISHED:
+            predictions.append(read_predictions(entry, tested[entry.seed]))
+    if predictions:
+        stacked = pa.concat_tables(predictions, promote_options="permissive").combine_chunks().to_pandas()
+    else:
+        stacked = pd.DataFrame(columns=PREDICTION_COLUMNS, dtype="string").astype({"seed": int})
+    return Contest(
+        records,
+        manifest.to_pandas().set_index("clip_id"),
+        splits=pa.concat_tables(splits.values(), promote_options="permissive").to_pandas(),
+        predictions=stacked[[*PREDICTION_COLUMNS, *stacked.filter(regex="^p_")]],
+    )
+
+
+def _stacked(files: dict[int, Path]) -> pd.DataFrame:
+    tables = [read_table(path).assign(seed=seed) for seed, path in files.items()]
+    return pd.concat([table for table in tables if len(table)] or [pd.DataFrame()], ignore_index=True)

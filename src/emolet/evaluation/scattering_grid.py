@@ -1,0 +1,77 @@
+"""The grid of the K-transform paper within a contest: head, front-end, recipe and learning rate."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from emolet.config.builtin.ktransform import COMPARED, HEADS
+from emolet.config.training import Degradation
+from emolet.config.variants import variant
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.estimates import cell_scores
+
+# Such as `sinc_joint`, or `sinc_joint_clicks` for a study's own change of it.
+_NAME = re.compile(rf"(?P<frontend>{'|'.join(COMPARED)})_(?P<head>{'|'.join(HEADS)})(_(?P<change>[^+]+))?")
+CONTENDER = ["recipe", "head", "frontend"]
+
+
+def grid_cells(contest: Contest) -> pd.DataFrame:
+    """One row a cell of the systems with scattering heads. Scores of diverged cells are NaN."""
+    rows = []
+    for entry, record in contest.records.items():
+        base, recipe, _ = variant(entry.system)
+        if name := _NAME.fullmatch(base):
+            settings, validation = contest.settings(entry.system), record.get("validation", {})
+            recipe = recipe or _recipe(contest, entry.system)
+            rows.append(
+                {
+                    "recipe": f"{recipe} ({name['change']})" if name["change"] else recipe,
+                    "head": name["head"],
+                    "frontend": name["frontend"],
+                    "learning_rate": settings["training"].get("learning_rate", np.nan),
+                    "system": entry.system,
+                    "seed": entry.seed,
+                    "accuracy": cell_scores(contest, entry.system)
+                    .get(entry.seed, {})
+                    .get("accuracy", np.nan),
+                    "validation_accuracy": validation.get("accuracy", np.nan),
+                    "validation_loss": validation.get("loss", np.nan),
+                }
+            )
+    cells = pd.DataFrame(rows)
+    # `ktransform_joint` and `ktransform_joint+lr0.005` may be one cell under two names.
+    return cells.drop_duplicates([*CONTENDER, "learning_rate", "seed"]) if rows else cells
+
+
+def _recipe(contest: Contest, system: str) -> str:
+    """A whole study may have another recipe, so a system's name need not say it."""
+    if contest.settings(system)["model"].get("floor_db", 0) is None:
+        return "paper"
+    if not contest.trained_on_degraded_audio(system):
+        return "clean"
+    usual = Degradation().lowest_snr_db
+    return "robust" if contest.settings(system)["training"]["lowest_snr_db"] < usual else "default"
+
+
+def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """For each contender and seed, the cell whose learning rate did best on that seed's validation part.
+
+    Other seeds have no say, since their validation clips may be this one's test clips.
+    """
+    ranked = cells.sort_values(
+        ["validation_accuracy", "validation_loss", "learning_rate"], ascending=[False, True, True]
+    )
+    return ranked.drop_duplicates([*CONTENDER, "seed"]).sort_index()
+
+
+def summarise(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Mean and deviation of the accuracy over the finished cells, and how many there were and diverged."""
+    summary = cells.groupby(by, sort=False, dropna=False).agg(
+        seeds=("accuracy", "count"),
+        diverged=("accuracy", lambda scores: scores.isna().sum()),
+        accuracy=("accuracy", "mean"),
+        accuracy_std=("accuracy", "std"),
+        validation_accuracy=("validation_accuracy", "mean"),
+    )
+    return summary.reset_index()

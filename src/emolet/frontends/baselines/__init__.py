@@ -1,0 +1,1 @@
+"""The front-ends that the papers compare theirs with."""

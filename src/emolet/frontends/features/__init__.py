@@ -1,0 +1,1 @@
+"""Front-ends that sum up a whole clip in one array of features."""

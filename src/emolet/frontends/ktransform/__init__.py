@@ -1,0 +1,1 @@
+"""The learnable Wigner-Ville K-transform."""

@@ -1,0 +1,139 @@
+"""A probe: one shrunken linear discriminant for each layer of an encoder, and the sum of their scores."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize, one_hot
+
+from emolet.config.builtin.references import ProbeSettings
+from emolet.config.system import System
+from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.base import Maps
+from emolet.models.classical.selection import best_fit
+from emolet.models.classifier import Augment, Classifier, SolvedClassifier
+from emolet.models.scaler import Scaler
+
+
+class Solution(NamedTuple):
+    weights: Tensor
+    bias: Tensor
+
+
+class Discriminant(nn.Module):
+    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand."""
+
+    emphasis: Tensor
+
+    def __init__(self, features: int, classes: int) -> None:
+        super().__init__()
+        self.scaler = Scaler(features)
+        self.register_buffer("emphasis", torch.ones(features))
+        self.weights = nn.Parameter(torch.zeros(features, classes))
+        self.bias = nn.Parameter(torch.zeros(classes))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return self.points(values) @ self.weights + self.bias
+
+    def points(self, values: Tensor) -> Tensor:
+        """Of length 1, so that a strange voice, which lies far from all classes, gets no extreme scores."""
+        return normalize(self.scaler(values).mul_(self.emphasis))
+
+    def solutions(self, values: Tensor, targets: Tensor, shrinkages: Sequence[float]) -> Iterator[Solution]:
+        """Fit the scaling, and give weights and bias for each shrinkage λ: W = (scatter + λ I)⁻¹ means."""
+        members = one_hot(targets, len(self.bias)).float()
+        averaging = (members / members.sum(0)).T
+        self.scaler.fit(values)
+        # Most dimensions of a speech encoder say nothing of the classes. Those whose means differ count more.
+        self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt())
+        residuals = self.points(values)
+        means = averaging @ residuals
+        residuals.addmm_(members, means, alpha=-1)
+        # Woodbury's identity makes the system as small as the fewer of clips and features.
+        few_clips = len(residuals) < residuals.shape[1]
+        gram = residuals @ residuals.T if few_clips else residuals.T @ residuals
+        for shrinkage in shrinkages:
+            factor = torch.linalg.cholesky(gram + shrinkage * torch.eye(len(gram)))
+            if few_clips:
+                weights = (
+                    means.T - residuals.T @ torch.cholesky_solve(residuals @ means.T, factor)
+                ) / shrinkage
+            else:
+                weights = torch.cholesky_solve(means.T, factor)
+            yield Solution(weights, -(means.T * weights).sum(0) / 2)
+
+
+class Probe(nn.Module):
+    """Logits from `values[B, 1, features, layers]`."""
+
+    shrinkage: Tensor
+    scale: Tensor
+
+    def __init__(self, frontend: ArrayFrontend, classes: int, shrinkages: Sequence[float]) -> None:
+        super().__init__()
+        self.shrinkages = shrinkages
+        self.layers = nn.ModuleList(Discriminant(frontend.bands, classes) for _ in range(frontend.segments))
+        self.register_buffer("shrinkage", torch.zeros(()))
+        self.register_buffer("scale", torch.ones(()))
+
+    def forward(self, values: Tensor) -> Tensor:
+        scores = [layer(values[:, 0, :, place]) for place, layer in enumerate(self.layers)]
+        return self.scale * torch.stack(scores).sum(0)
+
+    @torch.no_grad()
+    def solve(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
+        """The shrinkage, one for all layers, and the scale of the logits come from the validation part."""
+        self.scale.fill_(1)
+        candidates, fits = self._solutions([train], targets, self.shrinkages), []
+        for candidate in candidates:
+            self._take(candidate)
+            fits.append(best_fit(self(validation).cpu(), validation_targets))
+        best = fits.index(min(fits))
+        self._take(candidates[best])
+        self.shrinkage.fill_(self.shrinkages[best])
+        self.scale.fill_(fits[best].scale)
+
+    @torch.no_grad()
+    def refit(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
+        """Solve again on both parts, with the shrinkage and the scale as they are."""
+        both = torch.cat([targets, validation_targets])
+        self._take(self._solutions([train, validation], both, [self.shrinkage.item()])[0])
+
+    def _solutions(
+        self, parts: list[Tensor], targets: Tensor, shrinkages: Sequence[float]
+    ) -> list[tuple[Solution, ...]]:
+        """For each shrinkage, one for each layer. They are found on the CPU, whatever the device."""
+        by_layer = []
+        for place, layer in enumerate(self.layers):
+            assert isinstance(layer, Discriminant)
+            values = torch.cat([part[:, 0, :, place] for part in parts]).cpu()
+            by_layer.append(list(layer.cpu().solutions(values, targets, shrinkages)))
+        self.to(self.scale.device)
+        return list(zip(*by_layer, strict=True))
+
+    def _take(self, solutions: tuple[Solution, ...]) -> None:
+        for layer, solution in zip(self.layers, solutions, strict=True):
+            layer.load_state_dict(solution._asdict(), strict=False)
+
+
+class WithProbe(Classifier):
+    """A classifier whose cached arrays go to its `probe`."""
+
+    probe: Probe
+
+    def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        self.probe.solve(train.values, targets, validation.values, validation_targets)
+
+    def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        self.probe.refit(train.values, targets, validation.values, validation_targets)
+
+
+class ProbeClassifier(WithProbe, SolvedClassifier):
+    def __init__(self, system: System, sample_rate: int, classes: int) -> None:
+        super().__init__(system, sample_rate, classes)
+        assert isinstance(system.model, ProbeSettings) and isinstance(self.frontend, ArrayFrontend)
+        self.probe, self.refits = Probe(self.frontend, classes, system.model.shrinkages), system.model.refit
+
+    def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
+        return self.probe(maps.values)

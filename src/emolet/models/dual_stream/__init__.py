@@ -1,0 +1,1 @@
+"""The dual-stream transformer, and the baselines of its paper."""

@@ -1,0 +1,33 @@
+"""The paper's baseline "CNN-LSTM": convolutions along the segments, then a bidirectional LSTM."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from emolet.config.builtin.dual_stream import CNNLSTMSettings
+from emolet.config.system import System
+from emolet.models.dual_stream.array_network import ArrayNetwork
+
+
+class CNNLSTM(ArrayNetwork):
+    def __init__(self, system: System, sample_rate: int, classes: int) -> None:
+        super().__init__(system, sample_rate, classes)
+        settings = system.model
+        assert isinstance(settings, CNNLSTMSettings)
+        width = settings.width
+        self.convolutions = nn.Sequential()
+        for sizes in pairwise([self.features, *[width] * settings.layers]):
+            convolution = nn.Conv1d(*sizes, kernel_size=3, padding=1)
+            self.convolutions += nn.Sequential(
+                convolution, nn.GroupNorm(1, width), nn.GELU(), nn.Dropout(settings.dropout)
+            )
+        self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(width // 2 * 2, classes))
+
+    def network(self, arrays: Tensor) -> Tensor:
+        steps = self.convolutions(arrays).transpose(1, 2).float()
+        # cuDNN wants all weights in one block of memory, and a copy of the model does not keep them so.
+        with torch.backends.cudnn.flags(enabled=False), torch.autocast("cuda", enabled=False):
+            steps = self.lstm(steps)[0]
+        return self.output(steps.mean(1))

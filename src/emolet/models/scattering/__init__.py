@@ -1,0 +1,1 @@
+"""The heads of the K-transform paper."""

@@ -1,0 +1,1 @@
+"""The spectro-temporal emotion encoder of the LFST paper."""

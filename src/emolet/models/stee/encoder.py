@@ -1,0 +1,122 @@
+"""The spectro-temporal emotion encoder: Algorithm 3 of the LFST paper."""
+
+import torch
+from torch import Tensor, nn
+
+from emolet.config.builtin.stee import STEESettings
+from emolet.frontends.base import Maps
+from emolet.models.stee.film import FiLMGate
+from emolet.models.stee.layers import Activation, AlongBands, AlongTime, Pointwise
+from emolet.models.stee.packing import Packing
+from emolet.models.stee.sequence import AttentiveStatistics, WindowedAttention
+
+
+class Stem(nn.Module):
+    """Step 1. The band embedding tells later layers, which are the same for all bands, where they are."""
+
+    def __init__(self, settings: STEESettings, bands: int) -> None:
+        super().__init__()
+        separable = settings.stem == "separable"
+        self.along_time = AlongTime(2, settings.time_kernel, None if separable else settings.channels)
+        self.mix = Pointwise(2, settings.channels) if separable else nn.Identity()
+        self.bands = (
+            nn.Parameter(0.1 * torch.randn(bands, settings.channels)) if settings.band_embedding else None
+        )
+        self.activation = Activation(settings.channels, settings.dropout)
+
+    def forward(self, maps: Tensor, packing: Packing) -> Tensor:
+        maps = self.mix(packing.of_spaced.take(self.along_time(packing.of_spaced.put(maps))))
+        # In the maps' precision, or all that follows would be lifted to float32.
+        return self.activation(maps if self.bands is None else maps + self.bands.to(maps.dtype))
+
+
+class SpectralBlock(nn.Module):
+    """Step 2."""
+
+    def __init__(self, settings: STEESettings) -> None:
+        super().__init__()
+        self.along_bands = AlongBands(settings.channels, settings.frequency_kernel)
+        self.mix = Pointwise(settings.channels, settings.channels)
+        self.activation = Activation(settings.channels, settings.dropout)
+        self.mix_again = Pointwise(settings.channels, settings.channels)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps + self.mix_again(self.activation(self.mix(self.along_bands(maps))))
+
+
+class HybridBlock(nn.Module):
+    """Step 3."""
+
+    def __init__(self, settings: STEESettings) -> None:
+        super().__init__()
+        self.along_bands = AlongBands(settings.channels, settings.frequency_kernel)
+        self.along_time = AlongTime(settings.channels, settings.time_kernel)
+        self.mix = Pointwise(settings.channels, settings.channels)
+        self.activation = Activation(settings.channels, settings.dropout)
+
+    def forward(self, maps: Tensor, packing: Packing, steps_only: bool = False) -> Tensor:
+        """With `steps_only`, the frames that striding would drop next are never computed."""
+        along_time = self.along_time(packing.of_spaced.put(maps))
+        along_time = (packing.steps_of_spaced if steps_only else packing.of_spaced).take(along_time)
+        maps = packing.steps_of_packed.take(maps) if steps_only else maps
+        return self.activation(maps + self.mix(self.along_bands(maps) + along_time))
+
+
+class STEE(nn.Module):
+    """Logits `[B, classes]` from conditioned maps `[B, 2, F, T]` and the bands' effective `order[F]`."""
+
+    def __init__(self, settings: STEESettings, bands: int, classes: int) -> None:
+        super().__init__()
+        channels = settings.channels
+        width = settings.width if settings.frequency_pooling == "project" else channels
+        self.gap, self.stride = settings.time_kernel // 2, settings.time_stride
+        self.stem = Stem(settings, bands)
+        self.spectral = nn.ModuleList(SpectralBlock(settings) for _ in range(settings.spectral_blocks))
+        self.hybrid = nn.ModuleList(HybridBlock(settings) for _ in range(settings.hybrid_blocks))
+        squeezed = max(channels // 4, 1)
+        self.excite = nn.Sequential(
+            nn.Linear(channels, squeezed), nn.GELU(), nn.Linear(squeezed, channels), nn.Sigmoid()
+        )
+        self.film = FiLMGate(bands, channels) if settings.film else None
+        self.project = nn.Linear(bands * channels, width) if settings.frequency_pooling == "project" else None
+        self.settle = Activation(width, settings.dropout) if settings.activated_projection else None
+        self.attention = WindowedAttention(width, settings.heads, settings.attention_window)
+        self.pooling = AttentiveStatistics(width)
+        self.head = nn.Sequential(
+            nn.Linear(2 * width, settings.width),
+            nn.LayerNorm(settings.width),
+            nn.GELU(),
+            nn.Dropout(settings.dropout),
+            nn.Linear(settings.width, classes),
+        )
+
+    def forward(self, inputs: Maps, order: Tensor) -> Tensor:
+        values = inputs.values
+        packing = Packing(inputs.lengths, values.shape[-1], self.gap, self.stride, values)
+        maps = self.stem(
+            packing.of_padded.take(values.permute(0, 3, 2, 1).flatten(0, 1).contiguous()), packing
+        )
+        for block in self.spectral:
+            maps = block(maps)
+        maps = self._hybrid_steps(maps, packing)
+        if self.film is not None:
+            gate = self.film(values, packing.valid_frames, order)
+            maps = maps * (packing.steps_of_packed.take(packing.membership) @ gate)[:, None]
+        steps = maps.mean(1) if self.project is None else self.project(maps.flatten(1))
+        if self.settle is not None:
+            steps = self.settle(steps[:, None])[:, 0]
+        steps = packing.of_padded_steps.put(steps).unflatten(0, (values.shape[0], -1))
+        return self.head(self.pooling(self.attention(steps, packing.valid_steps), packing.valid_steps))
+
+    def _hybrid_steps(self, maps: Tensor, packing: Packing) -> Tensor:
+        """The hybrid blocks, with squeeze-excitation after the first, at every `stride`-th frame."""
+        first, *others = self.hybrid
+        maps = first(maps, packing)
+        gate = self.excite((packing.membership / packing.membership.sum(0)).T @ maps.sum(1) / maps.shape[1])
+        gate = (packing.membership @ gate)[:, None]
+        if not others:
+            return packing.steps_of_packed.take(maps) * packing.steps_of_packed.take(gate)
+        maps = maps * gate
+        for block in others:
+            maps = block(maps, packing, steps_only=block is others[-1])
+        return maps

@@ -1,0 +1,131 @@
+"""Rules of thumb for what a job takes, from the size of its corpus and the settings of its system.
+
+They follow the CPU figures of docs/performance.md, and a GPU that is about a third as fast as an H100.
+A retry makes up for what they miss.
+"""
+
+from typing import NamedTuple
+
+from emolet.config.builtin.references import PretrainedSettings
+from emolet.config.frontend import FrontendSettings
+from emolet.config.system import System
+from emolet.config.training import Degradation
+from emolet.pipeline.sizes import Size, encoder_size
+from emolet.pipeline.stages import Cell, Dataset, Features, Generated, Job, Measure
+
+_START_SECONDS = 30
+_BASE_MEGABYTES = 2500
+_CUDA_MEGABYTES = 2000
+_GPU_SPEEDUP = 120
+# What any step takes on a GPU, as Python launches it or as a CUDA graph.
+_GPU_STEP_SECONDS = 0.03
+_REPLAYED_STEP_SECONDS = 0.008
+_GAN_STEP_SECONDS = 0.2
+_DECODING_SECONDS = 0.02  # For a clip, and again for each second of audio.
+# STEE on 2,400 values a second with 24 channels, for a second of audio.
+_MODEL_SECONDS = 0.004
+_ARRAY_SECONDS = 0.002  # A model on arrays, for a clip.
+_BAND_SECONDS = 0.00025  # A band of a learned front-end, for a second of audio at 16 kHz.
+_ACTIVATIONS_KEPT = 30
+_MEASURE_PASSES = 16
+# A weight in float32, and as much again for its file and for the activations of 30 s.
+_BYTES_PER_ENCODER_WEIGHT = 8
+# Short clips are looped up to the length of a corpus's long ones, which is about this many times the mean.
+_LONG_CLIP = 1.5
+
+
+class Demand(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def demand(job: Job, size: Size, on_gpu: bool) -> Demand:
+    seconds, megabytes = _beyond_the_start(job, size, on_gpu)
+    return Demand(_START_SECONDS + seconds, _BASE_MEGABYTES + on_gpu * _CUDA_MEGABYTES + megabytes)
+
+
+def _beyond_the_start(job: Job, size: Size, on_gpu: bool) -> Demand:
+    match job:
+        case Dataset():
+            return Demand(_DECODING_SECONDS * (size.clips + size.seconds), size.clips / 100)
+        case Features():
+            seconds = size.seconds * _frontend_seconds(job.frontend, size) + size.clips / 50
+            seconds *= _views(job.degradation)
+            return Demand(seconds, 1000 + _encoder_megabytes(job.frontend))
+        case Generated():
+            step = _GPU_STEP_SECONDS if on_gpu else _GAN_STEP_SECONDS
+            cache = _cache_megabytes(job.features.frontend, size) * _views(job.features.degradation)
+            return Demand(job.settings.steps * step + size.clips / 50, cache + min(10 * cache, 4000))
+        case Cell():
+            return _training(job.system, size, on_gpu)
+        case Measure():
+            system = job.cell.system
+            a_pass = _pass_seconds(system, size, size.seconds / size.clips, True) / job.cell.split.folds
+            megabytes = 2000 + _input_megabytes(system, size) + _encoder_megabytes(system.cached)
+            return Demand(60 + _MEASURE_PASSES * a_pass, megabytes)
+    return Demand(3600, 0)  # A download.
+
+
+def _training(system: System, size: Size, on_gpu: bool) -> Demand:
+    training = system.training
+    looped = training.repeat_short_clips and training.crop_seconds is not None
+    length = size.seconds / size.clips * (_LONG_CLIP if looped else 1)
+    length = min(length, training.crop_seconds or length)
+    epoch = _pass_seconds(system, size, length, system.reads_waves)
+    if on_gpu:
+        replayed = looped and training.cuda_graphs
+        step = _REPLAYED_STEP_SECONDS if replayed else _GPU_STEP_SECONDS
+        epoch = epoch / _GPU_SPEEDUP + size.clips / training.batch_size * step
+        return Demand(training.epochs * epoch, _input_megabytes(system, size))
+    values = training.batch_size * length * _values_per_second(system.frontend) * _channels(system)
+    return Demand(training.epochs * epoch, _input_megabytes(system, size) + 4e-6 * _ACTIVATIONS_KEPT * values)
+
+
+def _pass_seconds(system: System, size: Size, length: float, from_waves: bool) -> float:
+    """On a CPU, forward and backward over `length` seconds of each clip."""
+    frontend = length * _frontend_seconds(system.frontend, size) if from_waves else 0
+    if system.frontend.gives == "array":
+        return size.clips * (frontend + _ARRAY_SECONDS)
+    scale = _values_per_second(system.frontend) / 2400 * (_channels(system) / 24) ** 1.3
+    return size.clips * (frontend + length * _MODEL_SECONDS * scale)
+
+
+def _frontend_seconds(frontend: FrontendSettings, size: Size) -> float:
+    # A front-end without bands, such as a pretrained encoder, counts as a large bank.
+    return _BAND_SECONDS * getattr(frontend, "bands", 400) * size.sample_rate / 16_000
+
+
+def _values_per_second(frontend: FrontendSettings) -> float:
+    return getattr(frontend, "bands", 48) * 1000 / getattr(frontend, "hop_ms", 20)
+
+
+def _channels(system: System) -> int:
+    channels = getattr(system.model, "channels", None)
+    return channels if isinstance(channels, int) else 24
+
+
+def _input_megabytes(system: System, size: Size) -> float:
+    """Mapped files count too: a job that cannot keep them in memory reads them again in every epoch."""
+    cache = _cache_megabytes(system.cached, size) if system.cached else 0
+    return cache * _views(system.training.degradation) + system.reads_waves * size.megabytes
+
+
+def _views(degradation: Degradation | None) -> int:
+    return 1 + (degradation.views if degradation else 0)
+
+
+def _cache_megabytes(frontend: FrontendSettings, size: Size) -> float:
+    if frontend.gives == "maps":
+        return 4e-6 * 2 * _values_per_second(frontend) * size.seconds
+    if not isinstance(frontend, PretrainedSettings):
+        return 4e-6 * 8000 * size.clips
+    encoder = encoder_size(frontend.encoder, frontend.revision)
+    units = encoder.width + (encoder.inner_width if frontend.feed_forward else 0)
+    return 4e-6 * 2 * units * min(frontend.encoder_layers, encoder.depth) * size.clips
+
+
+def _encoder_megabytes(frontend: FrontendSettings | None) -> float:
+    """Caching and measuring load a pretrained encoder. A cell reads only the cache."""
+    if not isinstance(frontend, PretrainedSettings):
+        return 0
+    return 1e-6 * _BYTES_PER_ENCODER_WEIGHT * encoder_size(frontend.encoder, frontend.revision).weights

@@ -1,0 +1,108 @@
+"""Figures of one clip's descriptors. Each takes the row of the measure `anatomy`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from emolet.report.figures.style import COLOURS, GREY, MARKERS, WIDTH
+
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+
+
+def wavelet_figure(clip: pd.Series, title: str) -> Figure:
+    """The signal and its bands, one under the other, each scaled to its own peak."""
+    figure = Figure(figsize=(WIDTH, 4.4))
+    axes = _over_time(figure.subplots(), clip, title)
+    for place, (low, high) in enumerate(zip(clip["lows"], clip["highs"], strict=True)):
+        edges = clip["start"] + np.linspace(0, clip["seconds"], len(low) + 1)
+        lower, upper = (0.0045 * np.asarray(side, float) - place for side in (low, high))
+        colour = COLOURS[0] if place else GREY
+        axes.stairs(upper, edges, baseline=lower, fill=True, color=colour)
+        axes.axhline(-place, color=colour, linewidth=0.4)
+    ranges = zip(clip["bands"][1:], clip["band_edges"], clip["band_edges"][1:], strict=False)
+    names = [clip["bands"][0], *(f"{band}\n{low:g} to {high:g} Hz" for band, low, high in ranges)]
+    places = -np.arange(len(names))
+    axes.set_yticks(places, names)
+    axes.set_ylim(places[-1] - 0.55, 0.55)
+    peaks = axes.secondary_yaxis("right")
+    peaks.set_ticks(places, [f"{peak:.2f}" for peak in clip["peaks"]])
+    peaks.set_ylabel("peak")
+    return figure
+
+
+def spectrogram_figure(clip: pd.Series, title: str) -> Figure:
+    figure = Figure(figsize=(WIDTH, 3.0))
+    axes = figure.subplots()
+    extent = (clip["start"], clip["start"] + clip["seconds"], 0, clip["spectrogram_top"])
+    levels = np.stack(clip["spectrogram"])
+    image = axes.imshow(levels, "Greys", origin="lower", aspect="auto", extent=extent, interpolation="none")
+    _draw_formants(_over_time(axes, clip, title), clip)
+    axes.set_ylim(extent[2:])
+    figure.colorbar(image, label="level (dB)", pad=0.02)
+    figure.legend(loc="outside lower center", ncols=3, markerscale=2.5)
+    return figure
+
+
+def formant_figure(clip: pd.Series, title: str) -> Figure:
+    figure = Figure(figsize=(WIDTH, 2.6))
+    axes = _over_time(figure.subplots(), clip, title)
+    _draw_formants(axes, clip)
+    axes.set_ylim(0, clip["spectrogram_top"])
+    axes.grid(axis="y")
+    axes.legend(markerscale=2.5, reverse=True, **_BESIDE)
+    return figure
+
+
+def pitch_figure(clip: pd.Series, title: str) -> Figure:
+    figure = Figure(figsize=(WIDTH, 2.4))
+    axes = _over_time(figure.subplots(), clip, title)
+    pitch = np.asarray(clip["pitch"], float)
+    axes.plot(_frame_times(clip), pitch, marker=".", markersize=2.5)
+    axes.set_ylabel("pitch (Hz)")
+    axes.grid(axis="y")
+    if np.isnan(pitch).all():
+        axes.set_yticks([])
+        axes.text(0.5, 0.5, "no voiced frame", ha="center", transform=axes.transAxes)
+    return figure
+
+
+def activity_figure(clip: pd.Series, title: str) -> Figure:
+    """Energy against its threshold, above a bar for each decision about a frame."""
+    figure = Figure(figsize=(WIDTH, 3.0))
+    levels, bars = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+    times = _frame_times(clip)
+    levels.plot(times, clip["energy"], label="energy")
+    levels.axhline(clip["threshold"], color=COLOURS[2], linestyle="--", label="threshold")
+    levels.set(title=title, ylabel="energy (dB)")
+    levels.legend(**_BESIDE)
+    decisions = {
+        "removed": (~np.asarray(clip["kept"]), GREY),
+        "voiced": (~np.isnan(np.asarray(clip["pitch"], float)), COLOURS[3]),
+        "speech": (np.asarray(clip["active"]), COLOURS[1]),
+    }
+    for place, (chosen, colour) in enumerate(decisions.values()):
+        runs = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        spans = clip["start"] + (runs - 0.5) * clip["frame_seconds"]
+        bars.broken_barh([(start, end - start) for start, end in spans], (place - 0.35, 0.7), color=colour)
+    bars.set_yticks(range(len(decisions)), list(decisions))
+    _over_time(bars, clip, "").set_ylim(-0.6, len(decisions) - 0.4)
+    return figure
+
+
+def _over_time(axes: Axes, clip: pd.Series, title: str) -> Axes:
+    axes.set(title=title, xlabel="time (s)", xlim=(clip["start"], clip["start"] + clip["seconds"]))
+    return axes
+
+
+def _frame_times(clip: pd.Series) -> np.ndarray:
+    return clip["start"] + np.arange(len(clip["energy"])) * clip["frame_seconds"]
+
+
+def _draw_formants(axes: Axes, clip: pd.Series) -> None:
+    for number, (track, colour) in enumerate(zip(clip["formants"], (1, 5, 2), strict=True)):
+        look: dict[str, Any] = {"color": COLOURS[colour], "markersize": 2.2, "label": f"F{number + 1}"}
+        axes.plot(_frame_times(clip), np.asarray(track, float), MARKERS[number], **look)
+    axes.set_ylabel("frequency (Hz)")

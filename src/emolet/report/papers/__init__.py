@@ -1,0 +1,1 @@
+"""The sections that rebuild each paper's own tables and figures."""

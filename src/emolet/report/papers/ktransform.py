@@ -1,0 +1,188 @@
+"""The study of the K-transform paper: its Tables 1 and 2, the learned kernels, and the presets."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from emolet.config.builtin.ktransform import COMPARED, HEADS
+from emolet.evaluation.bootstrap import verdict
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.estimates import estimate
+from emolet.evaluation.scattering_grid import CONTENDER, chosen_cells, grid_cells, summarise
+from emolet.report.caveats import uncorrected
+from emolet.report.figures.kernels import kernel_figure, preset_figure
+from emolet.report.papers.reported import reported
+from emolet.report.result_tables import stacked
+from emolet.report.section import Plot, Section, Table
+from emolet.report.wording import (
+    DAGGER,
+    contest_title,
+    corpus_caveats,
+    counted,
+    difference_text,
+    item_name,
+    percent,
+    score_text,
+)
+from emolet.store.cells import FRONTEND_FILE
+
+_CHOSEN = "on validation"
+_REPORTED = "reported by the paper"
+_TABLES = {
+    1: ("accuracy", "Mean test accuracy"),
+    2: ("accuracy_std", "Standard deviation of the test accuracy"),
+}
+_TEXT = (
+    "The K-transform beside fixed Morlet wavelets, SincNet and learnable Morlet wavelets, under the three "
+    "scattering heads of its paper. For a seed, all front-ends get the same split and the same initial head."
+)
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    items: list[Table | Plot] = []
+    for contest in contests:
+        cells = grid_cells(contest)
+        if len(cells):
+            rows = _with_reported(contest, _summary(cells))
+            # With one seed and no reported number, Table 2 would be empty.
+            spread = rows[["accuracy_std", "reported_accuracy_std"]].notna().any(axis=None)
+            items += [_paper_table(contest, rows, number) for number in _TABLES if number == 1 or spread]
+            items.append(_comparison(contest, chosen_cells(cells)))
+        items += _kernel_plots(contest, cells)
+    stored = (contest.attached("presets", system) for contest in contests for system in contest.systems)
+    if (presets := next(filter(len, stored), None)) is not None:
+        caption = (
+            "Each preset of the K-transform on the same signal. The last panel is the spectrogram with both "
+            "spreads halved, which is sharper but interferes. Negative K is black."
+        )
+        items.append(
+            Plot("ktransform_presets", caption, partial(preset_figure, presets.drop_duplicates("preset")))
+        )
+    return [Section("The K-transform", _TEXT, items)] if items else []
+
+
+def _summary(cells: pd.DataFrame) -> pd.DataFrame:
+    each = summarise(cells.sort_values("learning_rate", kind="stable"), [*CONTENDER, "learning_rate"])
+    chosen = summarise(chosen_cells(cells), CONTENDER)
+    return pd.concat([each.assign(rate_chosen=False), chosen.assign(rate_chosen=True)], ignore_index=True)
+
+
+def _with_reported(contest: Contest, rows: pd.DataFrame) -> pd.DataFrame:
+    for number, (column, _) in _TABLES.items():
+        theirs = reported(f"ktransform_table{number}")
+        theirs = theirs[theirs["corpus"] == contest.first.reader]
+        theirs[f"reported_{column}"] = theirs.pop(column) / 100
+        rows = rows.merge(theirs.drop(columns="corpus"), "left", ["head", "frontend", "learning_rate"])
+    return stacked([contest], lambda _: rows)
+
+
+def _paper_table(contest: Contest, rows: pd.DataFrame, number: int) -> Table:
+    """The paper's twelve columns are folded into four, with a block of rows a head."""
+    column, what = _TABLES[number]
+    lines: dict[tuple[str, str, str], dict[str, str]] = {}
+    for head in HEADS:
+        for row in rows[rows["head"] == head].sort_values("recipe", kind="stable").to_dict("records"):
+            rate = _CHOSEN if row["rate_chosen"] else f"{row['learning_rate']:g}"
+            lost = f" {DAGGER}{row['diverged']}/{row['seeds'] + row['diverged']}" * bool(row["diverged"])
+            line = lines.setdefault((head, row["recipe"], rate), {})
+            line[row["frontend"]] = (percent(row[column]) or "none") + lost
+            if theirs := percent(row[f"reported_{column}"]):
+                line[f"{row['frontend']}, {_REPORTED}"] = theirs
+    shown = pd.DataFrame(
+        lines.values(), pd.MultiIndex.from_tuples(lines, names=["Head", "Recipe", "Learning rate"])
+    )
+    order = [*COMPARED, *(f"{name}, {_REPORTED}" for name in COMPARED)]
+    fewest, most = rows["seeds"].min(), rows["seeds"].max()
+    counts = f"{fewest} to " * bool(fewest < most) + counted(most, "seed")
+    notes = [
+        f"In the rows '{_CHOSEN}', each seed takes the learning rate with its best validation accuracy.",
+        f"An entry rests on {counts}.",
+        *_notes(contest, rows),
+    ]
+    if (rows["seeds"] < 2).any():
+        notes.append("A deviation (Table 2) needs two finished seeds.")
+    if rows[f"reported_{column}"].notna().any():
+        notes.append("The paper does not state its splits, bands or epochs, so its numbers are only a guide.")
+    return Table(
+        item_name(f"ktransform_table{number}", contest),
+        f"{what} over seeds, in %, on {contest_title(contest)}: Table {number} of the K-transform paper.",
+        rows,
+        shown[[name for name in order if name in shown]].fillna("").reset_index(),
+        notes,
+    )
+
+
+def _comparison(contest: Contest, chosen: pd.DataFrame) -> Table:
+    """Whether the K-transform's lead or lag is more than noise."""
+    tested = contest.predictions.merge(chosen[["system", "seed", *CONTENDER]])
+    rows, shown = [], []
+    for (recipe, head, frontend), cells in chosen.groupby(CONTENDER, sort=False):
+        alike = tested[(tested["recipe"] == recipe) & (tested["head"] == head)]
+        own, ours = (alike[alike["frontend"] == name] for name in (frontend, "ktransform"))
+        score = estimate(contest, own).intervals["accuracy"]
+        rates = cells.dropna(subset="accuracy")["learning_rate"].value_counts().sort_index()
+        row = {"recipe": recipe, "head": head, "frontend": frontend}
+        row |= {"learning_rates": ", ".join(f"{rate:g} ({count})" for rate, count in rates.items())}
+        texts = [*row.values(), score_text(score), "", ""]
+        row |= dict(zip(("accuracy", "accuracy_low", "accuracy_high"), score, strict=True))
+        paired = own.merge(ours[["seed", "clip_id", "predicted"]].rename(columns={"predicted": "other"}))
+        if frontend != "ktransform" and len(paired):
+            difference = estimate(contest, paired).intervals["accuracy"]
+            row |= dict(zip(("difference", "difference_low", "difference_high"), difference, strict=True))
+            row["verdict"] = verdict(difference)
+            texts[-2:] = difference_text(difference), row["verdict"]
+        rows.append(row)
+        shown.append(texts)
+    header = [
+        "Recipe",
+        "Head",
+        "Front-end",
+        "Rate (number of seeds)",
+        "Accuracy",
+        "Less the K-transform's",
+        "Verdict",
+    ]
+    notes = ["A seed is left out if it diverged at every learning rate."]
+    if chosen["seed"].nunique() == 1:
+        notes.append(
+            "One seed cannot tell a better front-end from a luckier run, so no difference has an interval."
+        )
+    else:
+        notes += uncorrected(sum("verdict" in row for row in rows))
+    return Table(
+        item_name("ktransform_chosen", contest),
+        f"Accuracy in % [95% interval] on {contest_title(contest)}, at rates chosen on validation.",
+        stacked([contest], lambda _: pd.DataFrame(rows)),
+        pd.DataFrame(shown, columns=header),
+        notes + _notes(contest, chosen),
+    )
+
+
+def _kernel_plots(contest: Contest, cells: pd.DataFrame) -> Iterator[Plot]:
+    """Of the first seed under STEE, and under the joint head or else any other."""
+    systems = [system for system in ("ktransform",) if contest.finished(system)]
+    if len(cells):
+        ours = chosen_cells(cells).dropna(subset="accuracy").query("frontend == 'ktransform'")
+        ours = ours.assign(averaging=ours["head"] != "joint").sort_values(["averaging", "recipe", "seed"])
+        systems += ours["system"][:1].tolist()
+    for system in systems:
+        values = contest.stored(FRONTEND_FILE, system)
+        if "area" in values:
+            seed = values["seed"].min()
+            title = f"{system} on {contest_title(contest)}, seed {seed}"
+            yield Plot(
+                f"{item_name('ktransform_kernels', contest)}_{system.partition('+')[0]}",
+                f"Kernels of {title}, as contours at two deviations. Up to 16 evenly spaced bands are "
+                "drawn, and the 4 that end furthest under the limit.",
+                partial(kernel_figure, values[values["seed"] == seed], title),
+            )
+
+
+def _notes(contest: Contest, rows: pd.DataFrame) -> list[str]:
+    notes = corpus_caveats(contest)
+    if contest.first.reader == "fsdd":
+        notes.append("The recipe clean was tuned on the validation part of FSDD's official split.")
+    if "diverged" in rows and rows["diverged"].any():
+        notes.append(f"{DAGGER} So many of the cells diverged. They are in no score.")
+    return notes

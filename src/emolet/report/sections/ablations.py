@@ -1,0 +1,43 @@
+"""What each part of LFST adds, and each step from the paper's recipe to the default one."""
+
+from itertools import pairwise
+
+from emolet.config.builtin.ablations import ABLATIONS, STEPS
+from emolet.config.builtin.stee import RECIPES
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.selection import REFERENCE
+from emolet.report.section import Plot, Section, Table
+from emolet.report.sections.paired import paired_items
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    removed: list[Table | Plot] = []
+    climbed: list[Table | Plot] = []
+    for contest in contests:
+        present = contest.systems
+        ablated = [(system, REFERENCE) for system in ABLATIONS if system in present]
+        if ablated and REFERENCE in present:
+            removed += paired_items("ablations", contest, ablated, REFERENCE, ABLATIONS)
+        ladder = [system for system in STEPS if system in present]
+        if REFERENCE in present and _follows_the_paper(contest, REFERENCE):
+            ladder.remove(REFERENCE)
+        if steps := [(later, earlier) for earlier, later in pairwise(ladder)]:
+            order = list(STEPS)
+            # A step whose predecessors were not run carries their changes too.
+            changes = {
+                later: "; ".join(
+                    STEPS[step] for step in order[order.index(earlier) + 1 : order.index(later) + 1]
+                )
+                for later, earlier in steps
+            }
+            climbed += paired_items("steps", contest, steps, f"the step before (from {ladder[0]})", changes)
+    both = [
+        Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", removed),
+        Section("From the paper's recipe to the default", "Each step keeps the changes before it.", climbed),
+    ]
+    return [section for section in both if section.items]
+
+
+def _follows_the_paper(contest: Contest, system: str) -> bool:
+    """A whole study may have the recipe `paper`, and its `lfst` is then not the ladder's top."""
+    return RECIPES["paper"]["model"].items() <= contest.settings(system)["model"].items()

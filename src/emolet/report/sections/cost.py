@@ -1,0 +1,139 @@
+"""What each system costs, and what accuracy it buys."""
+
+from math import isnan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, NullFormatter
+
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.estimates import score_of
+from emolet.evaluation.selection import featured, ranked
+from emolet.report.figures.style import legend_below, panels
+from emolet.report.looks import Looks, looks_of
+from emolet.report.result_tables import stacked
+from emolet.report.section import Plot, Section, Table
+from emolet.report.wording import caveats, contest_title, item_name, listed, marked, percent
+
+# A column's heading, and the unit that its entries are shown in.
+_COSTS = {
+    "parameters": ("Parameters", 1),
+    "frontend_parameters": ("In the front-end", 1),
+    "multiplications": ("Multiplications (M)", 1e6),
+    "latency_ms": ("Latency (ms)", 1),
+    "peak_memory_mb": ("Peak memory (MB)", 1),
+    "training_seconds": ("Training (s)", 1),
+}
+_AXES = {
+    "parameters": "parameters",
+    "multiplications": "multiplications\na second of audio",
+    "latency_ms": "latency (ms)\na second of audio",
+    "training_seconds": "training (s)\na cell",
+}
+_TEXT = (
+    "An empty entry was not measured: the measure cost gives all but the training time, and counts "
+    "multiplications only in PyTorch."
+)
+_NOTES = (
+    "Multiplications and latency are for a second of audio, from the wave to the answer, on one CPU thread, "
+    "with the model of seed 0.",
+    "Training is the mean wall-clock time of a cell, without caching its features. It grows when jobs share "
+    "a machine or a GPU, so it is only a rough guide.",
+)
+# Sizes within this factor would be drawn on top of each other.
+_ALIKE = 1.1
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    items: list[Table | Plot] = []
+    for contest, shown in featured(contests).items():
+        if looks := looks_of(contest, shown):
+            rows = pd.DataFrame(_row(contest, system) for system in ranked(contest, contest.systems))
+            items += _plot(contest, rows.set_index("system").loc[list(looks)], looks)
+            items.append(_table(contest, rows))
+    return [Section("Cost", _TEXT, items)] if items else []
+
+
+def _row(contest: Contest, system: str) -> dict[str, Any]:
+    records = [contest.records[entry] for entry in contest.finished(system)]
+    measured: dict[str, Any] = next(iter(contest.attached("cost", system).to_dict("records")), {})
+    machines = sorted({record.get("provenance", {}).get("hardware", "") for record in records})
+    return {
+        "system": system,
+        **dict(
+            zip(
+                ("accuracy", "accuracy_low", "accuracy_high"),
+                score_of(contest, system).intervals["accuracy"],
+                strict=True,
+            )
+        ),
+        **{name: measured.get(name, np.nan) for name in _COSTS},
+        "training_seconds": np.mean([record.get("training_seconds", np.nan) for record in records]),
+        "latency_hardware": measured.get("hardware", ""),
+        "training_hardware": "; ".join(machines),
+    }
+
+
+def _table(contest: Contest, rows: pd.DataFrame) -> Table:
+    shown = pd.DataFrame({"System": [marked(contest, system) for system in rows["system"]]})
+    shown["Accuracy"] = rows["accuracy"].map(percent)
+    for name, (heading, unit) in _COSTS.items():
+        if rows[name].notna().any():
+            shown[heading] = (rows[name] / unit).map(_amount)
+    notes = list(_NOTES)
+    for column, what in {"latency_hardware": "Latency", "training_hardware": "Training"}.items():
+        machines = rows[rows[column] != ""].groupby(column)["system"].agg(list)
+        for machine, systems in machines.items():
+            notes.append(f"{what} on {machine}{f': {listed(systems)}' * (len(machines) > 1)}.")
+        if len(machines) > 1:
+            notes.append(f"{what} times from different hardware cannot be compared.")
+    return Table(
+        item_name("cost", contest),
+        f"Cost beside accuracy in % on {contest_title(contest)}.",
+        stacked([contest], lambda _: rows),
+        shown,
+        notes + caveats(contest, rows["system"]),
+    )
+
+
+def _amount(number: float) -> str:
+    return "" if isnan(number) else f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> list[Plot]:
+    costs = [name for name in _AXES if (rows[name] > 0).any()]
+    if {"parameters", "multiplications"} <= set(costs):
+        alike = rows["parameters"].max() < _ALIKE * rows["parameters"].min()
+        costs.remove("parameters" if alike else "multiplications")
+
+    def draw() -> Figure:
+        figure, grid = panels(len(costs), len(costs), 2.7, sharey=True)
+        lines = {}
+        for axes, name in zip(grid, costs, strict=True):
+            for system, row in rows.iterrows():
+                look: dict[str, Any] = looks[str(system)] | {"linestyle": ""}
+                axes.vlines(
+                    row[name], 100 * row["accuracy_low"], 100 * row["accuracy_high"], look["color"], lw=0.8
+                )
+                (lines[marked(contest, str(system))],) = axes.plot(row[name], 100 * row["accuracy"], **look)
+            known = rows[name][rows[name] > 0]
+            if known.max() > 20 * known.min():
+                axes.set_xscale("log")
+                axes.xaxis.set_minor_formatter(NullFormatter())
+            else:
+                axes.set_xlim(0, 1.1 * known.max())
+                axes.locator_params(axis="x", nbins=4)
+            axes.xaxis.set_major_formatter(EngFormatter(sep="") if known.max() > 1e4 else "{x:g}")
+            axes.set_xlabel(_AXES[name])
+            axes.grid()
+        grid[0].set_ylabel("accuracy (%)")
+        figure.suptitle(contest_title(contest))
+        legend_below(figure, lines)
+        return figure
+
+    caption = f"Accuracy, with 95% intervals, against cost on {contest_title(contest)}."
+    if any(rows[name][rows[name] != ""].nunique() > 1 for name in ("latency_hardware", "training_hardware")):
+        caption += " Times are from different hardware, which the table names."
+    return [Plot(item_name("cost", contest), caption, draw)] if costs and len(rows) > 1 else []

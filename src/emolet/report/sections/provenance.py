@@ -1,0 +1,88 @@
+"""Where the cells came from, and every setting of their systems."""
+
+import pandas as pd
+
+from emolet.evaluation.comparisons import Contest
+from emolet.report.result_tables import stacked
+from emolet.report.section import Section, Table
+from emolet.report.wording import contest_title, counted
+from emolet.store.cells import DIVERGED, flat_settings
+
+_ORIGIN = {
+    "emolet": "Version",
+    "commit": "Commit",
+    "hardware": "Hardware",
+    "python": "Python",
+    "torch": "PyTorch",
+}
+_SETTINGS = {
+    "frontend.kind": "Front-end",
+    "frontend.bands": "Bands",
+    "model.kind": "Model",
+    "training.epochs": "Epochs",
+    "training.learning_rate": "Learning rate",
+}
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    titles = {(contest.dataset, contest.protocol): contest_title(contest) for contest in contests}
+    origins, settings = stacked(contests, _origins), stacked(contests, _settings)
+
+    def shown(rows: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
+        texts = (
+            rows.reindex(columns=list(headings)).astype(object).fillna("").map(str).rename(columns=headings)
+        )
+        texts.insert(
+            0, "Dataset", [titles[key] for key in zip(rows["dataset"], rows["protocol"], strict=True)]
+        )
+        return texts
+
+    headings = {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"}
+    tables = [
+        Table(
+            "provenance",
+            "The code and the machines that trained the cells.",
+            origins,
+            shown(origins, headings),
+        ),
+        Table(
+            "settings",
+            "The main settings of each system. The CSV file has all of them.",
+            settings,
+            shown(
+                settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
+            ),
+        ),
+    ]
+    cells, diverged = origins[["cells", "diverged"]].sum()
+    text = f"This report rests on {counted(cells, 'cell')}, of which {diverged} diverged."
+    return [Section("Provenance", text, tables)]
+
+
+def _origins(contest: Contest) -> pd.DataFrame:
+    cells = []
+    for record in contest.records.values():
+        origin = record.get("provenance", {})
+        origin = origin | origin.get("packages", {})
+        cells.append(
+            {key: origin.get(key) or "unknown" for key in _ORIGIN}
+            | {"diverged": record["status"] == DIVERGED, "finished": origin.get("finished", "")[:10]}
+        )
+    return (
+        pd.DataFrame(cells)
+        .groupby(list(_ORIGIN), as_index=False)
+        .agg(cells=("diverged", "size"), diverged=("diverged", "sum"), last=("finished", "max"))
+    )
+
+
+def _frontends(settings: pd.DataFrame) -> pd.Series:
+    """A fixed Morlet bank is of the kind `lmorlet`, and must not pass for the learnable one."""
+    kinds, learnable = (
+        settings.reindex(columns=[f"frontend.{key}"]).iloc[:, 0] for key in ("kind", "learnable")
+    )
+    return kinds.mask(learnable == "False", kinds.astype(str) + " (fixed)")
+
+
+def _settings(contest: Contest) -> pd.DataFrame:
+    rows = [{"system": system} | flat_settings(contest.settings(system)) for system in contest.systems]
+    return pd.DataFrame([{key: str(value) for key, value in row.items()} for row in rows])

@@ -1,0 +1,50 @@
+"""Table 3, and all systems of each contest beside the majority class."""
+
+import pandas as pd
+
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.estimates import score_of
+from emolet.evaluation.selection import ranked
+from emolet.evaluation.summaries import score_row
+from emolet.report.result_tables import stacked
+from emolet.report.section import Section, Table
+from emolet.report.table3 import basis, wide_tables
+from emolet.report.wording import METRIC_NAMES, caveats, contest_title, item_name, marked, score_text
+from emolet.store.cells import MAJORITY
+
+_TEXT = (
+    "Scores pool the predictions of a system's finished cells. A 95% interval says where a score would lie "
+    "for other speakers and other training runs, under the same protocol: if training hears the test's "
+    "speakers, it says nothing of new voices. UAR is the mean recall over classes."
+)
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    return [Section("Scores (Table 3)", _TEXT, [*wide_tables(contests), *map(_ranking, contests)])]
+
+
+def _ranking(contest: Contest) -> Table:
+    order = list(dict.fromkeys([*ranked(contest, contest.systems), *contest.systems, MAJORITY]))
+    rows = [score_row(contest, system) for system in order]
+    shown = pd.DataFrame(
+        {
+            "System": marked(contest, system),
+            **{
+                heading[0].upper() + heading[1:]: score_text(score_of(contest, system).intervals[metric])
+                for metric, heading in METRIC_NAMES.items()
+            },
+            "Cells": str(row["seeds"]),
+        }
+        for system, row in zip(order, rows, strict=True)
+    )
+    return Table(
+        item_name("scores", contest),
+        f"All systems on {contest_title(contest)}, best first: scores in %, with 95% intervals.",
+        stacked([contest], lambda _: pd.DataFrame(rows)),
+        shown,
+        [
+            f"{MAJORITY} always names the commonest class of the training part.",
+            " ".join(basis(rows[:-1])),
+            *caveats(contest, contest.systems),
+        ],
+    )

@@ -1,0 +1,72 @@
+"""Accuracy for each speaker."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.selection import featured
+from emolet.report.looks import Looks, looks_of
+from emolet.report.result_tables import stacked
+from emolet.report.section import Plot, Section, Table
+from emolet.report.wording import caveats, contest_title, item_name, marked, percent
+
+_MOST_NAMED_SPEAKERS = 36
+_TEXT = "A pooled score can hide speakers for whom a system fails. The hardest speakers come first."
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    items: list[Table | Plot] = []
+    for contest, shown in featured(contests).items():
+        looks = looks_of(contest, shown)
+        if looks and contest.predictions["speaker"].nunique() > 1:
+            items += _by_speaker(contest, looks)
+    return [Section("Speakers", _TEXT, items)] if items else []
+
+
+def _by_speaker(contest: Contest, looks: Looks) -> list[Table | Plot]:
+    systems = list(looks)
+    tested = contest.predictions.assign(right=lambda rows: rows["label"] == rows["predicted"])
+    rows = tested.groupby(["system", "speaker"], as_index=False).agg(
+        clips=("clip_id", "nunique"), accuracy=("right", "mean")
+    )
+    accuracy = rows.pivot(index="speaker", columns="system", values="accuracy")[systems].dropna(how="all")
+    accuracy = accuracy.iloc[np.argsort(accuracy.mean(axis=1).to_numpy(), kind="stable")]
+    accuracy = accuracy.rename(columns=lambda system: marked(contest, system))
+    hardest = accuracy[:_MOST_NAMED_SPEAKERS]
+    clips = rows.groupby("speaker")["clips"].max()
+    shown = pd.DataFrame(
+        [[speaker, f"{clips[speaker]:,}", *map(percent, scores)] for speaker, scores in hardest.iterrows()],
+        columns=["Speaker", "Clips", *hardest],
+    )
+    notes = caveats(contest, systems)
+    if len(hardest) < len(accuracy):
+        notes.append(f"The hardest {len(hardest)} of {len(accuracy):,} speakers. The CSV file has all.")
+    name, title = item_name("speakers", contest), contest_title(contest)
+    caption = f"Accuracy by speaker on {title}, in %."
+    return [
+        Plot(name, caption, lambda: _figure(accuracy, looks, title)),
+        Table(name, caption, stacked([contest], lambda _: rows), shown, notes),
+    ]
+
+
+def _figure(accuracy: pd.DataFrame, looks: Looks, title: str) -> Figure:
+    figure = Figure()
+    axes, places = figure.subplots(), np.arange(1, len(accuracy) + 1)
+    named = len(accuracy) <= _MOST_NAMED_SPEAKERS
+    lines = []
+    for number, ((_, scores), usual) in enumerate(zip(accuracy.items(), looks.values(), strict=True)):
+        # Side by side, so that equal scores do not hide each other.
+        shift = 0.6 * ((number + 0.5) / accuracy.shape[1] - 0.5)
+        look: dict[str, Any] = usual | {"linestyle": "", "markersize": 4 if named else 1.5}
+        lines += axes.plot(places + shift, 100 * scores, clip_on=False, **look)
+    if named:
+        crowded = len(accuracy) * max(map(len, accuracy.index)) > 60
+        axes.set_xticks(places, accuracy.index, rotation=90 * crowded)
+        axes.vlines(places[1:] - 0.5, 0, 100, "#e4e4e4", linewidth=0.8, zorder=0)
+    axes.set(xlabel="speaker" if named else "speakers, hardest first", ylabel="accuracy (%)", title=title)
+    axes.set(ylim=(0, 103), xlim=(0.5, len(accuracy) + 0.5))
+    figure.legend(lines, accuracy.columns, loc="outside right upper")
+    return figure

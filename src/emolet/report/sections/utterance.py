@@ -1,0 +1,66 @@
+"""One utterance through every front-end, side by side."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.selection import FEW_SYSTEMS, featured
+from emolet.report.figures.style import frequency_ticks, panels
+from emolet.report.section import Plot, Section
+from emolet.report.wording import clip_credit, contest_title, dataset_title
+
+_TEXT = (
+    "Each front-end's maps after training with seed 0, before any threshold or standardisation. Levels are "
+    "compressed, and each panel has its own scale from dark (low) to bright (high); that of κ is 0 to 1. "
+    "Bands are drawn equally high."
+)
+
+
+def sections(contests: list[Contest]) -> list[Section]:
+    shown, plots = featured(contests), {}
+    for contest in contests:
+        found = {
+            system: row
+            for system in shown.get(contest, contest.systems)
+            for row in contest.attached("example", system)[:1].to_dict("records")
+        }
+        if found and contest.dataset not in plots:
+            first = next(iter(found.values()))
+            same = [(system, row) for system, row in found.items() if row["clip_id"] == first["clip_id"]]
+            plots[contest.dataset] = _plot(contest, dict(same[:FEW_SYSTEMS]), first)
+    return [Section("One utterance", _TEXT, list(plots.values()))] if plots else []
+
+
+def _plot(contest: Contest, rows: dict[str, dict[str, Any]], clip: dict[str, Any]) -> Plot:
+    def draw() -> Figure:
+        maps = [(system, row, 0) for system, row in rows.items()]
+        # One phase congruency shows what that channel is like.
+        congruent = [system for system, row in rows.items() if len(row["values"]) > 1 and system == "lfst"]
+        maps += [(f"{system}: phase congruency κ", rows[system], 1) for system in congruent]
+        figure, grid = panels(len(maps), 2, 1.6, sharex=True)
+        for axes, (title, row, channel) in zip(grid, maps, strict=True):
+            values = np.stack(row["values"][channel])
+            low, high = (0, 1) if channel else np.percentile(values, [2, 99.9])
+            extent = (0, values.shape[1] * row["hop"] / row["sample_rate"], -0.5, len(values) - 0.5)
+            colours = "viridis" if channel else "magma"
+            axes.imshow(
+                values,
+                colours,
+                aspect="auto",
+                origin="lower",
+                extent=extent,
+                vmin=low,
+                vmax=high,
+                interpolation="none",
+            )
+            frequency_ticks(axes.yaxis, row["frequencies"], 5)
+            axes.set_title(title)
+        figure.suptitle(f"{clip['clip_id']} ({clip['label']}) of {dataset_title(contest)}")
+        figure.supxlabel("time (s)")
+        figure.supylabel("band centre (Hz)")
+        return figure
+
+    caption = f"The clip {clip['clip_id']} through front-ends trained on {contest_title(contest)}."
+    return Plot(f"utterance_{contest.dataset}", caption + clip_credit(contest), draw)

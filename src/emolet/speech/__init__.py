@@ -1,1 +1,0 @@
-"""Finding the speech in a clip, so that pauses, clicks and gain do not decide a prediction."""

@@ -1,0 +1,1 @@
+"""The formats of cells and model files, and their migrations."""

@@ -1,0 +1,106 @@
+"""What of a corpus may be published. It is private unless it is shown to be a public one."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from functools import cache, partial
+from pathlib import Path
+
+import pandas as pd
+
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora import catalogue
+from emolet.corpora.digests import digest_of
+from emolet.corpora.facts import FACTS
+from emolet.corpora.listing import list_recordings, local_root
+from emolet.store.cell_files import read_table
+from emolet.store.cells import CellEntry
+from emolet.store.published import Aliases, clips_digest, split_digest
+
+# These hold no speech. Any other attachment may, so a new measure is withheld until it is listed here.
+_WITHOUT_SPEECH = ("cost", "gan", "importance", "presets", "robustness")
+# An `example` is close enough to its audio to be played, so it needs a licence that asks for only credit.
+_READERS_WITH_EXAMPLE = ("emodb",)
+
+
+class Openness(IntEnum):
+    """What a dataset is known to share with a public corpus."""
+
+    PRIVATE = 0
+    NAMES = 1  # A converted copy, or other recordings under the same names.
+    AUDIO = 2
+
+
+def openness(corpus: CorpusSettings) -> Openness:
+    """Of resolved settings. The reader alone proves nothing: it also reads private files in its layout."""
+    facts, root = FACTS.get(str(corpus.reader)), local_root(corpus)
+    if not (facts and facts.public):
+        return Openness.PRIVATE
+    if catalogue.is_synthetic(corpus):
+        return Openness.AUDIO
+    whole = CorpusSettings(reader=corpus.reader)
+    if root is None:
+        official = catalogue.download_key(catalogue.resolve_corpus(str(corpus.reader), whole))
+        return Openness.AUDIO if catalogue.download_key(corpus) == official else Openness.PRIVATE
+    if facts.names_digest is None:
+        return Openness.PRIVATE
+    clips = list_recordings(whole, root).recordings
+    if names_digest(clip.clip_id for clip in clips) != facts.names_digest:
+        return Openness.PRIVATE
+    is_same = facts.audio_digest and audio_digest(clip.file for clip in clips) == facts.audio_digest
+    return Openness.AUDIO if is_same else Openness.NAMES
+
+
+def names_digest(clip_ids: Iterable[str]) -> str:
+    return digest_of(sorted(clip_ids))[:16]
+
+
+def audio_digest(files: Iterable[Path]) -> str:
+    return digest_of(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))[:16]
+
+
+class PublicView:
+    """The dataset of a cell, as it may be published. A dataset that `known` lacks is private."""
+
+    def __init__(self, entry: CellEntry, known: Mapping[str, Openness]) -> None:
+        self._reader = entry.reader
+        self._with_public_names = [name for name, level in known.items() if level >= Openness.NAMES]
+        self.has_public_audio = known.get(entry.dataset) == Openness.AUDIO
+        self.has_public_names = entry.dataset in self._with_public_names
+        self.aliases = {} if self.has_public_names else _aliases(read_table(entry.manifest))
+        self.digest = clips_digest(entry.manifest, self.aliases)
+        self.split_digest = cache(partial(split_digest, aliases=self.aliases))
+        self.withheld: set[str] = set()
+
+    def allows(self, measure: str) -> bool:
+        licensed = measure != "example" or self._reader in _READERS_WITH_EXAMPLE
+        if measure in _WITHOUT_SPEECH or (self.has_public_audio and licensed):
+            return True
+        self.withheld.add(f"the measure {measure}")
+        return False
+
+    def read(self, path: Path) -> pd.DataFrame:
+        """One of its tables, with nothing private in it."""
+        rows = read_table(path)
+        own = pd.Series(True, rows.index)
+        if "other_dataset" in rows:
+            private = set(rows["other_dataset"]) - {"", *self._with_public_names}
+            self.withheld |= {f"robustness on {name}" for name in private}
+            rows = rows[~rows["other_dataset"].isin(private)].copy()
+            own = rows["other_dataset"] == ""
+        for column in self.aliases.keys() & set(rows):
+            named = own & rows[column].isin(self.aliases[column].keys())
+            rows[column] = rows[column].mask(named, rows[column].map(self.aliases[column]))
+        return rows
+
+
+def _aliases(clips: pd.DataFrame) -> Aliases:
+    """Numbers keep the order of the names, and so every result."""
+    # One numbering for both, since a group that is a speaker must remain one.
+    voices = _numbered("s", clips.filter(["speaker", "group"]).melt()["value"])
+    return {"clip_id": _numbered("clip", clips["clip_id"]), "speaker": voices, "group": voices}
+
+
+def _numbered(prefix: str, names: pd.Series) -> dict[str, str]:
+    known = sorted(set(names.dropna()) - {""})
+    return {name: f"{prefix}{number:0{len(str(len(known)))}}" for number, name in enumerate(known, 1)}

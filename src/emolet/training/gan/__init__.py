@@ -1,0 +1,1 @@
+"""More training examples from a class-conditional GAN."""
