@@ -1,5 +1,6 @@
 """What the settings of all front-ends share."""
 
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PositiveFloat
@@ -27,9 +28,9 @@ class FrontendSettings(Settings):
         """The keyword arguments of `implementation`."""
         return {"sample_rate": sample_rate, **self.model_dump(exclude={"kind"})}
 
-    def outside_identity(self) -> Any:
-        """For fingerprints: JSON that follows any code or weights that lie outside emolet."""
-        return None
+    def outside_files(self) -> list[Path]:
+        """The user's files that the front-end reads. Their content enters its fingerprint."""
+        return []
 
 
 class BandSettings(FrontendSettings):

@@ -1,7 +1,7 @@
 """What can be measured on a trained cell, beside its predictions."""
 
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator
 
@@ -23,9 +23,9 @@ class MeasureSettings(Settings):
         """Datasets whose clips the measure reads, beside the cell's own."""
         return ()
 
-    def outside_identity(self) -> Any:
-        """For fingerprints: JSON that follows any other files that the measure reads."""
-        return None
+    def outside_files(self) -> list[Path]:
+        """The user's files that the measure reads. Their content enters its fingerprint."""
+        return []
 
 
 class CostSettings(MeasureSettings):
@@ -68,9 +68,8 @@ class RobustnessSettings(MeasureSettings):
     def other_datasets(self) -> tuple[str, ...]:
         return self.datasets
 
-    def outside_identity(self) -> Any:
-        files = self.real_noise.rglob("*") if self.real_noise else ()
-        return sorted((file.name, file.stat().st_size) for file in files if file.is_file())
+    def outside_files(self) -> list[Path]:
+        return sorted(filter(Path.is_file, self.real_noise.rglob("*"))) if self.real_noise else []
 
 
 class ImportanceSettings(MeasureSettings):

@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from emolet.config.outside_code import module_file
+from emolet.corpora.digests import file_digests
+from emolet.pipeline.outside_code import module_file, source_digests
 
 _SOURCE = Path(__file__).parents[2]
 # These decide no result: settings count by their values and methods, and the rest only reports or stores.
@@ -92,3 +93,12 @@ def _outline(node: Any, imports: list[str]) -> Any:
 
 def _is_docstring(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def outside_digests(settings: Any) -> Any:
+    """Of the user's own code and files that these settings name."""
+    files = file_digests(map(str, settings.outside_files()), Path(".snakemake/emolet/digests.json"))
+    if not hasattr(settings, "import_path"):
+        return list(files.values())
+    digests, of_emolet = source_digests(settings.import_path.partition(":")[0])
+    return digests, code_fingerprint(*of_emolet, *(name.rpartition(".")[0] for name in of_emolet))

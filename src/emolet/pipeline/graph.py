@@ -15,7 +15,7 @@ from emolet.config.model import ModelSettings
 from emolet.config.study import Study
 from emolet.config.training import Degradation
 from emolet.corpora import catalogue
-from emolet.pipeline.fingerprints import code_fingerprint, fingerprint, methods_fingerprint
+from emolet.pipeline.fingerprints import code_fingerprint, fingerprint, methods_fingerprint, outside_digests
 from emolet.pipeline.stages import (
     FINAL,
     GAN_STATISTICS_FILE,
@@ -130,7 +130,7 @@ class Graph:
         self, dataset: Dataset, frontend: FrontendSettings, degradation: Degradation | None
     ) -> Features:
         code = _code("emolet.training.features", frontend)
-        settings = frontend.model_dump(mode="json"), frontend.outside_identity()
+        settings = frontend.model_dump(mode="json"), outside_digests(frontend)
         digest = fingerprint(
             dataset.file.parent.name, settings, degradation and degradation.model_dump(), code
         )
@@ -147,7 +147,7 @@ class Graph:
             self._features(dataset, system.cached, system.training.degradation) if system.cached else None
         )
         code = _code("emolet.training.cell", system.frontend, system.model)
-        settings = system.model_dump(mode="json", exclude={"gan"}), system.frontend.outside_identity()
+        settings = system.model_dump(mode="json", exclude={"gan"}), outside_digests(system.frontend)
         shared = fingerprint(settings, self.study.device, features and features.file.parent.name, code)
         cells = []
         for split in splits:
@@ -181,7 +181,7 @@ class Graph:
         others = tuple(self._dataset(other) for other in settings.other_datasets() if other not in left_out)
         digest = fingerprint(
             settings.model_dump(mode="json"),
-            settings.outside_identity(),
+            outside_digests(settings),
             [other.file.parent.name for other in others],
             code_fingerprint(_module(settings)),
         )

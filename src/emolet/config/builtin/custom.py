@@ -1,13 +1,10 @@
 """A front-end of the user's own."""
 
 import re
-from typing import Any
 
 from pydantic import JsonValue, field_validator
 
 from emolet.config.frontend import BandSettings, FrontendSettings, Shape
-from emolet.config.outside_code import source_digests
-from emolet.pipeline.fingerprints import code_fingerprint
 
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
@@ -36,10 +33,6 @@ class CustomSettings(BandSettings):
     @property
     def learned(self) -> bool:
         return self.trainable
-
-    def outside_identity(self) -> Any:
-        digests, of_emolet = source_digests(self.import_path.partition(":")[0])
-        return digests, code_fingerprint(*of_emolet, *(name.rpartition(".")[0] for name in of_emolet))
 
 
 def import_path(settings: FrontendSettings) -> str | None:

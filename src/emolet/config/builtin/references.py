@@ -9,7 +9,7 @@ from emolet.config.builtin.stee import STEESettings
 from emolet.config.frontend import FrontendSettings
 from emolet.config.model import ModelSettings
 from emolet.config.settings import Settings
-from emolet.encoders.files import encoder_digest
+from emolet.encoders.files import encoder_files
 from emolet.errors import InputError
 
 
@@ -33,9 +33,9 @@ class PretrainedSettings(EncoderKeys, FrontendSettings):
     implementation = "emolet.frontends.features.pretrained:PretrainedEncoder"
     gives = "array"
 
-    def outside_identity(self) -> Any:
+    def outside_files(self) -> list[Path]:
         folder = Path(self.encoder).expanduser()
-        return encoder_digest(folder, self.encoder) if folder.is_dir() else None
+        return encoder_files(folder, self.encoder) if folder.is_dir() else []
 
 
 class SolvedSettings(ModelSettings):
