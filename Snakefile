@@ -3,44 +3,34 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-min_version("9.20")
+min_version("9.27")
 
-ROOT = Path(str(workflow.current_basedir))
 # A checkout runs its own code, whichever emolet is installed.
-sys.path.insert(0, str(ROOT / "src"))
+sys.path.insert(0, str(Path(str(workflow.current_basedir), "src")))
 
 from emolet.pipeline import hooks
-from emolet.pipeline import stages
-from emolet.pipeline.stages import log_of
-from emolet.pipeline.wiring import TABLE_FILES, Wiring
+from emolet.pipeline.workflow import StudyWorkflow
+
+# The study is `config` on top of config/config.yaml. It maps each rule's wildcards to inputs and settings.
+study = StudyWorkflow(workflow, config)
 
 
-configfile: ROOT / "config/config.yaml"
+container: study.cluster.image
 
 
-wiring = Wiring(workflow, config, ROOT)
-
-
-container: wiring.study.cluster.image
-
-
-wildcard_constraints:
-    dataset="[^/]+",
-    system="[^/]+",
-
-
-rule all:
-    default_target: True
+rule results:
+    """The tables, the measures, the report and the final models of the study."""
     input:
-        "results/tables/table3.csv",
-        "results/report.html",
-        lambda _: wiring.measures(),
-        lambda _: wiring.final_models() if wiring.study.final_models else [],
+        table="results/tables/table3.csv",
+        report="results/report.html",
+        measures=study.measures,
+        models=study.final_models if study.config.final_models else [],
 
 
 rule models:
+    """A model of each system, trained on a whole dataset."""
     input:
-        lambda _: wiring.final_models(),
+        models=study.final_models,
 
 
 include: "rules/corpora.smk"
@@ -50,12 +40,12 @@ include: "rules/report.smk"
 
 
 onstart:
-    hooks.start(workflow, wiring)
+    hooks.start(study)
 
 
 onsuccess:
-    hooks.finish(workflow, wiring, succeeded=True)
+    hooks.finish(study, succeeded=True)
 
 
 onerror:
-    hooks.finish(workflow, wiring, succeeded=False)
+    hooks.finish(study, succeeded=False)

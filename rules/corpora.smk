@@ -1,52 +1,99 @@
-DOWNLOAD = "results/downloads/{corpus}/{fingerprint}/complete"
-CLIPS = "results/clips/{dataset}/{fingerprint}/clips.json"
-SPLIT = "results/splits/{dataset}/{protocol}/{fingerprint}/split.parquet"
+# A costly result's folder is named by a fingerprint of all that decides it. Its rule declares only the
+# marker `done`, since Snakemake deletes outputs before a retry. A job that finds its work finished just ends.
 
 
 rule download_corpus:
+    """Fetch a corpus, verify it and unpack it."""
     output:
-        DOWNLOAD,
+        touch("results/downloads/{corpus}/{fingerprint}/done"),
     log:
-        log_of(DOWNLOAD),
-    localrule: wiring.study.cluster.download_partition is None
+        "results/logs/downloads/{corpus}/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/downloads/{corpus}/{fingerprint}.tsv"
+    localrule: study.cluster.download_partition is None
     conda:
-        wiring.environment
+        study.environment
     resources:
-        **wiring.resources(DOWNLOAD, stages.Download),
+        **study.placement("download_corpus"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
     params:
-        run=wiring.script("download_corpus"),
+        script=study.script("download_corpus.py"),
+        corpus=study.corpus,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --corpus {params.corpus:q} --output {output:q} 2>&1 | tee {log:q}"
+
+
+rule decode_audio:
+    """Decode a dataset's clips into one file, as models hear them. Labels have no say in it."""
+    input:
+        download=study.download,  # of a corpus without a `path`
+    output:
+        touch("results/audio/{dataset}/{fingerprint}/done"),
+    log:
+        "results/logs/audio/{dataset}/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/audio/{dataset}/{fingerprint}.tsv"
+    conda:
+        study.environment
+    resources:
+        **study.placement("decode_audio"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
+    params:
+        script=study.script("decode_audio.py"),
+        corpus=study.corpus,
+        digest=study.digest,  # of the files of a local corpus
+    shell:
+        "{params.script} --download {input.download:q} --corpus {params.corpus:q}"
+        " --digest {params.digest:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
 rule prepare_clips:
+    """Check a dataset's labels and speakers, and write its manifest."""
     input:
-        wiring.upstream(CLIPS),
+        download=study.download,
+        audio=study.audio,
     output:
-        CLIPS,
+        touch("results/clips/{dataset}/{fingerprint}/done"),
     log:
-        log_of(CLIPS),
+        "results/logs/clips/{dataset}/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/clips/{dataset}/{fingerprint}.tsv"
     conda:
-        wiring.environment
+        study.environment
     resources:
-        **wiring.resources(CLIPS, stages.Dataset),
+        **study.placement("prepare_clips"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
     params:
-        run=wiring.script("prepare_clips"),
+        script=study.script("prepare_clips.py"),
+        corpus=study.corpus,
+        digest=study.digest,  # of the labels of a local corpus
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --download {input.download:q} --audio {input.audio:q} --corpus {params.corpus:q}"
+        " --digest {params.digest:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
 rule split_clips:
+    """Deal the clips into training, validation and test sets."""
     input:
-        wiring.upstream(SPLIT),
+        clips=study.clips,
     output:
-        SPLIT,
+        touch("results/splits/{dataset}/{protocol}/seed{seed}-{fingerprint}/done"),
     log:
-        log_of(SPLIT),
+        "results/logs/splits/{dataset}/{protocol}/seed{seed}-{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/splits/{dataset}/{protocol}/seed{seed}-{fingerprint}.tsv"
+    priority: 1
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=2000,
     params:
-        run=wiring.script("split_clips"),
+        script=study.script("split_clips.py"),
+        folds=study.folds,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --clips {input.clips:q} --protocol {wildcards.protocol} --folds {params.folds}"
+        " --seed {wildcards.seed} --output {output:q} 2>&1 | tee {log:q}"

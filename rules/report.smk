@@ -1,19 +1,14 @@
 from emolet.report.parts import PARTS
-from emolet.pipeline.reporting import report_inputs
-
-
-# The same rules report on the active study under results/, and on the published cells under results/paper/.
-wildcard_constraints:
-    root="results|results/paper",
-    part="|".join(PARTS),
 
 
 report: "report.rst"
 
 
+# The same rules report on the active study under results/, and on the published cells under results/paper/.
 rule write_report_part:
+    """Draw the tables and figures of one part of the report."""
     input:
-        lambda wildcards: report_inputs(wiring.graph, Path(wildcards.root, "report", wildcards.part)),
+        results=study.report_inputs,  # the tables and the measures
     output:
         report(
             directory("{root}/report/{part}"),
@@ -23,64 +18,96 @@ rule write_report_part:
         ),
     log:
         "{root}/logs/report/{part}.log",
+    benchmark:
+        "{root}/benchmarks/report/{part}.tsv"
+    wildcard_constraints:
+        root="results|results/paper",
+        part="|".join(PARTS),
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=2000,
     params:
-        run=wiring.script("write_report_part"),
+        script=study.script("write_report_part.py"),
+        cells=study.report_cells,
+        sources=study.report_sources,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --cells {params.cells:q} --output {output:q} 2>&1 | tee {log:q}"
+        " && echo {params.sources} > {output:q}/.sources"
 
 
 rule write_report:
+    """Join the parts into one page, and gather their tables and figures."""
     input:
-        expand("{{root}}/report/{part}", part=PARTS),
-        "{root}/tables/table3.csv",
+        parts=expand("{{root}}/report/{part}", part=PARTS),
+        table="{root}/tables/table3.csv",
     output:
         "{root}/tables/index.md",
         "{root}/figures/index.md",
         page=report("{root}/report.html", category="Report"),
     log:
         "{root}/logs/report.log",
+    benchmark:
+        "{root}/benchmarks/report.tsv"
+    wildcard_constraints:
+        root="results|results/paper",
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=2000,
     params:
-        run=wiring.script("write_report"),
+        script=study.script("write_report.py"),
     shell:
-        "{params.run} {output.page:q} 2>&1 | tee {log:q}"
+        "{params.script} --output {output.page:q} 2>&1 | tee {log:q}"
 
 
-# It has no input, so it never trains, and no output, so it always runs.
 rule publish:
+    """Add the study's finished cells to the published ones. It never trains, and always runs."""
+    input:
+        cell_list=study.cells_to_publish,
     log:
         "results/logs/publish.log",
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=2000,
     params:
-        run=wiring.script("publish"),
+        script=study.script("publish.py"),
+        corpora=study.corpora,
     shell:
-        "{params.run} 2>&1 | tee {log:q}"
+        "{params.script} --cells {input.cell_list:q} --corpora {params.corpora:q}"
+        " --output results/published 2>&1 | tee {log:q}"
 
 
 rule write_published_tables:
+    """Write the same tables from the published cells."""
     input:
-        lambda _: report_inputs(wiring.graph, Path("results/paper/tables")),
+        cells=study.published_cells,
     output:
-        expand("results/paper/tables/{name}", name=TABLE_FILES),
-        study="results/paper/tables/study.json",
+        tables=expand("results/paper/tables/{name}", name=TABLE_FILES),
+        sources="results/paper/tables/.sources",
     log:
         "results/paper/logs/tables.log",
+    benchmark:
+        "results/paper/benchmarks/tables.tsv"
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=2000,
     params:
-        run=wiring.script("write_published_tables"),
+        script=study.script("write_tables.py"),
+        folder=subpath(output.sources, parent=True),
+        sources=study.published_sources,
     shell:
-        "{params.run} {output.study:q} 2>&1 | tee {log:q}"
+        "{params.script} --cells results/published --output {params.folder:q} 2>&1 | tee {log:q}"
+        " && echo {params.sources} > {output.sources:q}"
 
 
 rule published:
+    """The tables, figures and report of the published cells, without audio or training."""
     input:
-        "results/paper/report.html",
+        report="results/paper/report.html",

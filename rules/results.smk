@@ -1,32 +1,71 @@
-rule write_tables:
-    input:
-        wiring.table_inputs,
+TABLE_FILES = [
+    *(f"table3.{suffix}" for suffix in ("csv", "md", "tex", "txt")),
+    *("predictions.parquet", "splits.parquet", "cells.csv", "mcnemar.csv", "differences.csv"),
+]
+
+
+rule list_cells:
+    """Write down where a study's cells are, since a command line cannot hold thousands."""
     output:
-        expand("results/tables/{name}", name=TABLE_FILES),
-        study="results/tables/study.json",
+        "results/studies/{fingerprint}/cells.json",
     log:
-        "results/logs/tables.log",
+        "results/logs/studies/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/studies/{fingerprint}.tsv"
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=100,
     params:
-        run=wiring.script("write_tables"),
+        cells=study.listed_cells,
     shell:
-        "{params.run} {output.study:q} 2>&1 | tee {log:q}"
+        "printf %s {params.cells:q} > {output:q} 2> {log:q}"
+
+
+rule write_tables:
+    """Write Table 3, with its intervals and tests, from the cells' predictions."""
+    input:
+        cells=study.cells,
+        cell_list=study.cell_list,
+    output:
+        tables=expand("results/tables/{name}", name=TABLE_FILES),
+        sources="results/tables/.sources",
+    log:
+        "results/logs/tables.log",
+    benchmark:
+        "results/benchmarks/tables.tsv"
+    localrule: True
+    conda:
+        study.environment
+    resources:
+        mem_mb=2000,
+    params:
+        script=study.script("write_tables.py"),
+        folder=subpath(output.sources, parent=True),
+        sources=study.tables_sources,  # a fingerprint of the cells and of the code of tables
+    shell:
+        "{params.script} --cells {input.cell_list:q} --output {params.folder:q} 2>&1 | tee {log:q}"
+        " && echo {params.sources} > {output.sources:q}"
 
 
 rule collect_model:
+    """Put a final model where users look for it."""
     input:
-        wiring.model_inputs,
+        cell=study.final_cell,
     output:
         model="results/models/{dataset}/{system}.safetensors",
         record="results/models/{dataset}/{system}.json",
     log:
         "results/logs/models/{dataset}/{system}.log",
+    benchmark:
+        "results/benchmarks/models/{dataset}/{system}.tsv"
     localrule: True
     conda:
-        wiring.environment
+        study.environment
+    resources:
+        mem_mb=2000,
     params:
-        run=wiring.script("collect_model"),
+        script=study.script("collect_model.py"),
     shell:
-        "{params.run} {output.model:q} 2>&1 | tee {log:q}"
+        "{params.script} --cell {input.cell:q} --output {output.model:q} 2>&1 | tee {log:q}"

@@ -1,96 +1,124 @@
-FEATURES = "results/features/{dataset}/{frontend}/{fingerprint}/features.parquet"
-GENERATED = "results/generated/{dataset}/{protocol}/{frontend}/{fingerprint}/generated.parquet"
-# The record alone is declared: Snakemake deletes declared files before a retry, and the checkpoint must stay.
-CELL = "results/cells/{dataset}/{protocol}/{system}/{fingerprint}/cell.json"
-GROUP = "results/groups/{dataset}/{protocol}/{system}/{fingerprint}/complete"
-MEASURE = "results/cells/{dataset}/{protocol}/{system}/{fingerprint}/{measure}.parquet"
-
-
 rule cache_features:
+    """Compute a fixed front-end's features once, for all cells of a dataset."""
     input:
-        wiring.upstream(FEATURES),
+        audio=study.audio,
     output:
-        FEATURES,
+        touch("results/features/{dataset}/{frontend}/{fingerprint}/done"),
     log:
-        log_of(FEATURES),
+        "results/logs/features/{dataset}/{frontend}/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/features/{dataset}/{frontend}/{fingerprint}.tsv"
     conda:
-        wiring.environment
-    threads: wiring.study.threads
+        study.environment
+    threads: study.threads
     resources:
-        **wiring.resources(FEATURES, stages.Features),
+        **study.placement("cache_features"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
     params:
-        run=wiring.script("cache_features"),
+        script=study.script("cache_features.py"),
+        frontend=study.frontend,
+        degradation=study.degradation,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --audio {input.audio:q} --frontend {params.frontend:q}"
+        " --degradation {params.degradation:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
 rule generate_examples:
+    """Train a GAN on one training set, and draw more examples from it."""
     input:
-        wiring.upstream(GENERATED),
+        clips=study.clips,
+        split=study.split,
+        features=study.features,
     output:
-        GENERATED,
+        touch("results/generated/{dataset}/{protocol}/{frontend}/seed{seed}-{fingerprint}/done"),
     log:
-        log_of(GENERATED),
+        "results/logs/generated/{dataset}/{protocol}/{frontend}/seed{seed}-{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/generated/{dataset}/{protocol}/{frontend}/seed{seed}-{fingerprint}.tsv"
     conda:
-        wiring.environment
-    threads: wiring.study.threads
+        study.environment
+    threads: study.threads
     resources:
-        **wiring.resources(GENERATED, stages.Generated),
+        **study.placement("generate_examples"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
     params:
-        run=wiring.script("generate_examples"),
+        script=study.script("generate_examples.py"),
+        settings=study.settings,
+        frontend=study.frontend,
+        degradation=study.degradation,
+        device=study.device,
+        title=study.title,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --clips {input.clips:q} --split {input.split:q} --features {input.features:q}"
+        " --settings {params.settings:q} --frontend {params.frontend:q}"
+        " --degradation {params.degradation:q} --seed {wildcards.seed} --device {params.device:q}"
+        " --title {params.title:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
 rule train_cell:
+    """Train one system on one split, and predict its test set."""
     input:
-        wiring.upstream(CELL),
+        audio=study.audio,
+        clips=study.clips,
+        split=study.split,
+        features=study.features,  # of a fixed front-end
+        generated=study.generated,  # of a system with a GAN
     output:
-        CELL,
+        touch("results/cells/{dataset}/{protocol}/{system}/seed{seed}-{fingerprint}/done"),
     log:
-        log_of(CELL),
+        "results/logs/cells/{dataset}/{protocol}/{system}/seed{seed}-{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/cells/{dataset}/{protocol}/{system}/seed{seed}-{fingerprint}.tsv"
+    group:
+        study.group
     conda:
-        wiring.environment
-    threads: wiring.study.threads
+        study.environment
+    threads: study.threads
     resources:
-        **wiring.resources(CELL, stages.Cell),
+        **study.placement("train_cell"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
     params:
-        run=wiring.script("train_cell"),
+        script=study.script("train_cell.py"),
+        settings=study.settings,  # of the front-end, the model and training
+        device=study.device,
+        origin=study.origin,
+        title=study.title,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
-
-
-rule train_group:
-    input:
-        wiring.upstream(GROUP),
-    output:
-        GROUP,
-    log:
-        log_of(GROUP),
-    conda:
-        wiring.environment
-    threads: wiring.study.threads
-    resources:
-        **wiring.resources(GROUP, stages.Group),
-    params:
-        run=wiring.script("train_group"),
-    shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --audio {input.audio:q} --clips {input.clips:q} --split {input.split:q}"
+        " --features {input.features:q} --generated {input.generated:q} --settings {params.settings:q}"
+        " --seed {wildcards.seed} --device {params.device:q} --origin {params.origin:q}"
+        " --title {params.title:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
 rule measure_cell:
+    """Measure a trained cell: its cost, its robustness, or another of the measures."""
     input:
-        wiring.upstream(MEASURE),
+        cell=study.cell,
+        audio=study.audio,
+        clips=study.clips,
+        split=study.split,
+        features=study.features,
     output:
-        MEASURE,
+        touch("results/cells/{dataset}/{protocol}/{system}/seed{seed}-{cell}/{measure}-{fingerprint}.done"),
     log:
-        log_of(MEASURE),
+        "results/logs/measures/{dataset}/{protocol}/{system}/seed{seed}-{cell}/{measure}-{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/measures/{dataset}/{protocol}/{system}/seed{seed}-{cell}/{measure}-{fingerprint}.tsv"
     conda:
-        wiring.environment
-    threads: wiring.study.threads
+        study.environment
+    threads: study.threads
     resources:
-        **wiring.resources(MEASURE, stages.Measure),
+        **study.placement("measure_cell"),
+        runtime=study.minutes,
+        mem_mb=study.megabytes,
     params:
-        run=wiring.script("measure_cell"),
+        script=study.script("measure_cell.py"),
+        settings=study.settings,
+        device=study.device,
     shell:
-        "{params.run} {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --measure {wildcards.measure} --cell {input.cell:q} --audio {input.audio:q}"
+        " --clips {input.clips:q} --split {input.split:q} --features {input.features:q}"
+        " --settings {params.settings:q} --device {params.device:q} --output {output:q} 2>&1 | tee {log:q}"

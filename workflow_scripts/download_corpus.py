@@ -1,3 +1,14 @@
-from emolet.pipeline.jobs import download_corpus
+from pathlib import Path
 
-download_corpus()
+from emolet.config.corpus import CorpusSettings
+from emolet.pipeline.script import run
+
+
+def main(corpus: CorpusSettings, output: Path) -> None:
+    """Fetch a corpus from its addresses, verify it, and unpack it into OUTPUT/files."""
+    from emolet.corpora.download import download_corpus
+
+    download_corpus(corpus, output)
+
+
+run(main)

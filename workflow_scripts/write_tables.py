@@ -1,3 +1,14 @@
-from emolet.pipeline.jobs import write_tables
+from pathlib import Path
 
-write_tables()
+from emolet.atomic import write_text
+from emolet.pipeline.script import run
+from emolet.report.result_tables import write_tables
+from emolet.store.published import read_cells
+
+
+def main(cells: Path, output: Path) -> None:
+    """Write Table 3 and the other result files. CELLS is a list of cells, or a folder of published ones."""
+    write_text(output / "table3.txt", write_tables(read_cells(cells), output))
+
+
+run(main)

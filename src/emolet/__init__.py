@@ -8,6 +8,7 @@ __version__ = "0.1.0.dev0"
 # Imported on first use, so that the command line and the Snakefile start without torch.
 _MODULES = {
     "InputError": "emolet.errors",
+    "SNAKEFILE": "emolet.pipeline.paths",
     "load": "emolet.inference.predictor",
     "BandwidthWarning": "emolet.inference.predictor",
     "Frontend": "emolet.frontends.base",

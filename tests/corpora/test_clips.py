@@ -84,7 +84,7 @@ def demo(tmp_path_factory):
 def test_the_demo_is_the_same_every_time(demo, built):
     np.testing.assert_array_equal(built(resolve_corpus("demo", CorpusSettings())).audio, demo.audio)
     assert demo.sample_rate == 8000
-    assert demo.manifest[["twin", "speaker", "label"]].nunique().tolist() == [252, 9, 4]
+    assert demo.manifest[["original", "speaker", "label"]].nunique().tolist() == [252, 9, 4]
 
 
 def test_the_demo_is_learnable_but_not_trivially(demo):

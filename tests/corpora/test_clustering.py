@@ -104,9 +104,9 @@ def test_clusters_find_the_voices_and_their_fitted_clips_leave_the_store(speak, 
 
 
 def test_no_clip_that_stays_has_a_say_in_the_labels_of_others():
-    clips = pd.DataFrame({"twin": [f"clip{number // 2}" for number in range(82)]})
+    clips = pd.DataFrame({"original": [f"clip{number // 2}" for number in range(82)]})
     before = label_by_clusters(clips, voice, RATE, 2, 0.1)
-    assert set(before["twin"].value_counts()) == {2}
+    assert set(before["original"].value_counts()) == {2}
 
     replaced = before.index[3:]
     noise = np.random.default_rng(0).normal(size=2400)

@@ -99,7 +99,7 @@ def test_birdvox_keeps_its_high_calls_and_tests_on_whole_units(tmp_path, local, 
     clips = built(local("birdvox"))
     assert clips.manifest["label"].tolist() == ["no_call", "call"] * 3
     assert [peak_hz(clips, row) for row in range(6)] == [502, 10_002, 504, 10_004, 520, 10_020]
-    assert clips.manifest["twin"].is_unique
+    assert clips.manifest["original"].is_unique
     assert set(make_split(clips.manifest, "speaker", 3, 0).groupby("speaker")["part"].nunique()) == {1}
 
     with h5py.File(tmp_path / "BirdVox-70k_unit01.hdf5", "a") as content:

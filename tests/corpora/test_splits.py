@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import KNeighborsClassifier
 
 from emolet.corpora.splits import make_final_split, make_split
-from emolet.corpora.ties import tie
+from emolet.corpora.duplicates import link
 from emolet.errors import InputError
 
 
@@ -37,7 +37,7 @@ def test_a_round_tests_each_clip_once_and_leaks_nothing(sizes, folds, round_, pr
     speakers = np.repeat(np.arange(len(sizes)), sizes).astype(str)
     clips = pd.DataFrame({"speaker": speakers, "label": rng.choice(list("abc"), len(speakers))})
     clips["clip_id"] = [f"{index:03}" for index in clips.index]
-    clips["twin"] = clips["speaker"] + "-" + rng.integers(30, size=len(clips)).astype(str)
+    clips["original"] = clips["speaker"] + "-" + rng.integers(30, size=len(clips)).astype(str)
     tested = []
     for seed in range(round_ * folds, (round_ + 1) * folds):
         split = make_split(clips, protocol, folds, seed)
@@ -45,7 +45,7 @@ def test_a_round_tests_each_clip_once_and_leaks_nothing(sizes, folds, round_, pr
         pd.testing.assert_frame_equal(split, shuffled)
         assert set(split["part"]) == {"train", "validation", "test"}
         assert (
-            split.groupby(clips["speaker" if protocol == "speaker" else "twin"])["part"].nunique().max() == 1
+            split.groupby(clips["speaker" if protocol == "speaker" else "original"])["part"].nunique().max() == 1
         )
         tested += held_out(split)
     assert sorted(tested) == list(clips["clip_id"])
@@ -134,8 +134,8 @@ def test_an_official_split_that_shares_its_speakers_trains_on_them_all():
         (manifest().assign(speaker=""), "speaker", 5, "overstates the accuracy on new speakers"),
         (manifest(), "official", 5, "needs a `split` column"),
         (manifest(), "speakers", 5, "did you mean 'speaker'"),
-        (manifest(3, 1, "a").assign(twin=["t", "t", "u"]), "random", 2, "two speakers: 000a00 .* and 001a00"),
-        (manifest(1, 1, "ab").assign(twin="t", part=["train", "test"]), "official", 2, "two parts"),
+        (manifest(3, 1, "a").assign(original=["t", "t", "u"]), "random", 2, "two speakers: 000a00 .* and 001a00"),
+        (manifest(1, 1, "ab").assign(original="t", part=["train", "test"]), "official", 2, "two parts"),
     ],
 )
 def test_impossible_splits_are_refused(clips, protocol, folds, message):
@@ -145,9 +145,9 @@ def test_impossible_splits_are_refused(clips, protocol, folds, message):
 
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=15))
-def test_ties_are_connected_components(items):
+def test_linked_sets_are_connected_components(items):
     keys = np.array(items)
     names = [f"{len(items) - index:02}" for index in range(len(items))]
     components = connected_components(((keys[:, None] == keys) & (keys > 0)).any(axis=2))[1]
     expected = pd.Series(names).groupby(components).transform("min")
-    assert tie(names, keys[:, 0].tolist(), keys[:, 1].tolist()) == expected.tolist()
+    assert link(names, keys[:, 0].tolist(), keys[:, 1].tolist()) == expected.tolist()

@@ -103,14 +103,14 @@ def _study(name: str, settings: CorpusSettings, clips: pd.DataFrame, command: st
 def _choose_protocol(clips: pd.DataFrame, settings: CorpusSettings) -> tuple[str, int]:
     """The strictest protocol that the corpus supports, and its folds."""
     from emolet.corpora.catalogue import customary_folds
-    from emolet.corpora.splits import FEWEST_UNITS, make_split
+    from emolet.corpora.folds import FEWEST_UNITS, make_split
 
     if (groups := clips["group"].nunique()) >= FEWEST_UNITS:
         protocol, folds = "speaker", min(groups, customary_folds(settings, "speaker") or MOST_FOLDS)
     elif {"train", "test"} <= set(clips["part"]):
         protocol, folds = "official", MOST_FOLDS
     else:
-        protocol, folds = "random", min(clips["twin"].nunique(), MOST_FOLDS)
+        protocol, folds = "random", min(clips["original"].nunique(), MOST_FOLDS)
     make_split(clips, protocol, folds, seed=0)  # a corpus that cannot be split is refused now, not in the run
     return protocol, folds
 

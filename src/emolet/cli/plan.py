@@ -6,13 +6,13 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from emolet.cli.layout import columns, duration, size
-from emolet.cli.study_options import add_study, chosen_graph
+from emolet.cli.study_options import add_study, chosen_study
 
 if TYPE_CHECKING:
-    from emolet.pipeline.graph import Graph
-    from emolet.pipeline.stages import Cell, Dataset, Measure
+    from emolet.config.study import Study
+    from emolet.pipeline.plan import Job, Plan
 
-    Work = dict[tuple[str, str], list[Cell | Measure]]
+    type Work = dict[tuple[str, str], list[Job]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,32 +25,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from emolet.pipeline.graph import missing
-    from emolet.pipeline.stages import Cell, Dataset, Download, Measure
+    from emolet.pipeline.plan import plan_study
 
-    graph = chosen_graph(arguments)
-    targets, work = graph.targets(), defaultdict(list)
-    lacking = missing(targets)
+    study = chosen_study(arguments)
+    plan, work = plan_study(study), defaultdict(list)
+    lacking = plan.missing(plan.wanted)
     for job in lacking:
-        if isinstance(job, Cell | Measure):
-            cell = job if isinstance(job, Cell) else job.cell
-            work[cell.split.dataset.name, cell.name].append(job)
-    to_run, cells = (sum(isinstance(job, Cell) for job in jobs) for jobs in (lacking, targets))
-    finals = f" ({len(graph.finals)} are final models)" if graph.study.final_models else ""
+        if "system" in job.wildcards:
+            work[job.wildcards["dataset"], job.wildcards["system"]].append(job)
+    to_run, cells = len(_cells(lacking)), len(plan.wanted) - len(plan.measures)
+    finals = f" ({len(plan.finals)} are final models)" if study.final_models else ""
     print(f"To run: {to_run} of {cells} cells{finals}, and {len(lacking) - to_run} other jobs.")
-    if downloads := [str(job.corpus.reader) for job in lacking if isinstance(job, Download)]:
+    if downloads := [job.wildcards["corpus"] for job in lacking if job.rule == "download_corpus"]:
         print(f"To download, which is not in the estimates: {', '.join(downloads)}.")
     if work and arguments.no_probe:
-        _print_requests(graph, work)
+        _print_requests(study, plan, work)
     elif work:
-        _print_estimates(graph, work, [job for job in lacking if isinstance(job, Dataset)])
+        _print_estimates(study, plan, work, [job for job in lacking if job.rule == "decode_audio"])
     return 0
 
 
-def _print_requests(graph: Graph, work: Work) -> None:
+def _print_requests(study: Study, plan: Plan, work: Work) -> None:
     from emolet.pipeline.resources import Requests
 
-    requests, rows = Requests(graph.study), []
+    requests, rows = Requests(study, plan), []
     for names, jobs in work.items():
         if cells := _cells(jobs):
             asked = duration(60 * requests.minutes(cells[0])), size(requests.megabytes(cells[0]))
@@ -58,12 +56,12 @@ def _print_requests(graph: Graph, work: Work) -> None:
     print("\n" + columns([("dataset", "system", "cells", "time limit", "memory limit"), *rows], names=2))
 
 
-def _print_estimates(graph: Graph, work: Work, unprepared: list[Dataset]) -> None:
+def _print_estimates(study: Study, plan: Plan, work: Work, undecoded: list[Job]) -> None:
     from tqdm import tqdm
 
     from emolet.pipeline.estimates import Estimator
 
-    estimator = Estimator(graph.study)
+    estimator = Estimator(study, plan)
     on_gpu = estimator.device == "cuda"
     estimates = {
         names: estimator.estimate(jobs)
@@ -78,8 +76,8 @@ def _print_estimates(graph: Graph, work: Work, unprepared: list[Dataset]) -> Non
         rows.append([*names, len(_cells(work[names])), *times, *sizes])
     print("\n" + columns([row if on_gpu else row[:-1] for row in rows], names=2))
     disk = sum(one.megabytes for one in estimates.values())
-    disk += sum(estimator.size(dataset).megabytes for dataset in unprepared)
-    threads = graph.study.threads
+    disk += sum(estimator.size(job).megabytes for job in undecoded)
+    threads = study.threads
     where = (
         "one GPU like this" if on_gpu else f"{threads} {'core' if threads == 1 else 'cores'} of this machine"
     )
@@ -89,7 +87,5 @@ def _print_estimates(graph: Graph, work: Work, unprepared: list[Dataset]) -> Non
     print(f"Disk: {size(disk)}, of {size(shutil.disk_usage('.').free / 1e6)} free.")
 
 
-def _cells(jobs: list[Cell | Measure]) -> list[Cell]:
-    from emolet.pipeline.stages import Cell
-
-    return [job for job in jobs if isinstance(job, Cell)]
+def _cells(jobs: list[Job]) -> list[Job]:
+    return [job for job in jobs if job.rule == "train_cell"]

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from emolet.pipeline.config_files import check_config
-from emolet.pipeline.shipped import ROOT, here_or_shipped
+from emolet.pipeline.paths import ROOT, SNAKEFILE, here_or_shipped, users_snakefile
 
 _CONFIG_FILES = ("--configfile", "--configfiles")
 _PROFILES = ("--profile", "--workflow-profile")
@@ -31,6 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
             check_config([value])
             value = str(Path(value).absolute())  # The Snakefile may read it again, after --directory.
         words.append(start + value)
-    os.execv(
-        sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile"), *words]
-    )
+    # Of an option that the user gives too, Snakemake takes the last.
+    snakefile = users_snakefile() or SNAKEFILE
+    defaults = ["--snakefile", str(snakefile)]
+    has_profile = any((folder / "profiles/default").is_dir() for folder in (Path(), snakefile.parent))
+    if not has_profile and not any(word.startswith("--workflow-profile") for word in words):
+        defaults.append(f"--workflow-profile={ROOT / 'profiles/default'}")
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *words])

@@ -5,10 +5,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from emolet.pipeline.config_files import add_config_options, read_config
+from emolet.pipeline.config_files import add_config_options, parse_study, read_config
+from emolet.pipeline.paths import users_snakefile
 
 if TYPE_CHECKING:
-    from emolet.pipeline.graph import Graph
+    from emolet.config.study import Study
 
 
 def add_study(parser: argparse.ArgumentParser) -> None:
@@ -20,18 +21,8 @@ def add_directory(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--directory", "-d", type=Path, default=Path(), help="the folder that holds results/")
 
 
-def chosen_graph(arguments: argparse.Namespace) -> Graph:
+def chosen_study(arguments: argparse.Namespace) -> Study:
     """Moves into the working directory, since all paths of a study start there."""
-    config = read_config(arguments.configfile, arguments.config)
+    config, snakefile = read_config(arguments.configfile, arguments.config), users_snakefile(Path.cwd())
     os.chdir(arguments.directory)
-    return graph_of(config)
-
-
-def graph_of(config: dict[str, Any]) -> Graph:
-    from emolet.config.study import Study
-    from emolet.pipeline.datasets import check_datasets
-    from emolet.pipeline.graph import Graph
-
-    study = Study.parse(config)
-    check_datasets(study)
-    return Graph(study)
+    return parse_study(config, snakefile)

@@ -5,7 +5,7 @@ from typing import Any
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
-from emolet.corpora.digests import content_digest, digest_of
+from emolet.corpora.digests import digest_of
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import local_root
 from emolet.corpora.published import CORPORA, SPEAKER_FOLDS
@@ -117,12 +117,6 @@ def customary_folds(settings: CorpusSettings, protocol: str) -> int | None:
     return SPEAKER_FOLDS.get(str(settings.reader)) if protocol == "speaker" else None
 
 
-def code_modules(settings: CorpusSettings) -> tuple[str, ...]:
-    """The modules that make this corpus's clips, including those that are loaded by name."""
-    clustering = (CLUSTERING_MODULE,) if is_clustered(settings) else ()
-    return ("emolet.corpora.clips", reader_module(settings), *clustering)
-
-
 def download_key(settings: CorpusSettings) -> str | None:
     """What identifies the download, fit for a folder's name, or None if nothing is to be downloaded."""
     if local_root(settings) or settings.url is None:
@@ -130,12 +124,3 @@ def download_key(settings: CorpusSettings) -> str | None:
     if settings.checksum and len(settings.checksum) == 1:
         return settings.checksum[0].replace(":", "-")
     return f"files-{digest_of(sorted(settings.checksum or settings.url))[:32]}"
-
-
-def source_identity(settings: CorpusSettings, cache: Path) -> dict[str, Any]:
-    """All that decides a corpus's clips, apart from code. Moving the data or reordering rows keeps it."""
-    identity = settings.model_dump(mode="json", exclude={"path", "url", "checksum", "folds", *_TABLE_KEYS})
-    root = local_root(settings)
-    if root is None:
-        return identity | {"download": download_key(settings)}
-    return identity | {"content": content_digest(settings, root, cache)}

@@ -1,5 +1,6 @@
 """The check of a corpus, which `emolet check` prints and the workflow makes before any training."""
 
+import math
 import re
 from dataclasses import dataclass
 from importlib import import_module
@@ -14,13 +15,14 @@ from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
 from emolet.corpora.messages import sum_up
-from emolet.corpora.recording import Listing
-from emolet.corpora.sifting import sift
-from emolet.corpora.survey import choose_preprocessing, decode, survey_clips
+from emolet.corpora.recording import Listing, Recording
+from emolet.corpora.duplicates import linked_groups, originals
+from emolet.corpora.survey import choose_preprocessing, decode, survey_audio
 from emolet.errors import InputError
 
 SHOWN_SPEAKERS = 100
 SHOWN_CLASSES = 50
+_LISTED = ("label", "file", "start", "end", "part", "fold", "language", "place")
 
 
 @dataclass
@@ -50,23 +52,41 @@ class Report:
         return "\n\n".join(section for section in sections if section)
 
 
-def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = None) -> Report:
-    """Open every clip under `root`, and collect all problems. `spool` gets the decoded waves."""
+def check_corpus(settings: CorpusSettings, root: Path) -> Report:
+    """Open every clip under `root`, and collect all problems."""
+    listing = list_some_recordings(settings, root)
+    return check_surveyed(settings, listing, survey_audio(listing))
+
+
+def list_some_recordings(settings: CorpusSettings, root: Path) -> Listing:
+    """A corpus without any is an error."""
     listing = list_recordings(settings, root)
     if not listing.recordings:
         raise InputError(
             "\n".join([f"{settings.manifest or root} has no clip to use", *sum_up(listing.errors)])
         )
-    clips, unusable = survey_clips(listing, spool)
-    if settings.max_unusable and (sifted := sift(clips, unusable, settings.max_unusable)):
-        (clips, left_out), unusable = sifted, []
-        listing.warnings += left_out
-    elif settings.max_unusable:
-        listing.warnings.append(
-            f"more clips are bad than `max_unusable: {settings.max_unusable:g}` leaves out"
-        )
+    return listing
+
+
+def check_surveyed(settings: CorpusSettings, listing: Listing, survey: pd.DataFrame) -> Report:
+    """The check of a corpus whose audio has been opened already. `survey` has a row for each recording."""
+    clips = _described(listing.recordings, survey)
+    unusable = [
+        error if recording.row is None else f"row {recording.row}: {error}"
+        for recording, error in zip(listing.recordings, survey["error"], strict=True)
+        if error
+    ]
+    if settings.max_unusable:
+        kept, left_out = _filtered(clips)
+        if len(kept) and len(clips) - len(kept) <= most_unusable(settings, len(clips)):
+            listing.warnings += [f"left out: {reason}" for reason in [*unusable, *left_out]]
+            clips, unusable = kept, []
+        else:
+            listing.warnings.append(
+                f"more clips are bad than `max_unusable: {settings.max_unusable:g}` leaves out"
+            )
     errors = sorted([*listing.errors, *unusable], key=_row_number)
-    preprocessing = None if errors else choose_preprocessing(settings, clips)
+    preprocessing = None if errors else choose_preprocessing(settings, survey)
     if settings.clusters:
         if preprocessing is None:
             raise InputError("\n".join(["the clips cannot be clustered as they are:", *sum_up(errors)]))
@@ -75,6 +95,34 @@ def check_corpus(settings: CorpusSettings, root: Path, spool: BinaryIO | None = 
     return Report(
         clips, preprocessing, listing.notes, [*listing.warnings, *warnings], [*errors, *find_errors(clips)]
     )
+
+
+def most_unusable(settings: CorpusSettings, clips: int) -> int:
+    return math.ceil((settings.max_unusable or 0) * clips)
+
+
+def _described(recordings: list[Recording], survey: pd.DataFrame) -> pd.DataFrame:
+    """The survey, with all that the corpus says of each clip."""
+    clips = survey.assign(**{key: [getattr(recording, key) for recording in recordings] for key in _LISTED})
+    return clips.astype({"file": str, "start": float, "end": float}).assign(
+        channel=["" if recording.channel is None else str(recording.channel) for recording in recordings],
+        seconds=survey["frames"] / survey["rate"],
+        speaker=[recording.speaker or recording.group for recording in recordings],
+        original=originals(recordings, survey["digest"].tolist()),
+        group=linked_groups(recordings),
+    )
+
+
+def _filtered(clips: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The usable clips without duplicates under a second speaker or part, and a message for each of those."""
+    usable = clips[clips["error"] == ""]
+    # The test set keeps its copy, so that it stays the published one.
+    rank = usable["part"].map({"test": 0, "validation": 1})
+    ranked = usable.assign(rank=rank).sort_values(["rank", "clip_id"])
+    first = ranked.groupby("original")[["speaker", "part", "place"]].transform("first").loc[usable.index]
+    parted = (usable["speaker"] != first["speaker"]) | (usable["part"] != first["part"])
+    pairs = zip(usable.loc[parted, "place"], first.loc[parted, "place"], strict=True)
+    return usable[~parted], [f"{copy} repeats {one}, under another speaker or part" for copy, one in pairs]
 
 
 def _cluster(

@@ -1,4 +1,4 @@
-"""The clip store: a whole corpus, checked and prepared once, in a file that jobs map into memory."""
+"""A corpus as training reads it: its audio, prepared once into one file, and apart from that its labels."""
 
 import json
 import sys
@@ -12,74 +12,96 @@ import pandas as pd
 from tqdm import tqdm
 
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.audio import Preprocessing
-from emolet.audio.preprocessing import prepare_clip
+from emolet.audio.preprocessing import Preprocessing, prepare_clip
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.check import check_corpus
+from emolet.corpora.check import Report, check_surveyed, list_some_recordings, most_unusable
 from emolet.corpora.listing import local_root
-from emolet.corpora.survey import choose_preprocessing
+from emolet.corpora.survey import choose_preprocessing, survey_audio
 from emolet.errors import InputError
+from emolet.store.cells import AUDIO_FILE, CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 
-FORMAT = 1
+_SURVEY_FILE = "survey.parquet"
 _SAMPLE = "<f4"
 # A corpus is speech if the detector finds some in most of about this many clips.
 _SPEECH_CLIPS = 40
 _COLUMNS = [
     *("clip_id", "speaker", "label", "file", "start", "end", "channel"),
-    *("group", "twin", "part", "fold", "language"),
+    *("group", "original", "part", "fold", "language", "offset", "samples", "lacks_speech"),
 ]
 
 
 class Clips:
-    """A store that `build_clips` wrote. A clip is `audio[offset : offset + samples]` of its manifest row."""
+    """A clip is `audio[offset : offset + samples]` of its row in `manifest`.
 
-    def __init__(self, folder: Path) -> None:
-        description = json.loads((folder / "clips.json").read_text(encoding="utf-8"))
-        if description["format"] != FORMAT:
-            raise InputError(f"{folder} has clips in format {description['format']}, not {FORMAT}; delete it")
+    Args:
+        audio: the folder that `decode_audio` wrote.
+        labels: the folder that `label_clips` wrote. Without it, the manifest has no labels or speakers.
+    """
+
+    def __init__(self, audio: Path, labels: Path | None = None) -> None:
+        description = json.loads((audio / CLIPS_FILE).read_bytes())
         self.preprocessing = Preprocessing.model_validate(description["preprocessing"])
         self.sample_rate = self.preprocessing.sample_rate
         self.bandwidth: float = description["bandwidth"]  # Hz, the median over the original recordings
-        self.manifest = pd.read_parquet(folder / "manifest.parquet")
-        self.audio = np.memmap(folder / "audio.f32", dtype=_SAMPLE, mode="r")
+        self.audio = np.memmap(audio / AUDIO_FILE, dtype=_SAMPLE, mode="r")
+        if labels:
+            self.manifest = pd.read_parquet(labels / MANIFEST_FILE)
+        else:
+            self.manifest = pd.read_parquet(audio / _SURVEY_FILE, filters=[("error", "==", "")])
 
 
-def build_clips(settings: CorpusSettings, downloaded: Path | None, folder: Path) -> None:
-    """Check the corpus, and write its store into `folder`. `clips.json` comes last and marks it complete."""
-    (folder / "clips.json").unlink(missing_ok=True)
+def decode_audio(settings: CorpusSettings, downloaded: Path | None, folder: Path) -> None:
+    """Open every clip, and write them end to end into `folder`, as models hear them. No label has a say."""
     folder.mkdir(parents=True, exist_ok=True)
+    listing = list_some_recordings(settings, _root(settings, downloaded, folder))
     # The rate to prepare at is known only after the last clip, so the decoded ones wait on disk.
     with TemporaryFile(dir=folder) as spool:
-        # A corpus that is neither local nor downloaded is synthesised, beside its store.
-        report = check_corpus(settings, local_root(settings) or downloaded or folder / "recordings", spool)
-        preprocessing = report.preprocessing
-        if report.errors or preprocessing is None:
-            write_text(folder / "check.txt", f"{report}\n")
-            raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
-        if settings.speech is None and not _is_speech(report.clips, spool, preprocessing):
-            preprocessing = choose_preprocessing(settings.model_copy(update={"speech": False}), report.clips)
-            report.warnings.append(
-                "most clips seem to hold no speech, so models hear them whole. Say so with the corpus's key "
-                "`speech: false`, which also leaves noise, echo and telephone lines out of training"
-            )
-        write_text(folder / "check.txt", f"{report}\n")
-        if report.warnings:
-            print(report.problems(), file=sys.stderr)
+        survey = survey_audio(listing, spool)
+        usable = survey.assign(spooled=survey["frames"].cumsum() - survey["frames"])[survey["error"] == ""]
+        if listing.errors or usable.empty or len(survey) - len(usable) > most_unusable(settings, len(survey)):
+            _require_sound(check_surveyed(settings, listing, survey), folder)
+        preprocessing = choose_preprocessing(settings, usable)
+        if settings.speech is None and not _is_speech(usable, spool, preprocessing):
+            preprocessing = choose_preprocessing(settings.model_copy(update={"speech": False}), usable)
+        survey = survey.assign(samples=0, lacks_speech=False)
+        samples, lacking = _write_audio(usable, spool, preprocessing, folder / AUDIO_FILE)
+    survey.loc[usable.index, "samples"], survey.loc[usable.index, "lacks_speech"] = samples, lacking
+    with atomic_path(folder / _SURVEY_FILE) as partial:
+        survey.assign(offset=survey["samples"].cumsum() - survey["samples"]).to_parquet(partial, index=False)
+    bandwidth = float(usable["bandwidth"].median())
+    write_json(folder / CLIPS_FILE, {"preprocessing": preprocessing.model_dump(), "bandwidth": bandwidth})
 
-        samples, lacking = _write_audio(report.clips, spool, preprocessing, folder / "audio.f32")
-    manifest = report.clips[_COLUMNS].assign(
-        clustered=bool(settings.clusters),
-        offset=np.cumsum(samples) - samples,
-        samples=samples,
-        lacks_speech=lacking,
-    )
-    with atomic_path(folder / "manifest.parquet") as partial:
-        manifest.to_parquet(partial, index=False)
-    width = float(report.clips["bandwidth"].median())
-    write_json(
-        folder / "clips.json",
-        {"format": FORMAT, "preprocessing": preprocessing.model_dump(), "bandwidth": width},
-    )
+
+def label_clips(settings: CorpusSettings, downloaded: Path | None, audio: Path, folder: Path) -> None:
+    """Check the corpus whose clips are in `audio`, and write its manifest into `folder`."""
+    listing = list_some_recordings(settings, _root(settings, downloaded, audio))
+    survey, description = pd.read_parquet(audio / _SURVEY_FILE), json.loads((audio / CLIPS_FILE).read_bytes())
+    if survey["clip_id"].tolist() != [recording.clip_id for recording in listing.recordings]:
+        raise InputError(f"{audio} holds other clips than the corpus has now; decode it again")
+    report = check_surveyed(settings, listing, survey)
+    if settings.speech is None and not description["preprocessing"]["speech"]:
+        report.warnings.append(
+            "most clips seem to hold no speech, so models hear them whole. Say so with the corpus's key "
+            "`speech: false`, which also leaves noise, echo and telephone lines out of training"
+        )
+    _require_sound(report, folder)
+    if report.warnings:
+        print(report.problems(), file=sys.stderr)
+    with atomic_path(folder / MANIFEST_FILE) as partial:
+        report.clips[_COLUMNS].assign(clustered=bool(settings.clusters)).to_parquet(partial, index=False)
+    # Again here, since tables and reports need none of the audio's folder.
+    write_json(folder / CLIPS_FILE, description)
+
+
+def _root(settings: CorpusSettings, downloaded: Path | None, audio: Path) -> Path:
+    """A corpus that is neither local nor downloaded is synthesised, beside its decoded audio."""
+    return local_root(settings) or downloaded or audio / "recordings"
+
+
+def _require_sound(report: Report, folder: Path) -> None:
+    write_text(folder / CHECK_FILE, f"{report}\n")
+    if report.errors:
+        raise InputError(f"the corpus cannot be used as it is:\n{report.problems()}")
 
 
 def _spooled(clips: pd.DataFrame, spool: BinaryIO) -> Iterator[tuple[np.ndarray, int]]:
@@ -89,14 +111,14 @@ def _spooled(clips: pd.DataFrame, spool: BinaryIO) -> Iterator[tuple[np.ndarray,
 
 
 def _is_speech(clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessing) -> bool:
-    sample = clips.sort_values("clip_id")[:: max(1, len(clips) // _SPEECH_CLIPS)]
+    sample = clips[:: max(1, len(clips) // _SPEECH_CLIPS)]
     lacking = sum(prepare_clip(*clip, preprocessing).lacks_speech for clip in _spooled(sample, spool))
     return lacking <= len(sample) / 2
 
 
 def _write_audio(
     clips: pd.DataFrame, spool: BinaryIO, preprocessing: Preprocessing, path: Path
-) -> tuple[np.ndarray, list[bool]]:
+) -> tuple[list[int], list[bool]]:
     """Write the clips end to end, one in memory at a time. Returns their lengths, and which lack speech."""
     samples, lacking = [], []
     with atomic_path(path) as partial, partial.open("wb") as store:
@@ -106,4 +128,4 @@ def _write_audio(
             store.write(wave.astype(_SAMPLE).tobytes())
             samples.append(len(wave))
             lacking.append(lacks_speech)
-    return np.array(samples, dtype=np.int64), lacking
+    return samples, lacking

@@ -30,7 +30,7 @@ def label_by_clusters(
     clips: pd.DataFrame, prepared: Callable[[int], np.ndarray], rate: int, clusters: int, share: float
 ) -> pd.DataFrame:
     """The clips that were not fitted on, from `cluster_1`, the largest. `prepared` takes a clip's index."""
-    fitted = _choose_fitted(clips["twin"], clusters, share)
+    fitted = _choose_fitted(clips["original"], clusters, share)
     progress = tqdm(clips.index, "Describing", unit=" clips", delay=2, disable=None)
     described = np.array([describe_clip(prepared(index), rate, 1)[:, 0] for index in progress], np.float64)
     points = StandardScaler().fit(described[fitted]).transform(described).clip(-LIMIT, LIMIT) * _weights()
@@ -41,16 +41,16 @@ def label_by_clusters(
     return clips[~fitted].assign(label=[f"cluster_{number}" for number in numbers])
 
 
-def _choose_fitted(twins: pd.Series, clusters: int, share: float) -> np.ndarray:
-    """Whole sets of twins, drawn by name, so that no copy of a fitted clip stays behind."""
-    names = sorted(twins.unique(), key=lambda name: lot(name, "clusters"))
+def _choose_fitted(duplicates: pd.Series, clusters: int, share: float) -> np.ndarray:
+    """Whole sets of duplicates, drawn by name, so that no copy of a fitted clip stays behind."""
+    names = sorted(duplicates.unique(), key=lambda name: lot(name, "clusters"))
     fewest = FEWEST_FITTED_A_CLUSTER * clusters
     if len(names) < 2 * fewest:
         raise InputError(
             f"{clusters} clusters need {2 * fewest:,} different clips, half of them to be fitted on, and the "
             f"corpus has {len(names):,}; lower `clusters`"
         )
-    return twins.isin(names[: max(fewest, round(share * len(names)))]).to_numpy()
+    return duplicates.isin(names[: max(fewest, round(share * len(names)))]).to_numpy()
 
 
 def _weights() -> np.ndarray:

@@ -10,8 +10,8 @@ from emolet.config.corpus import CorpusSettings
 from emolet.corpora.labels import fold
 from emolet.corpora.messages import some
 from emolet.corpora.readers import LAYOUTS
-from emolet.corpora.splits import FEWEST_UNITS
-from emolet.corpora.ties import parted_twins
+from emolet.corpora.folds import FEWEST_UNITS
+from emolet.corpora.duplicates import parted_duplicates
 from emolet.corpora.vocabulary import loose
 
 MAX_CLASSES = 500
@@ -31,13 +31,13 @@ def find_errors(clips: pd.DataFrame) -> Iterator[str]:
         yield f"all clips have the label '{clips['label'].iloc[0]}'; a classifier needs two classes or more"
     if classes > MAX_CLASSES:
         yield f"there are {classes:,} labels, and the limit is {MAX_CLASSES}; is this the right column?"
-    for twins in parted_twins(clips, "speaker", "place"):
-        yield f"the same recording is listed under two speakers: {twins}; correct or remove one"
+    for duplicates in parted_duplicates(clips, "speaker", "place"):
+        yield f"the same recording is listed under two speakers: {duplicates}; correct or remove one"
 
 
 def find_warnings(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str]:
     yield from _labels(clips, settings)
-    for finding in (_speakers, _confounding, _twins, _given_split, _audio):
+    for finding in (_speakers, _confounding, _duplicates, _given_split, _audio):
         yield from finding(clips)
 
 
@@ -109,7 +109,7 @@ def _confounding(clips: pd.DataFrame) -> Iterator[str]:
         yield f"speaker and label are confounded in classes that have one speaker only: {some(alone)}"
 
 
-def _twins(clips: pd.DataFrame) -> Iterator[str]:
+def _duplicates(clips: pd.DataFrame) -> Iterator[str]:
     copies = clips[(clips["digest"] != "") & clips["digest"].duplicated(keep=False)]
     sets: dict[str, dict[str, str]] = defaultdict(dict)
     for digest, place, label in zip(copies["digest"], copies["place"], copies["label"], strict=True):
@@ -121,8 +121,8 @@ def _twins(clips: pd.DataFrame) -> Iterator[str]:
 
 
 def _given_split(clips: pd.DataFrame) -> Iterator[str]:
-    for twins in parted_twins(clips, "part", "place"):
-        yield f"the `official` protocol cannot be used, as the same audio is in two parts: {twins}"
+    for duplicates in parted_duplicates(clips, "part", "place"):
+        yield f"the `official` protocol cannot be used, as the same audio is in two parts: {duplicates}"
     named = clips.loc[clips["speaker"] != "", ["speaker", "part"]].drop_duplicates()
     parts = named.groupby(named["speaker"].map(loose))["part"].transform("nunique")
     if shared := sorted(set(named.loc[parts > 1, "speaker"])):

@@ -1,22 +1,24 @@
-"""Cutting a corpus into training, validation and test parts.
+"""Cutting a corpus into training, validation and test sets.
 
-Splits move whole *units*: groups under the `speaker` protocol, and sets of twins under `random`. They
-depend only on the manifest's ids, labels and twins, and on the seed; never on the order of its rows.
+Splits move whole *units*: groups under the `speaker` protocol, and sets of duplicates under `random`. They
+depend only on the manifest's ids, labels and duplicates, and on the seed; never on the order of its rows.
 """
 
-import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from emolet.corpora.folds import check_folds, refuse_unknown_speakers
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
 from emolet.corpora.messages import some
-from emolet.corpora.ties import parted_twins
+from emolet.corpora.duplicates import parted_duplicates
+from emolet.atomic import atomic_path
+from emolet.store.cells import MANIFEST_FILE, SPLIT_FILE
 from emolet.errors import InputError
 
 VALIDATION_SHARE = 0.1
-FEWEST_UNITS = 3
 # With fewer groups, holding one out would cost a final model a third of its training or more.
 FEWEST_GROUPS_TO_SPARE_ONE = 4
 
@@ -24,67 +26,61 @@ FEWEST_GROUPS_TO_SPARE_ONE = 4
 _FOLDS, _VALIDATION = 0, 1
 
 
+def write_split(clips: Path, protocol: str, folds: int, seed: int, folder: Path) -> None:
+    """Split the manifest in the folder `clips`. The protocol `final` gives the split of a final model."""
+    manifest = pd.read_parquet(clips / MANIFEST_FILE)
+    try:
+        if protocol == "final":
+            split = make_final_split(manifest, seed)
+        else:
+            split = make_split(manifest, protocol, folds, seed)
+    except InputError as error:
+        raise InputError(f"dataset {clips.parent.name}: {error}") from None
+    with atomic_path(folder / SPLIT_FILE) as partial:
+        split.to_parquet(partial, index=False)
+
+
 def make_split(manifest: pd.DataFrame, protocol: str, folds: int, seed: int) -> pd.DataFrame:
-    """The `part` of each clip. Seed s tests on fold s mod `folds`, and each round of seeds has new folds."""
+    """The `part` of each clip. Seed s tests on fold s mod `folds`, and each repeat has new folds."""
     if protocol not in PROTOCOLS:
         raise InputError(unknown("protocol", protocol, PROTOCOLS))
     clips = _complete(manifest)
     if protocol == "official":
         return _official_split(clips, seed)
 
-    units = _groups(clips) if protocol == "speaker" else clips["twin"]
-    _check_folds(units.nunique(), protocol, folds)
-    round_, fold = divmod(seed, folds)
-    if protocol == "speaker" and round_ == 0 and set(clips["fold"]) == set(range(folds)):
+    if protocol == "speaker" and (clips["group"] == "").any():
+        refuse_unknown_speakers(has_test_set=bool((clips["part"] == "test").any()))
+    units = clips["group" if protocol == "speaker" else "original"]
+    check_folds(units.nunique(), protocol, folds)
+    repeat, fold = divmod(seed, folds)
+    if protocol == "speaker" and repeat == 0 and set(clips["fold"]) == set(range(folds)):
         fold_of_clip = clips["fold"]
     else:
-        order = _shuffle(_class_counts(clips, units), np.random.default_rng([_FOLDS, round_])).index
+        order = _shuffle(_class_counts(clips, units), np.random.default_rng([_FOLDS, repeat])).index
         fold_of_clip = units.map(pd.Series(np.arange(len(order)) % folds, index=order))
     return _with_validation(clips, fold_of_clip == fold, units, seed)
 
 
 def make_final_split(manifest: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
-    """The split for a model to hand over: no test part, and validation by group if one can be spared."""
+    """The split for a model to hand over: no test set, and validation by group if one can be spared."""
     clips = _complete(manifest)
     test = pd.Series(False, index=clips.index)
-    units = clips["group" if clips["group"].nunique() >= FEWEST_GROUPS_TO_SPARE_ONE else "twin"]
+    units = clips["group" if clips["group"].nunique() >= FEWEST_GROUPS_TO_SPARE_ONE else "original"]
     return _with_validation(clips, test, units, seed)
 
 
 def _complete(manifest: pd.DataFrame) -> pd.DataFrame:
     """The manifest in a fixed order, with the columns that a hand-made one may lack."""
-    defaults = {"group": manifest["speaker"], "twin": manifest["clip_id"], "part": "", "fold": -1}
+    defaults = {"group": manifest["speaker"], "original": manifest["clip_id"], "part": "", "fold": -1}
     clips = manifest.assign(**{key: value for key, value in defaults.items() if key not in manifest})
     clips = clips.sort_values("clip_id", ignore_index=True)
-    _refuse_parted_twins(clips, "speaker", "two speakers")
+    _refuse_parted_duplicates(clips, "speaker", "two speakers")
     return clips
 
 
-def _refuse_parted_twins(clips: pd.DataFrame, column: str, sides: str) -> None:
-    if parted := parted_twins(clips, column, "clip_id"):
+def _refuse_parted_duplicates(clips: pd.DataFrame, column: str, sides: str) -> None:
+    if parted := parted_duplicates(clips, column, "clip_id"):
         raise InputError(f"the same recording is listed under {sides}: {some(parted, joint='; ')}")
-
-
-def _groups(clips: pd.DataFrame) -> pd.Series:
-    if (clips["group"] == "").any():
-        other = "official" if (clips["part"] == "test").any() else "random"
-        raise InputError(
-            "the `speaker` protocol needs to know who speaks, and this corpus names no speaker or group. "
-            f"Add a `speaker` or `group` column, or set `protocols: [{other}]`; a voice can then be in both "
-            "training and test, and the score overstates the accuracy on new speakers"
-        )
-    return clips["group"]
-
-
-def _check_folds(units: int, protocol: str, folds: int) -> None:
-    kind = "separate speakers or groups" if protocol == "speaker" else "different recordings"
-    if units < FEWEST_UNITS:
-        raise InputError(
-            f"the `{protocol}` protocol needs {FEWEST_UNITS} {kind}, to train, validate and test on; "
-            f"this corpus has {units}"
-        )
-    if not 2 <= folds <= units or units - math.ceil(units / folds) < 2:
-        raise InputError(f"{folds} folds cannot be made of {units} {kind}; set `folds: {min(units, 10)}`")
 
 
 def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:
@@ -93,13 +89,13 @@ def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:
             "the `official` protocol needs a `split` column, or a corpus's own lists, with both train and "
             "test clips; choose another under `protocols`"
         )
-    _refuse_parted_twins(clips, "part", "two parts of the given split")
+    _refuse_parted_duplicates(clips, "part", "two parts of the given split")
     if (clips["part"] == "validation").any():
         return clips[["clip_id", "speaker", "part"]]
     test = clips["part"] == "test"
     # Validation mirrors the test: it holds out whole groups only if the test has groups of its own.
     trained = set(clips.loc[~test, "group"])
-    units = clips["group" if len(trained) > 1 and not set(clips.loc[test, "group"]) <= trained else "twin"]
+    units = clips["group" if len(trained) > 1 and not set(clips.loc[test, "group"]) <= trained else "original"]
     return _with_validation(clips, test, units, seed)
 
 

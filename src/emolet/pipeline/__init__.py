@@ -1,1 +1,1 @@
-"""What the Snakefile and its scripts call: the jobs of a study, their folders, and running each."""
+"""What the rules of the workflow need from Python: paths, fingerprints, resources and the cluster."""

@@ -2,19 +2,21 @@
 
 import argparse
 import json
-import os
 import re
 import shlex
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from emolet.errors import InputError
-from emolet.pipeline.shipped import BASE_CONFIG, ROOT, here_or_shipped
+from emolet.pipeline.paths import BASE_CONFIG, ROOT, SNAKEFILE, here_or_shipped
 
 if TYPE_CHECKING:
     import yaml
+
+    from emolet.config.study import Study
 
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")(?:(\s*)(:))?')
 _YAML_TAG = "tag:yaml.org,2002:"
@@ -27,7 +29,7 @@ class ConfigOptions(NamedTuple):
     pairs: list[str]
 
     def __str__(self) -> str:
-        words = ["--configfile", *map(os.path.relpath, self.files)] if self.files else []
+        words = ["--configfile", *self.files] if self.files else []
         return shlex.join([*words, "--config", *self.pairs] if self.pairs else words)
 
 
@@ -59,14 +61,21 @@ def read_config(files: Sequence[str], pairs: Sequence[str] = ()) -> dict[str, An
 
 
 def whole_config(workflow: Any, config: dict[str, Any]) -> tuple[dict[str, Any], ConfigOptions]:
-    """Snakemake's `config`, with what it has dropped: of a repeated option, it keeps only the last."""
+    """Snakemake's `config` over the base config, with what it has dropped.
+
+    Of a repeated option, Snakemake keeps only the last. And with `configfile:`, the base config would
+    override that of a workflow which includes this one.
+    """
+    from snakemake.utils import update_config
+
+    merged = read_config([])
+    update_config(merged, config)
     settings = workflow.config_settings
     kept = ConfigOptions(list(map(str, settings.configfiles)), list(settings.config_args or []))
     check_config(kept.files, kept.pairs)
     # A program that calls Snakemake, or a workflow that imports this one, has a command line of its own.
-    is_main = Path(workflow.main_snakefile).resolve() == (ROOT / "Snakefile").resolve()
-    if not (is_main and "snakemake" in Path(sys.argv[0]).parts[-2:]):
-        return config, kept
+    if not (is_main(workflow) and "snakemake" in Path(sys.argv[0]).parts[-2:]):
+        return merged, kept
     parser = argparse.ArgumentParser(add_help=False)
     add_config_options(parser)
     # This parser does not know the flags that may stand before the C, as in -nC.
@@ -75,7 +84,29 @@ def whole_config(workflow: Any, config: dict[str, Any]) -> tuple[dict[str, Any],
     if len(given.configfile) > len(files):
         files = _absolute(given.configfile, kept.files, moved=workflow.overwrite_workdir is not None)
     options = ConfigOptions(files, max(kept.pairs, given.config, key=len))
-    return config if options == kept else read_config(*options), options
+    return merged if options == kept else read_config(*options), options
+
+
+def is_main(workflow: Any) -> bool:
+    return Path(workflow.main_snakefile).resolve() == SNAKEFILE.resolve()
+
+
+def parse_study(config: dict[str, Any], snakefile: Path | None) -> Study:
+    """A user's `snakefile` may have keys of its own. One that it never names, and is near ours, is a typo."""
+    from emolet.config.study import Study
+
+    if snakefile:
+        text = snakefile.read_text(encoding="utf-8", errors="replace")
+        config = {
+            key: value
+            for key, value in config.items()
+            if key in Study.model_fields
+            or (
+                get_close_matches(str(key), Study.model_fields, cutoff=0.8)
+                and not re.search(rf"""["'[]{re.escape(str(key))}["'\]]""", text)
+            )
+        }
+    return Study.parse(config)
 
 
 def _absolute(typed: list[str], kept: list[str], moved: bool) -> list[str]:

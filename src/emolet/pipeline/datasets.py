@@ -1,21 +1,79 @@
-"""Checking a study's datasets before any work: misspelt names, and corpora that nobody can download."""
+"""A study's datasets: what is known of each before any audio is decoded, and the mistakes that this shows."""
 
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
 from emolet.config.study import Study
 from emolet.corpora import catalogue
-from emolet.corpora.published import CORPORA
+from emolet.corpora.builtin import CORPORA
+from emolet.corpora.digests import Contents, corpus_contents
+from emolet.corpora.folds import check_folds, refuse_unknown_speakers
+from emolet.corpora.listing import local_root
 from emolet.errors import InputError
+from emolet.pipeline.paths import SCRATCH
 
+_DEFAULT_FOLDS = 5
+_DEMO_FOLDS = 3
 # One wrong letter in four.
 _NEARLY_EQUAL = 0.75
 
 
-def check_datasets(study: Study) -> None:
+@dataclass(frozen=True)
+class Dataset:
+    """`contents` is None unless the corpus is on disk already."""
+
+    name: str
+    corpus: CorpusSettings
+    contents: Contents | None
+
+    def folds(self, protocol: str, of_study: int | None) -> int:
+        """Refuses a number that the corpus cannot have. Splitting checks again, when it knows duplicates."""
+        if protocol == "official":
+            return 1
+        corpus, default = self.corpus, _DEMO_FOLDS if catalogue.is_synthetic(self.corpus) else _DEFAULT_FOLDS
+        folds = corpus.folds or of_study or catalogue.customary_folds(corpus, protocol) or default
+        try:
+            if units := self._most_units(protocol):
+                check_folds(units, protocol, folds)
+        except InputError as error:
+            raise InputError(f"dataset {self.name}: {error}") from None
+        return folds
+
+    def _most_units(self, protocol: str) -> int | None:
+        contents = self.contents
+        if contents is None:
+            facts = CORPORA[str(self.corpus.reader)]
+            return (facts.groups or facts.speakers) if protocol == "speaker" else facts.clips
+        if contents.problems or not contents.clips:
+            return None  # The check names those, and mending them may change the count.
+        if protocol == "speaker" and not contents.groups:
+            refuse_unknown_speakers(contents.has_test_set)
+        return contents.groups if protocol == "speaker" else contents.clips
+
+
+def read_datasets(study: Study) -> dict[str, Dataset]:
+    """Those that the study trains on, and those that its measures test on."""
     _refuse_misspelt_names(study)
     _require_local_copies(study)
+    entries = list(study.entries())
+    measures = {measure for entry in entries for measure in entry.measures}
+    others = [name for measure in sorted(measures) for name in study.measure(measure).other_datasets()]
+    datasets = {}
+    for name in dict.fromkeys([*(entry.dataset for entry in entries), *others]):
+        if name not in study.without:
+            corpus = catalogue.resolve_corpus(name, study.corpora.get(name, CorpusSettings()))
+            root = local_root(corpus)
+            datasets[name] = Dataset(name, corpus, root and corpus_contents(corpus, root, SCRATCH))
+    return datasets
+
+
+def require_planned_data(corpus: CorpusSettings, part: str, digest: str) -> None:
+    """A job that waited in a queue must not file newer audio or labels under an older fingerprint."""
+    root = local_root(corpus)
+    if digest and root and getattr(corpus_contents(corpus, root, SCRATCH), part) != digest:
+        raise InputError(f"{corpus.manifest or root} has changed since this run was planned; run again")
 
 
 def _refuse_misspelt_names(study: Study) -> None:

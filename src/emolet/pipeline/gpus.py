@@ -4,10 +4,17 @@ import fcntl
 import os
 import tempfile
 import time
-from itertools import product, takewhile
+from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-# The GPUs of a local run. A cluster gives each job its own, and leaves this unset.
+from emolet.training.interruption import listen
+
+if TYPE_CHECKING:
+    import torch
+
+# The GPUs of a local run, each once for every job that it takes. A cluster gives each job its own, and
+# leaves this unset.
 POOL_VARIABLE = "EMOLET_GPUS"
 
 
@@ -20,7 +27,7 @@ def visible_gpus(count: int) -> list[str]:
     return list(takewhile(lambda name: name and not name.startswith("-"), names))
 
 
-def claim_gpu(jobs_per_gpu: int) -> None:
+def claim_gpu() -> None:
     """Hide all GPUs but one that has a free slot, waiting for it if need be. Call before CUDA starts.
 
     A slot is a lock that the system lifts when the process ends, however it ends. All runs of one user
@@ -32,7 +39,8 @@ def claim_gpu(jobs_per_gpu: int) -> None:
     allocation = os.environ.get("SLURM_JOB_ID", "local")
     folder = Path(tempfile.gettempdir(), f"emolet-gpus-{os.getuid()}-{allocation}")
     folder.mkdir(mode=0o700, exist_ok=True)
-    slots = list(product(range(jobs_per_gpu), pool.split(",")))
+    gpus = pool.split(",")
+    slots = [(gpus[:place].count(gpu), gpu) for place, gpu in enumerate(gpus)]
     if not _claim_any(folder, slots):
         print("waiting for a GPU that another run is using", flush=True)
         while not _claim_any(folder, slots):
@@ -51,3 +59,24 @@ def _claim_any(folder: Path, slots: list[tuple[int, str]]) -> bool:
             os.environ["CUDA_VISIBLE_DEVICES"] = gpu
             return True
     return False
+
+
+def training_device(name: str) -> torch.device:
+    """From here on the job has a checkpoint to save, so SIGTERM waits for the end of a step."""
+    from emolet.device import make_reproducible, select_device
+
+    claim_gpu()
+    device = make_reproducible(select_device(name))
+    listen()
+    return device
+
+
+def usable_gpus(device: str) -> list[str]:
+    """Their names for CUDA_VISIBLE_DEVICES. It is an error if `device` needs one and there is none."""
+    import torch
+
+    from emolet.device import find_gpus, select_device
+
+    select_device(device)
+    names, (usable, problem) = visible_gpus(torch.cuda.device_count()), find_gpus()
+    return [names[number] for number in usable] if problem else names

@@ -1,4 +1,4 @@
-"""What Snakemake does before a run's first job and after its last."""
+"""What happens before a run's first job and after its last."""
 
 import json
 import os
@@ -7,69 +7,77 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from emolet.pipeline.finished import is_finished
 from emolet.pipeline.gpus import POOL_VARIABLE
+from emolet.pipeline.paths import RESULTS, RUN_VARIABLE
 from emolet.pipeline.preemption import keep_requeueing
-from emolet.pipeline.snapshots import Run, remember_run
-from emolet.pipeline.stages import RESULTS
-from emolet.pipeline.wiring import GPU_SLOTS, TABLES, Wiring
+from emolet.pipeline.runs import Run
+from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, SOURCES_FILE, StudyWorkflow
 from emolet.report.parts import GATHERED_FILE
 
+_TABLES = RESULTS / "tables"
 _REPORT = RESULTS / "report.html"
-_GATHERED = RESULTS / "report" / GATHERED_FILE
 
 
-def start(workflow: Any, wiring: Wiring) -> None:
+def start(study: StudyWorkflow) -> None:
+    workflow = study.workflow
     jobs = list(workflow.dag.needrun_jobs())
+    if (study.uses_conda or study.in_image) and not PACKAGE_LINK.is_symlink():
+        PACKAGE_LINK.parent.mkdir(parents=True, exist_ok=True)
+        PACKAGE_LINK.symlink_to(Path(__file__).parents[1])
     if workflow.local_exec:
-        _share_gpus(workflow, wiring, [job for job in jobs if GPU_SLOTS in job.rule.resources])
+        _share_gpus(study, [job for job in jobs if GPU_SLOTS in job.rule.resources])
     elif workflow.executor_plugin.name == "slurm":
         keep_requeueing(workflow.executor_settings.init_seconds_before_status_checks)
-    if not _is_about_publishing(workflow):
-        remember_run(Run(str(wiring.config_options), wiring.snapshot, set(wiring.graph.jobs)))
-    _withdraw_summaries([Path(file) for job in jobs for file in job.output])
+    os.environ.pop(RUN_VARIABLE, None)
+    if study.has_jobs:
+        options = study.options._replace(files=[os.path.relpath(file) for file in study.options.files])
+        config = study.config.model_dump(mode="json", exclude_unset=True)
+        snakefile = study.snakefile and os.path.relpath(study.snakefile)
+        os.environ[RUN_VARIABLE] = str(Run(options, snakefile, config, study.plan, study.code.record()).save())
+    _withdraw([Path(file) for job in jobs for file in job.output])
 
 
-def finish(workflow: Any, wiring: Wiring, succeeded: bool) -> None:
-    if _is_about_publishing(workflow):
+def finish(study: StudyWorkflow, succeeded: bool) -> None:
+    if not study.has_jobs:
         return
-    cells = wiring.graph.cells
-    lacking = sum(not cell.file.exists() for cell in cells)
-    if wiring.tables_are_current() and not lacking:
-        print("\n" + (TABLES / "table3.txt").read_text(encoding="utf-8"))
+    cells, sources = study.plan.cells, _TABLES / SOURCES_FILE
+    lacking = sum(not is_finished(cell) for cell in cells)
+    if not lacking and sources.exists() and sources.read_bytes().strip() == study.tables_sources().encode():
+        print("\n" + (_TABLES / "table3.txt").read_text(encoding="utf-8"))
     if not succeeded:
         tables = f"{lacking} of {len(cells)} cells are missing, and tables need them all. " if lacking else ""
         print(f"\n{tables}`emolet status` lists the jobs that failed.", file=sys.stderr)
 
 
-def _is_about_publishing(workflow: Any) -> bool:
-    return any(job.rule.name.startswith("publish") for job in workflow.dag.targetjobs)
+def _withdraw(outputs: list[Path]) -> None:
+    """If a cell fails, the tables, report and models of an earlier study must not stand for this one."""
+    stale = [output for output in outputs if output.parent == _TABLES or output == _REPORT]
+    if stale:
+        gathered = RESULTS / "report" / GATHERED_FILE
+        stale += [_REPORT, *(RESULTS / name for name in (json.loads(gathered.read_bytes()) if gathered.exists() else []))]
+    # The cell that a model came from still holds it.
+    for file in (*stale, *(output for output in outputs if output.is_relative_to(RESULTS / "models"))):
+        file.unlink(missing_ok=True)
 
 
-def _withdraw_summaries(outputs: list[Path]) -> None:
-    """If a cell fails, the tables and report of an earlier study must not stand for this one."""
-    if stale := [output for output in outputs if output.parent == TABLES or output == _REPORT]:
-        gathered = json.loads(_GATHERED.read_bytes()) if _GATHERED.exists() else []
-        for file in (_REPORT, *stale, *(RESULTS / name for name in gathered)):
-            file.unlink(missing_ok=True)
-
-
-def _share_gpus(workflow: Any, wiring: Wiring, jobs: list[Any]) -> None:
+def _share_gpus(study: StudyWorkflow, jobs: list[Any]) -> None:
     """Refuse a missing GPU before any corpus is decoded, and start no more jobs than the GPUs have slots."""
     os.environ.pop(POOL_VARIABLE, None)
     if not jobs:
         return
-    python = f"{jobs[0].conda_env.address}/bin/python" if wiring.uses_conda else sys.executable
-    command = f"{wiring.command(python, 'check_device')} {wiring.study.device}"
+    python = f"{jobs[0].conda_env.address}/bin/python" if study.uses_conda else sys.executable
+    command = f"{study.command(python, 'check_device.py')} --device {study.config.device}"
     check = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
     if check.returncode:
         sys.exit(check.stderr.strip())
-    if not wiring.in_image:  # An image has its own PyTorch, and its jobs speak for themselves.
+    if not study.in_image:  # An image has its own PyTorch, and its jobs speak for themselves.
         print(check.stderr, end="", file=sys.stderr)
     if gpus := check.stdout.strip():
-        os.environ[POOL_VARIABLE] = gpus
-        each = wiring.study.cluster.jobs_per_gpu
-        slots = each * len(gpus.split(","))
+        each = study.cluster.jobs_per_gpu
+        slots = gpus.split(",") * each
+        os.environ[POOL_VARIABLE] = ",".join(slots)
         print(f"GPUs: {gpus}. Jobs on each: {each} (cluster.jobs_per_gpu).", file=sys.stderr)
-        workflow.register_resource(GPU_SLOTS, slots)
+        study.workflow.register_resource(GPU_SLOTS, len(slots))
         # The scheduler exists already, and has its own copy of the limits.
-        workflow.scheduler.global_resources[GPU_SLOTS] = slots
+        study.workflow.scheduler.global_resources[GPU_SLOTS] = len(slots)

@@ -1,19 +1,17 @@
-"""The source of a user's own module, found and digested without running it."""
+"""The source of a user's own module, found without running it."""
 
 import ast
-import hashlib
 import site
 from collections.abc import Iterator
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-import emolet
 from emolet.errors import InputError
 
 
-def source_digests(module: str) -> tuple[dict[str, str], list[str]]:
-    """Digests of `module` and of the user's modules that it imports; and the modules of emolet that they do.
+def users_modules(module: str) -> tuple[dict[str, Path], list[str]]:
+    """The files of `module` and of the user's modules that it imports; and what they import of emolet.
 
     The user's are those of the same package and, unless that is installed, those that lie beside it.
     """
@@ -22,21 +20,20 @@ def source_digests(module: str) -> tuple[dict[str, str], list[str]]:
     if home is None or not module_file(home, module):
         raise InputError(f"there is no module '{module}' in the working directory, nor among those installed")
     installed = home in [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
-    digests: dict[str, str] = {}
+    files: dict[str, Path] = {}
     of_emolet: set[str] = set()
     waiting = [module]
     while waiting:
         name = waiting.pop()
         top = name.partition(".")[0]
         if top == "emolet":
-            of_emolet.add(emolet._MODULES.get(name.removeprefix("emolet."), name))
-        elif name and name not in digests and (top == package or not installed):
+            of_emolet.add(name)
+        elif name and name not in files and (top == package or not installed):
             waiting.append(name.rpartition(".")[0])  # Importing a module runs its package's code too.
             if file := module_file(home, name):
-                tree = _parse(file)
-                digests[name] = hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
-                waiting += _imports(tree, name if file.stem == "__init__" else name.rpartition(".")[0])
-    return digests, sorted(of_emolet)
+                files[name] = file
+                waiting += _imports(parse(file), name if file.stem == "__init__" else name.rpartition(".")[0])
+    return dict(sorted(files.items())), sorted(of_emolet)
 
 
 def _home(package: str) -> Path | None:
@@ -55,7 +52,7 @@ def module_file(home: Path, module: str) -> Path | None:
     return next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
 
 
-def _parse(file: Path) -> ast.Module:
+def parse(file: Path) -> ast.Module:
     try:
         return ast.parse(file.read_bytes(), file)
     except SyntaxError as error:

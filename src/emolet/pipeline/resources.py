@@ -1,16 +1,30 @@
 """What a job asks of SLURM."""
 
+import json
 import math
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from emolet.config.study import Study
-from emolet.pipeline.demands import Demand, demand
-from emolet.pipeline.sizes import Size, decoded_size, expected_size
-from emolet.pipeline.stages import Cell, Dataset, Download, Generated, Group, Job
+from emolet.config.system import System
+from emolet.corpora import catalogue
+from emolet.corpora.builtin import CORPORA
+from emolet.pipeline import usage
+from emolet.pipeline.datasets import Dataset
+from emolet.pipeline.finished import is_finished
+from emolet.pipeline.paths import result_of
+from emolet.pipeline.plan import Job, Plan
+from emolet.pipeline.usage import Size, Usage
+from emolet.store.cells import AUDIO_FILE, CLIPS_FILE
 
+TRAINING_RULES = ("train_cell", "generate_examples")
+USUAL_RATE = 16_000
+_DEMO_RATE = 8000
+_GUESSED_CLIPS = 10_000
+_GUESSED_SECONDS = 8
 # A cell is short, and may be grouped, if its rule of thumb stays under this.
-SHORT_MINUTES = 30
+_SHORT_MINUTES = 30
 _TIME_MARGIN = 3
 _SPARE_MINUTES = 10
 _TIME_GROWTH = 2.0
@@ -19,10 +33,10 @@ _MEMORY_GROWTH = 1.5
 _EARLY_WARNING = "--signal=TERM@70"
 
 
-def placement(study: Study, kind: type[Job]) -> dict[str, Any]:
-    """The resources that all jobs of a kind share."""
-    cluster, trains = study.cluster, kind in (Cell, Generated, Group)
-    partition = cluster.download_partition if kind is Download else cluster.cpu_partition
+def placement(study: Study, rule: str) -> dict[str, Any]:
+    """The resources that all jobs of a rule share."""
+    cluster, trains = study.cluster, rule in TRAINING_RULES
+    partition = cluster.download_partition if rule == "download_corpus" else cluster.cpu_partition
     wanted: dict[str, Any] = {"slurm_partition": partition, "slurm_account": cluster.account}
     if trains:
         wanted["slurm_extra"] = _EARLY_WARNING
@@ -38,37 +52,73 @@ def placement(study: Study, kind: type[Job]) -> dict[str, Any]:
 class Requests:
     """The time and memory of a job. Attempts count from 1, and each asks for more, up to a limit."""
 
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self._expected: dict[Path, Size] = {}
-        self._decoded: dict[Path, Size] = {}
+    def __init__(self, study: Study, plan: Plan) -> None:
+        self.cluster, self.on_gpu, self.plan = study.cluster, study.device != "cpu", plan
+        self._system = cache(System.model_validate_json)
+        self._decoded: dict[str, Size] = {}
+        # Features and GANs are sized by the system of a cell that reads them.
+        cells = (job for job in plan.jobs.values() if job.rule == "train_cell")
+        self._cell = {marker: job for job in cells for marker in job.inputs["features"] + job.inputs["generated"]}
 
     def minutes(self, job: Job, attempt: int = 1) -> int:
-        cluster = self.study.cluster
-        first = cluster.time_factor * _TIME_MARGIN * self._demand(job).seconds / 60 + _SPARE_MINUTES
-        return min(cluster.max_minutes, math.ceil(first * _TIME_GROWTH ** (attempt - 1)))
+        cluster = self.cluster
+        first = cluster.time_factor * _TIME_MARGIN * self.usage(job).seconds / 60 + _SPARE_MINUTES
+        # The times of a group add up.
+        most = cluster.max_minutes // cluster.cells_per_job if self.is_grouped(job) else cluster.max_minutes
+        return min(max(1, most), math.ceil(first * _TIME_GROWTH ** (attempt - 1)))
 
     def megabytes(self, job: Job, attempt: int = 1) -> int:
-        cluster = self.study.cluster
-        wanted = cluster.memory_factor * self._demand(job).megabytes * _MEMORY_GROWTH ** (attempt - 1)
-        return min(math.ceil(1000 * cluster.max_memory_gb), 100 * math.ceil(wanted / 100))
+        wanted = self.cluster.memory_factor * self.usage(job).megabytes * _MEMORY_GROWTH ** (attempt - 1)
+        return min(math.ceil(1000 * self.cluster.max_memory_gb), 100 * math.ceil(wanted / 100))
 
-    def is_short(self, cell: Cell) -> bool:
-        return self.study.cluster.time_factor * self._demand(cell).seconds < 60 * SHORT_MINUTES
+    def is_grouped(self, job: Job) -> bool:
+        """By the expected size, since the answer must not change during a run."""
+        if job.rule != "train_cell" or self.cluster.cells_per_job == 1:
+            return False
+        size = expected_size(self.plan.datasets[job.wildcards["dataset"]])
+        return self.cluster.time_factor * self.usage(job, size).seconds < 60 * _SHORT_MINUTES
 
-    def size(self, dataset: Dataset) -> Size:
+    def size(self, job: Job) -> Size:
         """Snakemake asks again when a job's inputs exist, and then gets the true length of the audio."""
-        file = dataset.file
-        if file not in self._expected:
-            self._expected[file] = expected_size(dataset)
-        if file not in self._decoded and file.exists():
-            self._decoded[file] = decoded_size(dataset, self._expected[file].clips)
-        return self._decoded.get(file, self._expected[file])
+        name, audio = job.wildcards["dataset"], self._cell.get(job.marker, job).inputs.get("audio")
+        if name in self._decoded:
+            return self._decoded[name]
+        expected = expected_size(self.plan.datasets[name])
+        if not (audio and Path(audio[0]).exists() and is_finished(audio[0])):
+            return expected
+        folder = result_of(audio[0])
+        rate = json.loads((folder / CLIPS_FILE).read_bytes())["preprocessing"]["sample_rate"]
+        seconds = (folder / AUDIO_FILE).stat().st_size / usage.BYTES_PER_SAMPLE / rate
+        return self._decoded.setdefault(name, Size(expected.clips, seconds, rate))
 
-    def _demand(self, job: Job) -> Demand:
-        if isinstance(job, Group):
-            each = self._demand(job.cells[0])
-            return Demand(each.seconds * max(1, len(job.unfinished)), each.megabytes)
-        dataset = next((one for one in (job, *job.needs) if isinstance(one, Dataset)), None)
-        on_gpu = isinstance(job, Cell | Generated) and self.study.device != "cpu"
-        return demand(job, self.size(dataset) if dataset else Size(1, 1, 1), on_gpu)
+    def usage(self, job: Job, size: Size | None = None) -> Usage:
+        if job.rule == "download_corpus":
+            return Usage(3600, 0).with_start(on_gpu=False)
+        size = size or self.size(job)
+        if job.rule in ("decode_audio", "prepare_clips"):
+            return usage.decoding(size).with_start(on_gpu=False)
+        cell = self.plan.jobs[job.inputs["cell"][0]] if "cell" in job.inputs else self._cell.get(job.marker, job)
+        system = self._system(cell.params["settings"])
+        if job.rule == "train_cell":
+            work = usage.training(system, size, self.on_gpu)
+        elif job.rule == "generate_examples":
+            work = usage.generating(system, size, self.on_gpu)
+        elif job.rule == "measure_cell":
+            work = usage.measuring(system, size, int(self.plan.jobs[job.inputs["split"][0]].params["folds"]))
+        else:
+            work = usage.caching(system.cached or system.frontend, system.training.degradation, size)
+        return work.with_start(self.on_gpu and job.rule in TRAINING_RULES)
+
+
+def expected_size(dataset: Dataset) -> Size:
+    """Without opening any audio: from what is published, or else from the sizes of its files."""
+    corpus, contents = dataset.corpus, dataset.contents
+    rate = corpus.sample_rate or (_DEMO_RATE if catalogue.is_synthetic(corpus) else USUAL_RATE)
+    facts = CORPORA.get(str(corpus.reader))
+    if facts and facts.clips and facts.seconds:
+        clips = contents.clips if contents else min(facts.clips, corpus.max_clips or facts.clips)
+        return Size(max(1, clips), max(1, clips) * facts.seconds / facts.clips, rate)
+    if contents:
+        return Size(max(1, contents.clips), max(1.0, contents.seconds), rate)
+    clips = corpus.max_clips or _GUESSED_CLIPS  # A mirror of a corpus whose size is not published.
+    return Size(clips, clips * _GUESSED_SECONDS, rate)

@@ -1,11 +1,14 @@
-"""What a cell leaves in its folder. The Snakefile imports this, so it needs only the standard library."""
+"""What a cell leaves in its folder. The Snakefile imports this, so it imports nothing heavy."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from emolet.atomic import atomic_path, write_json
 from emolet.errors import InputError
+from pydantic import TypeAdapter
 from emolet.store.migrations import current_settings
 
 FORMAT_VERSION = 4
@@ -14,6 +17,13 @@ PREDICTIONS_FILE = "predictions.parquet"
 HISTORY_FILE = "history.csv"
 FRONTEND_FILE = "frontend.csv"
 MODEL_FILE = "model.safetensors"
+# The files of the stages before a cell.
+AUDIO_FILE = "audio.f32"
+MANIFEST_FILE = "manifest.parquet"
+SPLIT_FILE = "split.parquet"
+FEATURES_FILE = "features.parquet"
+GENERATED_FILE = "generated.parquet"
+GAN_STATISTICS_FILE = "statistics.parquet"
 # Beside a dataset's manifest.
 CLIPS_FILE = "clips.json"
 CHECK_FILE = "check.txt"
@@ -45,6 +55,15 @@ class CellEntry:
     attachments: dict[str, Path] = field(default_factory=dict, compare=False)
 
 
+def dump_cell_list(cells: Iterable[CellEntry]) -> str:
+    return json.dumps([vars(cell) for cell in cells], default=str)
+
+
+def read_cell_list(path: Path) -> list[CellEntry]:
+    """The cells of a study, as the rule `list_cells` wrote them."""
+    return TypeAdapter(list[CellEntry]).validate_python(read_json(path))
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_text(encoding="utf-8"))
@@ -74,3 +93,19 @@ def read_record(folder: Path) -> dict[str, Any]:
 def flat_settings(settings: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """A record's settings under keys such as `training.epochs`."""
     return {f"{part}.{key}": value for part, values in settings.items() for key, value in values.items()}
+
+
+def collect_model(folder: Path, path: Path) -> None:
+    """Copy a cell's model to `path`, and its record beside it."""
+    from safetensors import SafetensorError, safe_open
+
+    record = read_record(folder)
+    if record["status"] != FINISHED:
+        raise InputError(f"{path.stem} diverged in {folder}, so there is no model; lower training.learning_rate")
+    try:
+        safe_open(folder / MODEL_FILE, "numpy")
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"Cannot read {folder / MODEL_FILE}: {error}. Delete its folder and run again.") from None
+    with atomic_path(path) as partial:
+        partial.write_bytes((folder / MODEL_FILE).read_bytes())
+    write_json(path.with_suffix(".json"), {"fingerprint": folder.name, **record})

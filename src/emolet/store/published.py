@@ -25,6 +25,7 @@ from emolet.store.cells import (
     RECORD_FILE,
     CellEntry,
     flat_settings,
+    read_cell_list,
     read_json,
     read_record,
 )
@@ -147,3 +148,8 @@ def _order(entry: CellEntry) -> tuple[Any, ...]:
         entry.system,
         entry.seed,
     )
+
+
+def read_cells(path: Path) -> list[CellEntry]:
+    """Those of a folder of published cells, or those that a study's list names."""
+    return [cell.entry for cell in read_published(path)] if path.is_dir() else read_cell_list(path)

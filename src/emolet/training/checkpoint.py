@@ -3,6 +3,7 @@
 No random state is among it: each step seeds its own generators.
 """
 
+import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,18 @@ from emolet.atomic import atomic_path
 from emolet.models.classifier import Classifier
 
 CHECKPOINT_FILE = "checkpoint.pt"
+
+
+def read_checkpoint(path: Path) -> dict[str, Any] | None:
+    """None if the file is damaged. Training then starts again, and comes to the same result."""
+    try:
+        # torch.load does not look at the checksums that torch.save writes.
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():
+                return None
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except Exception:  # Damage raises errors of many kinds.
+        return None
 
 
 @dataclass
@@ -38,9 +51,9 @@ class TrainingState:
             torch.save(content, partial)
 
     def restore(self, path: Path) -> bool:
-        """False, with nothing changed, if the checkpoint was computed in another arithmetic."""
-        content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-        if content["arithmetic"] != self.arithmetic:
+        """False, with nothing changed, if the checkpoint is damaged or was computed in another arithmetic."""
+        content = read_checkpoint(path)
+        if content is None or content["arithmetic"] != self.arithmetic:
             return False
         for name, stored in content.items():
             if hasattr(getattr(self, name), "load_state_dict"):

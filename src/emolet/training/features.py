@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
@@ -82,8 +82,13 @@ def value_columns(schema: pa.Schema) -> list[str]:
     return schema.names[schema.names.index("frames") + 1 :]
 
 
-def read_features(path: Path, device: torch.device, with_views: bool = False) -> Store:
-    """Batches draw clips at random, which Parquet is bad at: a large cache is unpacked into a mapped file."""
+def read_features(
+    path: Path, device: torch.device, with_views: bool = False, clip_ids: Sequence[str] | None = None
+) -> Store:
+    """The rows of `clip_ids`, or else all.
+
+    Batches draw clips at random, which Parquet is bad at: a large cache is unpacked into a mapped file.
+    """
     files = [pq.ParquetFile(one) for one in ([path, path.with_name(VIEWS_FILE)] if with_views else [path])]
     frames = np.concatenate([file.read(["frames"])["frames"].to_numpy() for file in files])
     schema, clips = files[0].schema_arrow, files[0].metadata.num_rows
@@ -100,7 +105,11 @@ def read_features(path: Path, device: torch.device, with_views: bool = False) ->
         data[filled : filled + len(values)] = values
         filled += len(values)
     store = Store.of(data, frames, device)
-    return replace(store, offsets=store.offsets.reshape(-1, clips).T, sizes=frames[:clips])
+    store = replace(store, offsets=store.offsets.reshape(-1, clips).T, sizes=frames[:clips])
+    if clip_ids is None:
+        return store
+    rows = {name: row for row, name in enumerate(files[0].read(["clip_id"])["clip_id"].to_pylist())}
+    return store.select(np.array([rows[name] for name in clip_ids]))
 
 
 def read_examples(
@@ -112,11 +121,12 @@ def read_examples(
     degradation: Degradation | None = None,
 ) -> Examples:
     """All clips of the manifest, in the forms that `system` reads, and with the views of `degradation`."""
-    sizes = clips.manifest["samples"].to_numpy()
+    sizes, offsets = (clips.manifest[key].to_numpy() for key in ("samples", "offset"))
+    ids = clips.manifest["clip_id"].tolist()
     return Examples(
         device,
-        Store.of(clips.audio, sizes, device, hop) if system.reads_waves else None,
-        read_features(features, device, with_views=bool(degradation)) if features else None,
+        replace(Store.of(clips.audio, sizes, device, hop), offsets=offsets[:, None]) if system.reads_waves else None,
+        read_features(features, device, bool(degradation), ids) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
         views=Views.of(clips, degradation) if degradation else None,
     )

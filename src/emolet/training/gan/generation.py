@@ -43,7 +43,7 @@ def write_generated(
     degradation: Degradation | None = None,
 ) -> None:
     """Write the new clips to `path`, laid out as the cache `features` is, and their `statistics`."""
-    store = read_features(features, torch.device("cpu"), with_views=bool(degradation))
+    store = read_features(features, torch.device("cpu"), bool(degradation), manifest["clip_id"].tolist())
     shape, random = store.data.shape[1:], np.random.default_rng(seed)
     members, views = _training_rows(manifest, split, random), np.zeros(len(manifest), int)
     if degradation:

@@ -4,14 +4,20 @@ They follow the CPU figures of docs/performance.md, and a GPU that is about a th
 A retry makes up for what they miss.
 """
 
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePath
 from typing import NamedTuple
 
 from emolet.config.builtin.references import PretrainedSettings
-from emolet.config.frontend import FrontendSettings
+from emolet.config.kinds import FrontendSettings
 from emolet.config.system import System
 from emolet.config.training import Degradation
-from emolet.pipeline.sizes import Size, encoder_size
-from emolet.pipeline.stages import Cell, Dataset, Features, Generated, Job, Measure
+from emolet.encoders.source import local_folder, read_config, read_sizes
+from emolet.errors import InputError
 
 _START_SECONDS = 30
 _BASE_MEGABYTES = 2500
@@ -32,53 +38,74 @@ _MEASURE_PASSES = 16
 _BYTES_PER_ENCODER_WEIGHT = 8
 # Short clips are looped up to the length of a corpus's long ones, which is about this many times the mean.
 _LONG_CLIP = 1.5
+BYTES_PER_SAMPLE = 4
+# Layers and their width, by the words in a name on the hub. The first that fits counts.
+_ENCODERS_BY_NAME = {
+    "2b|xxlarge": (48, 1920),
+    "1b|xlarge": (48, 1280),
+    "large": (32, 1280),
+    "medium|300m": (24, 1024),
+    "whisper.base": (6, 512),
+    "small|base": (12, 768),
+    "tiny": (4, 384),
+}
 
 
-class Demand(NamedTuple):
+@dataclass(frozen=True)
+class Size:
+    clips: int
+    seconds: float  # Of all clips together.
+    sample_rate: int
+
+    @property
+    def megabytes(self) -> float:
+        """Of the decoded audio."""
+        return self.seconds * self.sample_rate * BYTES_PER_SAMPLE / 1e6
+
+
+class Usage(NamedTuple):
     seconds: float
     megabytes: float
 
-
-def demand(job: Job, size: Size, on_gpu: bool) -> Demand:
-    seconds, megabytes = _beyond_the_start(job, size, on_gpu)
-    return Demand(_START_SECONDS + seconds, _BASE_MEGABYTES + on_gpu * _CUDA_MEGABYTES + megabytes)
-
-
-def _beyond_the_start(job: Job, size: Size, on_gpu: bool) -> Demand:
-    match job:
-        case Dataset():
-            return Demand(_DECODING_SECONDS * (size.clips + size.seconds), size.clips / 100)
-        case Features():
-            seconds = size.seconds * _frontend_seconds(job.frontend, size) + size.clips / 50
-            seconds *= _views(job.degradation)
-            return Demand(seconds, 1000 + _encoder_megabytes(job.frontend))
-        case Generated():
-            step = _GPU_STEP_SECONDS if on_gpu else _GAN_STEP_SECONDS
-            cache = _cache_megabytes(job.features.frontend, size) * _views(job.features.degradation)
-            return Demand(job.settings.steps * step + size.clips / 50, cache + min(10 * cache, 4000))
-        case Cell():
-            return _training(job.system, size, on_gpu)
-        case Measure():
-            system = job.cell.system
-            a_pass = _pass_seconds(system, size, size.seconds / size.clips, True) / job.cell.split.folds
-            megabytes = 2000 + _input_megabytes(system, size) + _encoder_megabytes(system.cached)
-            return Demand(60 + _MEASURE_PASSES * a_pass, megabytes)
-    return Demand(3600, 0)  # A download.
+    def with_start(self, on_gpu: bool) -> Usage:
+        base = _BASE_MEGABYTES + on_gpu * _CUDA_MEGABYTES
+        return Usage(_START_SECONDS + self.seconds, base + self.megabytes)
 
 
-def _training(system: System, size: Size, on_gpu: bool) -> Demand:
-    training = system.training
-    looped = training.repeat_short_clips and training.crop_seconds is not None
+def decoding(size: Size) -> Usage:
+    return Usage(_DECODING_SECONDS * (size.clips + size.seconds), size.clips / 100)
+
+
+def caching(frontend: FrontendSettings, degradation: Degradation | None, size: Size) -> Usage:
+    seconds = size.seconds * _frontend_seconds(frontend, size) + size.clips / 50
+    return Usage(seconds * _views(degradation), 1000 + _encoder_megabytes(frontend))
+
+
+def generating(system: System, size: Size, on_gpu: bool) -> Usage:
+    step = _GPU_STEP_SECONDS if on_gpu else _GAN_STEP_SECONDS
+    cache = _input_megabytes(system, size)
+    return Usage(system.gan.steps * step + size.clips / 50, cache + min(10 * cache, 4000))
+
+
+def measuring(system: System, size: Size, folds: int) -> Usage:
+    a_pass = _pass_seconds(system, size, size.seconds / size.clips, True) / folds
+    megabytes = 2000 + _input_megabytes(system, size) + _encoder_megabytes(system.cached)
+    return Usage(60 + _MEASURE_PASSES * a_pass, megabytes)
+
+
+def training(system: System, size: Size, on_gpu: bool) -> Usage:
+    settings = system.training
+    looped = settings.repeat_short_clips and settings.crop_seconds is not None
     length = size.seconds / size.clips * (_LONG_CLIP if looped else 1)
-    length = min(length, training.crop_seconds or length)
+    length = min(length, settings.crop_seconds or length)
     epoch = _pass_seconds(system, size, length, system.reads_waves)
     if on_gpu:
-        replayed = looped and training.cuda_graphs
+        replayed = looped and settings.cuda_graphs
         step = _REPLAYED_STEP_SECONDS if replayed else _GPU_STEP_SECONDS
-        epoch = epoch / _GPU_SPEEDUP + size.clips / training.batch_size * step
-        return Demand(training.epochs * epoch, _input_megabytes(system, size))
-    values = training.batch_size * length * _values_per_second(system.frontend) * _channels(system)
-    return Demand(training.epochs * epoch, _input_megabytes(system, size) + 4e-6 * _ACTIVATIONS_KEPT * values)
+        epoch = epoch / _GPU_SPEEDUP + size.clips / settings.batch_size * step
+        return Usage(settings.epochs * epoch, _input_megabytes(system, size))
+    values = settings.batch_size * length * _values_per_second(system.frontend) * _channels(system)
+    return Usage(settings.epochs * epoch, _input_megabytes(system, size) + 4e-6 * _ACTIVATIONS_KEPT * values)
 
 
 def _pass_seconds(system: System, size: Size, length: float, from_waves: bool) -> float:
@@ -129,3 +156,30 @@ def _encoder_megabytes(frontend: FrontendSettings | None) -> float:
     if not isinstance(frontend, PretrainedSettings):
         return 0
     return 1e-6 * _BYTES_PER_ENCODER_WEIGHT * encoder_size(frontend.encoder, frontend.revision).weights
+
+
+@dataclass(frozen=True)
+class EncoderSize:
+    depth: int
+    width: int
+    inner_width: int
+    is_conformer: bool = False
+
+    @property
+    def weights(self) -> int:
+        """Of attention and the feed-forward block. A conformer's layer has about as many again."""
+        layer = 4 * self.width**2 + 2 * self.width * self.inner_width
+        return self.depth * layer * (2 if self.is_conformer else 1)
+
+
+@cache
+def encoder_size(name: str, revision: str | None) -> EncoderSize:
+    """From its config if that is on disk, and else from its name. An unknown one counts as large."""
+    with suppress(InputError):  # The job will name what is wrong with it.
+        if folder := local_folder(name, revision):
+            is_conformer = read_config(folder)["model_type"] in ("wav2vec2-conformer", "wav2vec2-bert")
+            return EncoderSize(*read_sizes(folder), is_conformer)
+    words = PurePath(name).name.lower().replace("_", "-")
+    fitting = (size for word, size in _ENCODERS_BY_NAME.items() if re.search(rf"\b({word})\b", words))
+    depth, width = next(fitting, _ENCODERS_BY_NAME["large"])
+    return EncoderSize(depth, width, 4 * width)

@@ -1,0 +1,307 @@
+"""From a study to the wildcards, inputs and params of its jobs, and so to the folder of each result."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from emolet.config.corpus import CorpusSettings
+from emolet.config.builtin import FRONTENDS
+from emolet.config.study import Study
+from emolet.config.system import System
+from emolet.config.training import Degradation
+from emolet.corpora import catalogue
+from emolet.corpora.readers import reader_module
+from emolet.pipeline.datasets import Dataset, read_datasets
+from emolet.pipeline.fingerprints import Code, fingerprint
+from emolet.pipeline.finished import is_finished
+from emolet.pipeline.paths import MARKERS, result_of
+from emolet.store.cells import GAN_STATISTICS_FILE, MANIFEST_FILE, SPLIT_FILE, CellEntry, dump_cell_list
+
+# The protocol of a final model, whose split has no test set.
+FINAL = "final"
+# None of the default systems has a GAN, so the demo trains a final model of this one too.
+_DEMO_GAN_SYSTEM = "dual_stream"
+_LISTING_CODE = "emolet.corpora.listing.list_recordings"
+# Keys of a corpus that only say where it is or how to read its table. What they lead to is digested.
+_PLACE_KEYS = {"path", "url", "checksum", "folds", "manifest", "columns", "sheet", "encoding"}
+_LABEL_KEYS = {
+    *("layout", "merge_labels", "drop_labels", "drop_incomplete", "real_labels", "real_speakers"),
+    *("numeric_labels", "max_unusable", "clusters", "cluster_share"),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a rule. `inputs` holds the markers of other jobs, and `params` its script's arguments."""
+
+    rule: str
+    marker: str
+    title: str
+    wildcards: dict[str, str]
+    inputs: dict[str, list[str]]
+    params: dict[str, str]
+
+    @property
+    def result(self) -> Path:
+        return result_of(self.marker)
+
+
+@dataclass
+class Plan:
+    """`jobs` holds all by their markers. The other members name some of them."""
+
+    jobs: dict[str, Job] = field(default_factory=dict)
+    cells: list[str] = field(default_factory=list)
+    measures: list[str] = field(default_factory=list)
+    finals: list[str] = field(default_factory=list)  # The cells of final models.
+    wanted: list[str] = field(default_factory=list)  # What the default target asks for.
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+
+    def missing(self, markers: Iterable[str]) -> list[Job]:
+        """The jobs that must run for `markers`, each after those that it needs."""
+        found: dict[str, Job | None] = {}
+
+        def visit(marker: str) -> None:
+            if marker not in found and is_finished(marker):
+                found[marker] = None
+            elif marker not in found:
+                for needed in self.jobs[marker].inputs.values():
+                    for one in needed:
+                        visit(one)
+                found[marker] = self.jobs[marker]
+
+        for marker in markers:
+            visit(marker)
+        return [job for job in found.values() if job]
+
+    def cell_list(self) -> str:
+        """The study's cells and their files, as tables, the report and `publish` read them."""
+        attached: dict[str, dict[str, Path]] = {cell: {} for cell in self.cells}
+        for measure in map(self.jobs.__getitem__, self.measures):
+            attached[measure.inputs["cell"][0]][measure.wildcards["measure"]] = measure.result
+        return dump_cell_list(self._entry(self.jobs[cell], attached[cell]) for cell in self.cells)
+
+    def _entry(self, cell: Job, attachments: dict[str, Path]) -> CellEntry:
+        names, corpus = cell.wildcards, self.datasets[cell.wildcards["dataset"]].corpus
+        split = self.jobs[cell.inputs["split"][0]]
+        gan = {"gan": result_of(marker) / GAN_STATISTICS_FILE for marker in cell.inputs["generated"]}
+        return CellEntry(
+            dataset=names["dataset"],
+            protocol=names["protocol"],
+            system=names["system"],
+            seed=int(names["seed"]),
+            folds=int(split.params["folds"]),
+            folder=cell.result,
+            split=split.result / SPLIT_FILE,
+            manifest=result_of(cell.inputs["clips"][0]) / MANIFEST_FILE,
+            synthetic=catalogue.is_synthetic(corpus),
+            simulated=catalogue.is_simulated(corpus),
+            reader=str(corpus.reader),
+            attachments=attachments | gan,
+        )
+
+
+def plan_study(study: Study, code: Code | None = None) -> Plan:
+    """Mistakes in the study raise an `InputError` here, before any work."""
+    planner = _Planner(study, code or Code())
+    plan, finals = planner.plan, {}
+    for name, protocol, system, seeds, measures in study.entries():
+        folds = plan.datasets[name].folds(protocol, study.folds)
+        cells = [planner.cell(name, protocol, folds, system, seed) for seed in range(seeds or folds)]
+        plan.cells += [cell.marker for cell in cells]
+        finals[name, system] = planner.cell(name, FINAL, 1, system, 0)
+        plan.measures += [job.marker for one in measures for job in planner.measures(one, cells, folds)]
+    if not any(grid.systems for grid in (study, *study.grids.values())):
+        for name in {name for name, _ in finals if catalogue.is_synthetic(plan.datasets[name].corpus)}:
+            finals[name, _DEMO_GAN_SYSTEM] = planner.cell(name, FINAL, 1, _DEMO_GAN_SYSTEM, 0)
+    plan.cells, plan.measures = list(dict.fromkeys(plan.cells)), list(dict.fromkeys(plan.measures))
+    plan.finals = [job.marker for job in finals.values()]
+    plan.wanted = [*plan.cells, *(plan.finals if study.final_models else []), *plan.measures]
+    return plan
+
+
+class _Planner:
+    """One method a rule. Each gives the job for its wildcards, and first those that this needs."""
+
+    def __init__(self, study: Study, code: Code) -> None:
+        self.study, self.code, self.plan = study, code, Plan(datasets=read_datasets(study))
+        for name in ("download", "audio", "clips", "split", "features", "system"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def add(
+        self,
+        rule: str,
+        title: str,
+        wildcards: dict[str, Any],
+        inputs: dict[str, Sequence[Job]],
+        params: dict[str, Any],
+        code: Any = None,
+        instead: dict[str, Any] = {},  # noqa: B006 (never changed)
+        without: tuple[str, ...] = (),
+    ) -> Job:
+        """The fingerprint covers the rule, its script, and all that the job is given.
+
+        Args:
+            code: digests of what the script loads by name.
+            instead: for params that hold more than what decides the result, the part that does.
+            without: code that the script reaches, but that does not decide the result.
+        """
+        texts, names = ({key: str(value) for key, value in given.items()} for given in (params, wildcards))
+        markers = {name: [job.marker for job in jobs] for name, jobs in inputs.items()}
+        if "fingerprint" not in names:
+            decisive = self.code.of_rule(rule, *without), code, names, markers, texts | instead
+            names["fingerprint"] = fingerprint(*decisive)
+        marker = MARKERS[rule].format_map(names)
+        return self.plan.jobs.setdefault(marker, Job(rule, marker, title, names, markers, texts))
+
+    def download(self, name: str) -> list[Job]:
+        corpus = self.plan.datasets[name].corpus
+        if not (key := catalogue.download_key(corpus)):
+            return []
+        names, params = {"corpus": corpus.reader, "fingerprint": key}, {"corpus": corpus.model_dump_json()}
+        return [self.add("download_corpus", f"{corpus.reader} download", names, {}, params)]
+
+    def audio(self, name: str) -> Job:
+        corpus, contents = self.plan.datasets[name].corpus, self.plan.datasets[name].contents
+        # Which clips a download has left is known only from the settings that drop some.
+        choosing = {"drop_labels", "merge_labels"} if corpus.drop_labels and not contents else set()
+        return self.add(
+            "decode_audio",
+            f"{name} audio",
+            {"dataset": name},
+            {"download": self.download(name)},
+            {"corpus": corpus.model_dump_json(), "digest": contents.audio if contents else ""},
+            code=self._reader_code(name),
+            instead={"corpus": _keys(corpus, without=_LABEL_KEYS - choosing)},
+            without=(_LISTING_CODE, "emolet.corpora.check"),
+        )
+
+    def clips(self, name: str) -> Job:
+        corpus, contents = self.plan.datasets[name].corpus, self.plan.datasets[name].contents
+        return self.add(
+            "prepare_clips",
+            f"{name} clips",
+            {"dataset": name},
+            {"download": self.download(name), "audio": [self.audio(name)]},
+            {"corpus": corpus.model_dump_json(), "digest": contents.labels if contents else ""},
+            code=self.code.of_names("emolet.corpora.clustering") if corpus.clusters else None,
+            instead={"corpus": _keys(corpus)},
+            without=(_LISTING_CODE,),
+        )
+
+    def split(self, name: str, protocol: str, folds: int, seed: int) -> Job:
+        return self.add(
+            "split_clips",
+            self._title(name, protocol, "split", seed),
+            {"dataset": name, "protocol": protocol, "seed": seed},
+            {"clips": [self.clips(name)]},
+            {"folds": folds},
+        )
+
+    def features(self, name: str, frontend: str, degradation: Degradation | None) -> Job:
+        """`frontend` is JSON, since settings with options of the user's own cannot be hashed."""
+        settings = FRONTENDS[json.loads(frontend)["kind"]].model_validate_json(frontend)
+        return self.add(
+            "cache_features",
+            f"{name} {settings.kind} features",
+            {"dataset": name, "frontend": settings.kind},
+            {"audio": [self.audio(name)]},
+            {"frontend": frontend, "degradation": degradation.model_dump_json() if degradation else "null"},
+            code=self.code.of_settings(settings),
+        )
+
+    def generated(self, split: Job, features: Job, system: System) -> Job:
+        name, protocol, seed = (split.wildcards[key] for key in ("dataset", "protocol", "seed"))
+        return self.add(
+            "generate_examples",
+            self._title(name, protocol, "GAN", seed),
+            {"dataset": name, "protocol": protocol, "frontend": features.wildcards["frontend"], "seed": seed},
+            {"clips": [self.clips(name)], "split": [split], "features": [features]},
+            {"settings": system.gan.model_dump_json(), **features.params, "device": self.study.device},
+            code=self.code.of_settings(system.gan),
+        )
+
+    def system(self, name: str, system_name: str) -> tuple[System, str, str, list[Job]]:
+        """What all cells of a system share: its settings, also as JSON, their digest, and its cache."""
+        corpus = self.plan.datasets[name].corpus
+        if catalogue.is_synthetic(corpus):
+            system = self.study.system(system_name, "demo")
+        else:
+            system = self.study.system(system_name, "cpu", corpus.speech is not False)
+        # The GAN's settings count through the generated examples, if there are any.
+        digest = fingerprint(system.model_dump(mode="json", exclude={"gan"}), self.code.of_settings(system))
+        features = []
+        if system.cached:
+            cached = json.dumps(system.cached.model_dump(mode="json"), sort_keys=True)
+            features.append(self.features(name, cached, system.training.degradation))
+        return system, system.model_dump_json(), digest, features
+
+    def cell(self, name: str, protocol: str, folds: int, system_name: str, seed: int) -> Job:
+        system, settings, digest, features = self.system(name, system_name)
+        split = self.split(name, protocol, folds, seed)
+        has_gan = features and system.gan.method != "none"
+        synthetic = catalogue.is_synthetic(self.plan.datasets[name].corpus)
+        origin = {"dataset": name, "synthetic": synthetic, "protocol": protocol, "folds": folds}
+        return self.add(
+            "train_cell",
+            self._title(name, protocol, system_name, seed),
+            {"dataset": name, "protocol": protocol, "system": system_name, "seed": seed},
+            {
+                "audio": [self.audio(name)],
+                "clips": [self.clips(name)],
+                "split": [split],
+                "features": features,
+                "generated": [self.generated(split, features[0], system)] if has_gan else [],
+            },
+            {
+                "settings": settings,
+                "device": self.study.device,
+                "origin": json.dumps(origin | {"system": system_name}),
+            },
+            instead={"settings": digest},
+        )
+
+    def measures(self, measure: str, cells: list[Job], folds: int) -> list[Job]:
+        settings, name = self.study.measure(measure), cells[0].wildcards["dataset"]
+        system, *_, features = self.system(name, cells[0].wildcards["system"])
+        if not settings.applies(system):
+            return []
+        others = [other for other in settings.other_datasets() if other not in (name, *self.study.without)]
+        params = {"settings": settings.model_dump_json(), "device": self.study.device.replace("cuda", "auto")}
+        code = self.code.of_settings(settings)
+        return [
+            self.add(
+                "measure_cell",
+                f"{cell.title}, {measure}",
+                {key: value for key, value in cell.wildcards.items() if key != "fingerprint"}
+                | {"cell": cell.wildcards["fingerprint"], "measure": measure},
+                {
+                    "cell": [cell],
+                    "audio": [self.audio(one) for one in (name, *others)],
+                    "clips": [self.clips(one) for one in (name, *others)],
+                    "split": [self.plan.jobs[cell.inputs["split"][0]]],
+                    "features": features,
+                },
+                params,
+                code,
+            )
+            for cell in cells[: 1 if settings.cells == "first" else folds]
+        ]
+
+    def _reader_code(self, name: str) -> str | None:
+        """A local corpus counts by what its reader has listed. For a download, only the code can tell."""
+        corpus, contents = self.plan.datasets[name].corpus, self.plan.datasets[name].contents
+        if contents and not contents.has_arrays:
+            return None
+        return self.code.of_names(f"{reader_module(corpus)}.read", *([] if contents else [_LISTING_CODE]))
+
+    def _title(self, name: str, protocol: str, what: str, seed: int | str) -> str:
+        synthetic = " (synthetic)" if catalogue.is_synthetic(self.plan.datasets[name].corpus) else ""
+        return f"{name}{synthetic} {protocol} {what} seed {seed}"
+
+
+def _keys(corpus: CorpusSettings, without: Iterable[str] = ()) -> dict[str, Any]:
+    return corpus.model_dump(mode="json", exclude={*_PLACE_KEYS, *without})

@@ -1,0 +1,288 @@
+"""The answers that the rules ask for while Snakemake builds its graph. Nothing here imports torch."""
+
+import filecmp
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod
+from snakemake_interface_common.exceptions import WorkflowError
+
+from emolet.config.study import Study
+from emolet.errors import InputError
+from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
+from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
+from emolet.pipeline.finished import is_finished
+from emolet.pipeline.paths import PUBLISHED, RESULTS, ROOT, RUN_VARIABLE, SCRATCH, SCRIPTS, result_of
+from emolet.pipeline.plan import Job, Plan, plan_study
+from emolet.pipeline.resources import TRAINING_RULES, Requests, placement
+from emolet.pipeline.runs import read_run, readable_runs
+from emolet.store.cells import MODEL_FILE, RECORD_FILE
+
+GPU_SLOTS = "gpu_slots"
+# In a folder of fixed name: the fingerprint of what it was made from.
+SOURCES_FILE = ".sources"
+_GROUP_SLOTS = "cells_at_once"
+_PACKAGE = Path(__file__).parents[1]
+# glibc would hand every large array back to the system, and fault it in again a moment later.
+_KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824"
+# oneDNN and torch's wrapper of it would each keep 1,024 kernels, one for each shape met. Strewn among freed
+# arrays, they make the heap grow with every epoch on whole clips. A step's kernels are enough.
+_KEEP_FEW_KERNELS = "ONEDNN_PRIMITIVE_CACHE_CAPACITY=64 LRU_CACHE_CAPACITY=64"
+# SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
+_OUTLIVE_THE_SCRIPT = "trap '' TERM;"
+# A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment.
+PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
+
+
+def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
+    def markers(self: StudyWorkflow, wildcards: Any) -> list[str]:
+        job = self._job(wildcards)
+        if job.inputs[name] and not self._is_finished(job.marker):
+            self._usable(job.inputs[name])
+        # Ancient, since the fingerprint in a result's path already says whether it is current.
+        return [ancient(marker) for marker in job.inputs[name]]
+
+    return markers
+
+
+def _param(name: str) -> Callable[[StudyWorkflow, Any], str]:
+    return lambda self, wildcards: self._job(wildcards).params[name]
+
+
+class StudyWorkflow:
+    """`study` in the rules. Most members are functions of a job's wildcards, which `plan.py` answers."""
+
+    download, audio, clips, split = map(_input, ("download", "audio", "clips", "split"))
+    features, generated, cell = map(_input, ("features", "generated", "cell"))
+    corpus, digest, folds, frontend = map(_param, ("corpus", "digest", "folds", "frontend"))
+    degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
+
+    def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self.workflow, self.code = workflow, Code()
+        self.snakefile = None if is_main(workflow) else Path(workflow.main_snakefile)
+        self.options = ConfigOptions([], [])
+        # Asked once, while the graph is built.
+        self._is_finished = cache(lambda marker: self._within_job or is_finished(marker))
+        self._cell_lists: dict[str, str] = {}
+        # A cluster job reads the Snakefile again, only to start a script whose inputs are there.
+        self._within_job = workflow.remote_exec and RUN_VARIABLE in os.environ
+        try:
+            if self._within_job:
+                run = read_run(Path(os.environ[RUN_VARIABLE]))
+                self.config, self.plan = Study.parse(run.study), run.plan
+            else:
+                config, self.options = whole_config(workflow, config)
+                self.config = parse_study(config, self.snakefile)
+        except (InputError, OSError) as error:
+            _refuse(error)
+        self.cluster, self.threads = self.config.cluster, self.config.threads
+        self.environment = str(ROOT / "envs" / ("cpu.yaml" if self.config.device == "cpu" else "cuda.yaml"))
+        methods = workflow.deployment_settings.deployment_method
+        self.uses_conda = DeploymentMethod.CONDA in methods
+        self.in_image = DeploymentMethod.APPTAINER in methods and self.cluster.image is not None
+        if self.cluster.cells_per_job > 1:
+            self._set_up_groups()
+
+    @cached_property
+    def plan(self) -> Plan:
+        """Made at the first question, since the published cells need none."""
+        try:
+            return plan_study(self.config, self.code)
+        except (InputError, OSError) as error:
+            _refuse(error)
+
+    @property
+    def has_jobs(self) -> bool:
+        """Whether the targets rest on any job of the study, as those that publish do not."""
+        return "_jobs" in vars(self)
+
+    def title(self, wildcards: Any) -> str:
+        return self._job(wildcards).title
+
+    def script(self, name: str) -> Callable[..., str]:
+        """The command that runs a script. It takes `input`, so that Snakemake reruns nothing if it changes."""
+        python = "python" if self.uses_conda or self.in_image else sys.executable
+        command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
+        return lambda wildcards, input: command
+
+    def command(self, python: str, script: str) -> str:
+        """Jobs run the code that planned them, whichever emolet their environment has."""
+        words = f"{_KEEP_FREED_MEMORY} {_KEEP_FEW_KERNELS} {shlex.join([python, str(SCRIPTS / script)])}"
+        if _PACKAGE.parent.name == "src":
+            search = os.pathsep.join(filter(None, [str(_PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+        elif python != sys.executable:
+            search = str(PACKAGE_LINK.parent.absolute())
+        else:
+            return words
+        return f"PYTHONPATH={shlex.quote(search)} {words}"
+
+    def minutes(self, wildcards: Any, attempt: int) -> int | None:
+        return None if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
+
+    def megabytes(self, wildcards: Any, attempt: int) -> int | None:
+        return None if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
+
+    def placement(self, rule: str) -> dict[str, Any]:
+        """The partition, the account and the GPU; and the slots by which jobs take turns."""
+        resources = placement(self.config, rule)
+        if rule in (*TRAINING_RULES, "measure_cell") and self.config.device != "cpu":
+            resources[GPU_SLOTS] = 1
+        if rule == "train_cell" and self.cluster.cells_per_job > 1:
+            resources[_GROUP_SLOTS] = lambda _: int(self._within_job or not self.workflow.local_exec)
+        return resources
+
+    def group(self, wildcards: Any) -> str | None:
+        """On a cluster, the short cells of one system take turns in jobs of `cells_per_job`."""
+        if self._within_job and self.workflow.execution_settings:
+            self.workflow.execution_settings.keep_going = True  # One that fails must not stop the others.
+        return _group_name(self._job(wildcards)) if self._requests.is_grouped(self._job(wildcards)) else None
+
+    def cells(self, _: Any) -> list[str]:
+        """With the splits and manifests, which tables read too."""
+        cells = [self.plan.jobs[marker] for marker in self.plan.cells]
+        others = {marker for cell in cells for name in ("clips", "split") for marker in cell.inputs[name]}
+        markers = self._usable([*self.plan.cells, *sorted(others)])
+        self._require_current(RESULTS / "tables", self.tables_sources(), "table3.csv", markers)
+        return markers
+
+    def measures(self, _: Any) -> list[str]:
+        return self._usable(self.plan.measures)
+
+    def cell_list(self, _: Any = None) -> str:
+        return self._active_list
+
+    def cells_to_publish(self, _: Any) -> str:
+        """After a change of the code, those that the study's last run has finished, until it runs again."""
+        if not any(map(is_finished, self.plan.cells)):
+            study = self.config.model_dump(mode="json", exclude_unset=True)
+            data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
+            for run in readable_runs():
+                is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
+                if is_same and any(map(is_finished, run.plan.cells)):
+                    print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
+                    return self._list_file(run.plan.cell_list())
+        return self._active_list
+
+    def listed_cells(self, wildcards: Any, input: Any) -> str:
+        if self._active_list and wildcards.fingerprint not in self._cell_lists:
+            raise WorkflowError(f"{wildcards.fingerprint} is not the active study")
+        return self._cell_lists[wildcards.fingerprint]
+
+    def corpora(self, _: Any) -> str:
+        return json.dumps({name: one.corpus.model_dump(mode="json") for name, one in self.plan.datasets.items()})
+
+    def final_models(self, _: Any) -> list[str]:
+        return [f"results/models/{dataset}/{system}.safetensors" for dataset, system in self._finals]
+
+    def final_cell(self, wildcards: Any) -> list[str]:
+        """If the model in `results/models/` is not this cell's to the byte, it is collected again."""
+        model = RESULTS / "models" / wildcards.dataset / f"{wildcards.system}.safetensors"
+        if not (marker := self._finals.get((wildcards.dataset, wildcards.system))):
+            # An exception would make Snakemake take another study's file for a finished one.
+            _refuse(f"{model}: the active study has no system '{wildcards.system}' on '{wildcards.dataset}'")
+        trained = result_of(marker) / MODEL_FILE
+        if model.exists() and not (trained.exists() and filecmp.cmp(model, trained, shallow=False)):
+            self._force(str(model))
+        return self._usable([marker])
+
+    def tables_sources(self, _: Any = None) -> str:
+        return fingerprint(self._active_list, self._report_code)
+
+    def published_sources(self, _: Any = None) -> str:
+        return fingerprint(self._published, self._report_code)
+
+    def published_cells(self, _: Any) -> list[str]:
+        """None is an input, or Snakemake would try to train one that is missing."""
+        self._require_current(RESULTS / "paper/tables", self.published_sources(), "table3.csv")
+        return []
+
+    def report_sources(self, wildcards: Any) -> str:
+        return self.tables_sources() if wildcards.root == "results" else self.published_sources()
+
+    def report_cells(self, wildcards: Any) -> str:
+        return self._active_list if wildcards.root == "results" else str(PUBLISHED)
+
+    def report_inputs(self, wildcards: Any) -> list[str]:
+        self._require_current(Path(wildcards.root, "report", wildcards.part), self.report_sources(wildcards))
+        if wildcards.root != "results":
+            return []
+        return [self._active_list, "results/tables/table3.csv", *self.measures(wildcards)]
+
+    @cached_property
+    def _requests(self) -> Requests:
+        return Requests(self.config, self.plan)
+
+    @cached_property
+    def _jobs(self) -> dict[frozenset[tuple[str, str]], Job]:
+        return {frozenset(job.wildcards.items()): job for job in self.plan.jobs.values()}
+
+    @cached_property
+    def _finals(self) -> dict[tuple[str, str], str]:
+        names = {marker: self.plan.jobs[marker].wildcards for marker in self.plan.finals}
+        return {(one["dataset"], one["system"]): marker for marker, one in names.items()}
+
+    @cached_property
+    def _active_list(self) -> str:
+        return self._list_file(self.plan.cell_list())
+
+    @cached_property
+    def _report_code(self) -> str:
+        files = (file for name in ("evaluation", "report") for file in (_PACKAGE / name).rglob("*.*"))
+        return digest_bytes(_PACKAGE, (file for file in files if file.suffix != ".pyc"))
+
+    @cached_property
+    def _published(self) -> str:
+        if not any(PUBLISHED.glob(f"*/*/*/*/{RECORD_FILE}")):
+            _refuse(f"there are no cells in {PUBLISHED}. The target publish adds a study's finished ones.")
+        return digest_bytes(PUBLISHED, PUBLISHED.glob("*/**/*.*"))
+
+    def _job(self, wildcards: Any) -> Job:
+        if not (job := self._jobs.get(frozenset(wildcards.items()))):
+            raise WorkflowError(f"the active study has no job for {wildcards}")
+        return job
+
+    def _list_file(self, text: str) -> str:
+        self._cell_lists[name := fingerprint(text)] = text
+        return f"results/studies/{name}/cells.json"
+
+    def _usable(self, markers: list[str]) -> list[str]:
+        """Where a marker has outlived its result, or the result is damaged, its job runs again."""
+        for marker in markers:
+            if not self._is_finished(marker) and Path(marker).exists():
+                self._force(marker)
+        return markers
+
+    def _require_current(self, folder: Path, sources: str, output: str = "", inputs: Sequence[str] = ()) -> None:
+        """Snakemake's own triggers would miss a change of study whenever `.snakemake/` is gone."""
+        record = folder / SOURCES_FILE
+        is_current = record.exists() and record.read_bytes().strip() == sources.encode()
+        if (folder / output).exists() and not (is_current and all(map(self._is_finished, inputs))):
+            self._force(str(folder / output))
+
+    def _force(self, output: str) -> None:
+        """As `--forcerun` does, but without making it a target."""
+        self.workflow.dag.forcefiles.add(output)
+
+    def _set_up_groups(self) -> None:
+        """Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it."""
+        names = {_group_name(job) for job in self.plan.jobs.values() if job.rule == "train_cell"}
+        groups = self.workflow.group_settings
+        groups.group_components = dict.fromkeys(names, self.cluster.cells_per_job) | dict(groups.group_components)
+        self.workflow.register_resource(_GROUP_SLOTS, 1)
+        self.workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
+
+
+def _group_name(cell: Job) -> str:
+    return "-".join(cell.wildcards[name] for name in ("dataset", "protocol", "system"))
+
+
+def _refuse(problem: object) -> NoReturn:
+    """Snakemake would add a stack trace to any exception."""
+    sys.exit(f"error: {problem}")

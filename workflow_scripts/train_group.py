@@ -1,3 +1,0 @@
-from emolet.pipeline.jobs import train_group
-
-train_group()
