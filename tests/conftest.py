@@ -1,4 +1,5 @@
 import os
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -44,3 +45,18 @@ def small_corpus(tmp_path_factory):
 def clips(small_corpus, tmp_path_factory):
     """The store of the small corpus."""
     return clips_of(small_corpus, tmp_path_factory.mktemp("clips"))
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Write noise under a name in the test's folder. Each name has its own noise, unless `like` is given."""
+
+    def write(name, seconds=0.2, rate=16000, channels=1, like=None, **options):
+        rng = np.random.default_rng(zlib.crc32((like or name).encode()))
+        wave = rng.integers(-8000, 8000, (round(seconds * rate), channels), dtype=np.int16)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, wave, rate, **options)
+        return path
+
+    return write

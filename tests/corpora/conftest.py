@@ -1,30 +1,12 @@
 import argparse
-import zlib
 
-import numpy as np
 import pytest
-import soundfile
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.check import check_corpus
 from emolet.corpora.clips import Clips, build_clips
 from emolet.corpora.listing import local_root
-
-
-@pytest.fixture
-def record(tmp_path):
-    """Write noise under a name in the test's folder. Each name has its own noise, unless `like` is given."""
-
-    def write(name, seconds=0.2, rate=16000, channels=1, like=None, **options):
-        rng = np.random.default_rng(zlib.crc32((like or name).encode()))
-        wave = rng.integers(-8000, 8000, (round(seconds * rate), channels), dtype=np.int16)
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        soundfile.write(path, wave, rate, **options)
-        return path
-
-    return write
 
 
 @pytest.fixture
