@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,8 @@ from contextlib import suppress
 import pytest
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora import digests
+from emolet.corpora import builtin, digests
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.catalogue import (
     code_modules,
     download_key,
@@ -21,8 +23,6 @@ from emolet.corpora.catalogue import (
     resolve_corpus,
     source_identity,
 )
-from emolet.corpora.facts import FACTS
-from emolet.corpora.published import CORPORA
 from emolet.errors import InputError
 from emolet.pipeline.fingerprints import imported_modules
 
@@ -50,8 +50,8 @@ def test_only_what_is_not_local_is_downloaded(tmp_path):
     assert download_key(resolve("demo")) is None
 
 
-def test_every_corpus_has_facts_and_either_needs_a_copy_or_is_known_before_its_download(tmp_path):
-    assert FACTS.keys() == CORPORA.keys()
+def test_every_corpus_is_listed_and_either_needs_a_copy_or_is_known_before_its_download(tmp_path):
+    assert {module.name for module in pkgutil.iter_modules(builtin.__path__)} == CORPORA.keys()
     local = {name for name in CORPORA if needs_local_copy(name, CorpusSettings())}
     assert local == {"iemocap", "cremad", "docc10", "tedlium", "css10"}
     assert not needs_local_copy("iemocap_telephone", CorpusSettings(path=tmp_path))

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.catalogue import customary_folds
 from emolet.corpora.listing import list_recordings
-from emolet.corpora.published import CORPORA
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
 from tests.corpora.listing import listed

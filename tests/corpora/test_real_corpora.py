@@ -9,8 +9,8 @@ import soxr
 
 from emolet.audio import Preprocessing, bandwidth, prepare, read_audio
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.catalogue import resolve_corpus
-from emolet.corpora.facts import FACTS
 from emolet.corpora.splits import make_split
 
 
@@ -43,7 +43,7 @@ def test_ravdess_loads_with_its_stereo_files_and_its_identical_pair(real_data, b
 def test_fsdd_has_its_published_counts_and_split(real_data, checked):
     clips = checked(resolve_corpus("fsdd", CorpusSettings(path=real_data / "fsdd"))).clips
     assert set(clips.groupby(["speaker", "label"]).size()) == {50}
-    assert (len(clips), round(clips["seconds"].sum())) == (FACTS["fsdd"].clips, FACTS["fsdd"].seconds)
+    assert (len(clips), round(clips["seconds"].sum())) == (CORPORA["fsdd"].clips, CORPORA["fsdd"].seconds)
     split = make_split(clips, "official", 1, 0)
     assert split["part"].value_counts().to_dict() == {"train": 2400, "validation": 300, "test": 300}
     assert set(split.groupby("part")["speaker"].nunique()) == {6}

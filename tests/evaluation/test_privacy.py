@@ -6,9 +6,8 @@ import pandas as pd
 import pytest
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import CORPORA, Corpus
 from emolet.corpora.catalogue import resolve_corpus
-from emolet.corpora.facts import FACTS, Facts
-from emolet.corpora.published import CORPORA
 from emolet.store.privacy import Openness, audio_digest, names_digest, openness
 
 COMMITTED = Path(__file__).parents[2] / "results/published"
@@ -26,13 +25,14 @@ def test_a_download_is_public_only_if_it_is_the_official_one():
 
 
 def test_a_corpus_that_a_user_lists_is_private_whatever_its_licence(monkeypatch):
-    monkeypatch.setitem(CORPORA, "calls", {"url": MIRROR})
-    monkeypatch.setitem(FACTS, "calls", Facts("Calls", "English", "us", "CC BY 4.0", 60))
+    monkeypatch.setitem(
+        CORPORA, "calls", Corpus("Calls", "English", "us", "CC BY 4.0", 60, defaults={"url": MIRROR})
+    )
     assert level("calls") == Openness.PRIVATE
 
 
 def test_restrictive_and_unclear_licences_are_private():
-    licences = {facts.licence for facts in FACTS.values() if facts.public}
+    licences = {facts.licence for facts in CORPORA.values() if facts.public}
     assert licences == {"MIT", "ODbL", "CC BY 4.0", "CC BY-SA 4.0", "CC BY-NC-SA 4.0"}
     assert level("fsdkaggle2018") == level("birdvox") == Openness.PRIVATE
 
@@ -44,7 +44,7 @@ def test_a_local_copy_is_public_as_far_as_it_equals_the_corpus(tmp_path, small_c
     for name in ("emodb", "cremad", "iemocap"):
         assert level(name, path=tmp_path) == level(name, manifest=small_corpus) == Openness.PRIVATE
     digests = {"names_digest": names_digest(file.stem for file in files), "audio_digest": audio_digest(files)}
-    monkeypatch.setitem(FACTS, "emodb", FACTS["emodb"]._replace(**digests))
+    monkeypatch.setitem(CORPORA, "emodb", CORPORA["emodb"]._replace(**digests))
     assert level("emodb", path=tmp_path, drop_labels=["anger"]) == Openness.AUDIO
     files[0].write_text("another voice")
     assert level("emodb", path=tmp_path) == Openness.NAMES
@@ -55,7 +55,7 @@ def test_a_local_copy_is_public_as_far_as_it_equals_the_corpus(tmp_path, small_c
 @pytest.mark.parametrize("name", ["emodb", "ravdess", "fsdd"])
 def test_the_digests_of_names_are_those_of_the_committed_corpora(name):
     clips = pd.read_parquet(COMMITTED / name / "manifest.parquet")
-    assert names_digest(clips["clip_id"]) == FACTS[name].names_digest
+    assert names_digest(clips["clip_id"]) == CORPORA[name].names_digest
 
 
 @pytest.mark.parametrize("name", ["emodb", "fsdd"])

@@ -1,14 +1,15 @@
 """What the workflow asks of a corpus. The Snakefile imports this, so it imports nothing heavy."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.digests import content_digest, digest_of
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import local_root
-from emolet.corpora.published import CORPORA, SPEAKER_FOLDS
 from emolet.corpora.readers import LAYOUTS, reader_module
 from emolet.errors import InputError
 
@@ -33,13 +34,17 @@ def _with_defaults(name: str, settings: CorpusSettings) -> CorpusSettings:
     reader = settings.reader or _choose_reader(name, settings)
     if reader not in (*CORPORA, *LAYOUTS):
         raise _refusal(name, "reader", unknown("reader", reader, (*CORPORA, *LAYOUTS)))
-    defaults = CorpusSettings.parse({"reader": reader, "trim_silence": False, **CORPORA.get(reader, {})})
+    defaults = CorpusSettings.parse({"reader": reader, "trim_silence": False, **_corpus_defaults(reader)})
     filled = {key: getattr(defaults, key) for key, value in settings if value is None}
     if settings.telephone or name == reader + TELEPHONE_SUFFIX:
         filled |= {"telephone": True, "sample_rate": settings.sample_rate}
     if settings.url and settings.url[0].endswith("/") and len(settings.url) == 1 and defaults.url:
         filled["url"] = tuple(settings.url[0] + url.rpartition("/")[2] for url in defaults.url)
     return settings.model_copy(update=filled)
+
+
+def _corpus_defaults(reader: str | None) -> Mapping[str, Any]:
+    return CORPORA[reader].defaults if reader in CORPORA else {}
 
 
 def _choose_reader(name: str, settings: CorpusSettings) -> str:
@@ -62,14 +67,19 @@ def _refusal(name: str, key: str, problem: str) -> InputError:
 
 def _check_keys(name: str, settings: CorpusSettings) -> None:
     given = settings.model_dump(exclude_defaults=True).keys()
-    unused = {
-        *(() if settings.reader == "table" else (*_TABLE_KEYS, "numeric_labels")),
-        *(() if settings.reader == "folders" else ("layout",)),
-        *(() if settings.reader in LAYOUTS else ("real_labels", "real_speakers", "drop_incomplete")),
-        *(("url", "checksum") if settings.reader in LAYOUTS or is_synthetic(settings) else ()),
-        *(("path",) if is_synthetic(settings) else ()),
-        *(("drop_labels",) if "clusters" in CORPORA.get(str(settings.reader), {}) else ()),
-    }
+    unused: set[str] = set()
+    if settings.reader != "table":
+        unused |= {*_TABLE_KEYS, "numeric_labels"}
+    if settings.reader != "folders":
+        unused.add("layout")
+    if settings.reader in LAYOUTS:
+        unused |= {"url", "checksum"}
+    else:
+        unused |= {"real_labels", "real_speakers", "drop_incomplete"}
+    if is_synthetic(settings):
+        unused |= {"url", "checksum", "path"}
+    if "clusters" in _corpus_defaults(settings.reader):
+        unused.add("drop_labels")
     if idle := sorted(unused & given):
         raise _refusal(name, idle[0], f"the reader '{settings.reader}' has no use for it")
     if is_clustered(settings) and settings.merge_labels:
@@ -88,10 +98,13 @@ def _check_source(name: str, settings: CorpusSettings) -> None:
     if settings.path and not settings.path.is_dir():
         raise _refusal(name, "path", f"there is no folder {settings.path.absolute()}")
     if not _has_source(settings):
-        raise _refusal(name, "path", "this corpus cannot be downloaded; set it to the folder of your copy")
+        problem = "this corpus cannot be downloaded; set it to the folder of your copy"
+        if settings.reader in CORPORA and (homepage := CORPORA[settings.reader].homepage):
+            problem += f" (its makers offer it at {homepage})"
+        raise _refusal(name, "path", problem)
     addresses, checksums = len(settings.url or ()), len(settings.checksum or ())
     # Only a corpus that is published without checksums is verified by its number of clips.
-    if addresses != checksums and (checksums or "url" not in CORPORA[str(settings.reader)]):
+    if addresses != checksums and (checksums or "url" not in _corpus_defaults(settings.reader)):
         raise _refusal(name, "checksum", f"give one for each address in `url`: {addresses}, not {checksums}")
 
 
@@ -114,7 +127,8 @@ def is_clustered(settings: CorpusSettings) -> bool:
 
 def customary_folds(settings: CorpusSettings, protocol: str) -> int | None:
     """The folds to make where neither the corpus's entry nor the study sets `folds`."""
-    return SPEAKER_FOLDS.get(str(settings.reader)) if protocol == "speaker" else None
+    corpus = CORPORA.get(str(settings.reader))
+    return corpus.speaker_folds if corpus and protocol == "speaker" else None
 
 
 def code_modules(settings: CorpusSettings) -> tuple[str, ...]:

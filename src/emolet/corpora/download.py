@@ -36,7 +36,9 @@ _SCRATCH_PREFIX = ".unpacking-"
 
 def download_corpus(settings: CorpusSettings, folder: Path) -> None:
     """Unpack every address into `folder/files`, which appears whole or not at all."""
-    reader = import_module(reader_module(settings))  # if it lacks a library, that shows before the wait
+    reader = import_module(reader_module(settings))
+    if hasattr(reader, "import_library"):  # if it is missing, that shows before the wait
+        reader.import_library()
     folder.mkdir(parents=True, exist_ok=True)
     # A killed run leaves its scratch folder, which may be twice as large as the corpus.
     for left in folder.glob(f"{_SCRATCH_PREFIX}*"):

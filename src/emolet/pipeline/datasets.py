@@ -6,7 +6,7 @@ from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
 from emolet.config.study import Study
 from emolet.corpora import catalogue
-from emolet.corpora.published import CORPORA
+from emolet.corpora.builtin import CORPORA
 from emolet.errors import InputError
 
 # One wrong letter in four.

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.corpora.facts import FACTS
+from emolet.corpora.builtin import CORPORA
 from emolet.evaluation.comparisons import read_contests
 from emolet.report.wording import counted, listed
 from emolet.store.cell_files import read_table
@@ -115,7 +115,7 @@ def _without_folders(value: Any) -> Any:
 
 
 def _publish_corpus(source: CellEntry, manifest: Path, corpus: PublicView) -> None:
-    clips, facts = corpus.read(source.manifest), FACTS[source.reader] if corpus.has_public_names else None
+    clips, facts = corpus.read(source.manifest), CORPORA[source.reader] if corpus.has_public_names else None
     _write_table(clips.filter(_MANIFEST_COLUMNS), manifest)
     write_json(manifest.with_name(CLIPS_FILE), read_json(source.manifest.with_name(CLIPS_FILE)))
     credit = {key: getattr(facts, key) for key in ("title", "credit", "licence")} if facts else {}

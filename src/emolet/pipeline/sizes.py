@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import PurePath
 
 from emolet.corpora import catalogue
-from emolet.corpora.facts import FACTS
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.listing import list_recordings, local_root
 from emolet.encoders.source import local_folder, read_config, read_sizes
 from emolet.errors import InputError
@@ -47,7 +47,7 @@ def expected_size(dataset: Dataset) -> Size:
     """Without opening any audio: from what is published, or else taking files to be 16-bit at 16 kHz."""
     corpus = dataset.corpus
     rate = corpus.sample_rate or (_DEMO_RATE if catalogue.is_synthetic(corpus) else USUAL_RATE)
-    facts, root = FACTS.get(str(corpus.reader)), local_root(corpus)
+    facts, root = CORPORA.get(str(corpus.reader)), local_root(corpus)
     if facts and facts.clips and facts.seconds:
         clips = min(facts.clips, corpus.max_clips or facts.clips)
         return Size(clips, clips * facts.seconds / facts.clips, rate)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import isnan
 
-from emolet.corpora.facts import FACTS
+from emolet.corpora.builtin import CORPORA
 from emolet.evaluation.bootstrap import Interval
 from emolet.evaluation.comparisons import Contest
 
@@ -71,7 +71,7 @@ def contest_title(contest: Contest) -> str:
 
 def clip_credit(contest: Contest) -> str:
     """What ends the caption of a figure that shows a clip of a built-in corpus."""
-    facts = None if contest.first.synthetic else FACTS.get(contest.first.reader)
+    facts = None if contest.first.synthetic else CORPORA.get(contest.first.reader)
     return f" From {facts.title} ({facts.credit}; {facts.licence})." if facts else ""
 
 

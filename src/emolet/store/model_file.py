@@ -15,7 +15,7 @@ from emolet.audio import Preprocessing
 from emolet.config.builtin.custom import import_path
 from emolet.config.settings import Settings
 from emolet.config.system import System
-from emolet.corpora.published import CORPORA
+from emolet.corpora.builtin import CORPORA
 from emolet.errors import InputError
 from emolet.models.classifier import Classifier, build_classifier
 from emolet.store.migrations import current_settings
@@ -102,7 +102,9 @@ def _speech_keys(header: dict[str, Any]) -> dict[str, Any]:
     corpus = CORPORA.get(name)
     # Trimming leaves breaths and hum. Of an unknown corpus, a pause that stays would do more harm than a cut.
     loosely_cut = preprocessing.get("trim_silence") or (corpus is not None and name not in ("emodb", "fsdd"))
-    may_be_speech = not provenance.get("synthetic") and (corpus or {}).get("speech", True)
+    may_be_speech = not provenance.get("synthetic") and (
+        corpus is None or corpus.defaults.get("speech", True)
+    )
     return {
         "preprocessing": preprocessing
         | ({"usual_pause": 1.2 if loosely_cut else 0.45} if may_be_speech else {}),

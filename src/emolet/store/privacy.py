@@ -10,8 +10,8 @@ import pandas as pd
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora import catalogue
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.digests import digest_of
-from emolet.corpora.facts import FACTS
 from emolet.corpora.listing import list_recordings, local_root
 from emolet.store.cell_files import read_table
 from emolet.store.cells import CellEntry
@@ -33,7 +33,7 @@ class Openness(IntEnum):
 
 def openness(corpus: CorpusSettings) -> Openness:
     """Of resolved settings. The reader alone proves nothing: it also reads private files in its layout."""
-    facts, root = FACTS.get(str(corpus.reader)), local_root(corpus)
+    facts, root = CORPORA.get(str(corpus.reader)), local_root(corpus)
     if not (facts and facts.public):
         return Openness.PRIVATE
     if catalogue.is_synthetic(corpus):

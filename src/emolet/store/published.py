@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from emolet.config.builtin import SYSTEMS
 from emolet.config.study import TABLE3_SYSTEMS
-from emolet.corpora.facts import FACTS
+from emolet.corpora.builtin import CORPORA
 from emolet.errors import InputError
 from emolet.report.wording import PROTOCOLS
 from emolet.store.cell_files import read_clips
@@ -140,7 +140,7 @@ def _order(entry: CellEntry) -> tuple[Any, ...]:
     def rank(name: str, known: Iterable[str]) -> int:
         return [*known, name].index(name)
 
-    corpus = entry.synthetic, rank(entry.reader, FACTS), entry.dataset, rank(entry.protocol, PROTOCOLS)
+    corpus = entry.synthetic, rank(entry.reader, CORPORA), entry.dataset, rank(entry.protocol, PROTOCOLS)
     return (
         *corpus,
         rank(entry.system.partition("+")[0], [*TABLE3_SYSTEMS, *SYSTEMS]),

@@ -7,6 +7,7 @@ first of their splits, which validates on the last fold, serves as the official 
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 
@@ -19,11 +20,25 @@ FOLDS = (
 )
 _FOLD_OF_SPEAKER = {speaker: fold for fold, speakers in enumerate(FOLDS) for speaker in speakers}
 _PART_OF_FOLD = ("test", "train", "train", "train", "validation")
+CLIPS = 30_000
+
+CORPUS = Corpus(
+    title="AudioMNIST",
+    language="English",
+    credit="Becker et al., 2018",
+    licence="MIT",
+    clips=CLIPS,
+    seconds=9.5 * HOUR,
+    speakers=60,
+    speaker_folds=len(FOLDS),
+    defaults={"url": "https://github.com/soerenab/AudioMNIST/archive/master.tar.gz", **LARGE_CORPUS_DEFAULTS},
+    public=True,
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     pattern = r"[0-9]_(0[1-9]|[1-5][0-9]|60)_[0-9]+"
-    return list_by_name(root, pattern, _describe, example="7_12_30.wav", expected=30_000)
+    return list_by_name(root, pattern, _describe, example="7_12_30.wav", expected=CLIPS)
 
 
 def _describe(file: Path) -> Recording:

@@ -6,18 +6,32 @@ Files are `AudioWAV/<actor>_<sentence>_<emotion>_<level>.wav`. One has no sound 
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import HOUR, Corpus
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 
 EMOTIONS = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}
 SOUNDLESS = "1076_MTI_SAD_XX"
+CLIPS = 7441
+
+CORPUS = Corpus(
+    title="CREMA-D",
+    language="English",
+    credit="Cao et al., 2014",
+    licence="ODbL",
+    clips=CLIPS,
+    seconds=5.3 * HOUR,
+    speakers=91,
+    homepage="https://github.com/CheyneyComputerScience/CREMA-D",
+    public=True,
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     pattern = rf"(?!{SOUNDLESS})\d{{4}}_[A-Z]{{3}}_({'|'.join(EMOTIONS)})_[A-Z]+"
     listing = list_by_name(
-        root, pattern, _describe, example="1001_DFA_ANG_XX.wav", expected=7441, folder="AudioWAV"
+        root, pattern, _describe, example="1001_DFA_ANG_XX.wav", expected=CLIPS, folder="AudioWAV"
     )
     first = listing.recordings[0].file
     if first.read_bytes().startswith(b"version https://git-lfs"):

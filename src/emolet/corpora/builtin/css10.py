@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import files_by_name, visible_files
 from emolet.corpora.lists import read_list
 from emolet.corpora.recording import Listing, Recording
@@ -25,6 +26,16 @@ LANGUAGES = {
     "ru": "Russian",
     "zh": "Chinese",
 }
+
+CORPUS = Corpus(
+    title="CSS10",
+    language="ten languages",
+    credit="Park and Mulc, 2019",
+    licence="see each set on Kaggle",
+    speakers=len(LANGUAGES),
+    # The classes and about the size of the dual-stream paper's Table 5.
+    defaults={"clusters": 8, "max_clips": 10_000, **LARGE_CORPUS_DEFAULTS},
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:

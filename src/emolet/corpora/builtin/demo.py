@@ -6,22 +6,22 @@ but so do the voice and the take, so the classes overlap.
 
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
-import soundfile
-from scipy.signal import lfilter
+from typing import TYPE_CHECKING, NamedTuple
 
 from emolet.atomic import atomic_path
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import Corpus
 from emolet.corpora.recording import Listing, Recording
+
+if TYPE_CHECKING:
+    import numpy as np
 
 RATE = 8000
 SPEAKERS = 9
 TAKES = 7
 
 
-class Style(NamedTuple):
+class SpeakingStyle(NamedTuple):
     pitch: float  # semitones above the voice's own
     melody: float  # semitones by which syllables depart from that pitch
     glide: float  # semitones gained over the clip
@@ -31,29 +31,45 @@ class Style(NamedTuple):
 
 
 STYLES = {
-    "angry": Style(pitch=4.0, melody=1.5, glide=-3.0, tempo=6.0, softness=0.2, breath=-15.0),
-    "happy": Style(pitch=5.5, melody=3.0, glide=3.0, tempo=5.2, softness=1.2, breath=-24.0),
-    "neutral": Style(pitch=0.0, melody=1.0, glide=-1.5, tempo=4.5, softness=1.8, breath=-24.0),
-    "sad": Style(pitch=-2.0, melody=0.4, glide=-2.0, tempo=3.2, softness=3.0, breath=-14.0),
+    "angry": SpeakingStyle(pitch=4.0, melody=1.5, glide=-3.0, tempo=6.0, softness=0.2, breath=-15.0),
+    "happy": SpeakingStyle(pitch=5.5, melody=3.0, glide=3.0, tempo=5.2, softness=1.2, breath=-24.0),
+    "neutral": SpeakingStyle(pitch=0.0, melody=1.0, glide=-1.5, tempo=4.5, softness=1.8, breath=-24.0),
+    "sad": SpeakingStyle(pitch=-2.0, melody=0.4, glide=-2.0, tempo=3.2, softness=3.0, breath=-14.0),
 }
 # Standard deviations around a style, between voices and between takes.
-VOICE_SPREAD = Style(pitch=0.0, melody=0.2, glide=0.5, tempo=0.3, softness=0.2, breath=1.5)
-TAKE_SPREAD = Style(pitch=1.0, melody=0.3, glide=1.0, tempo=0.4, softness=0.3, breath=2.0)
+VOICE_SPREAD = SpeakingStyle(pitch=0.0, melody=0.2, glide=0.5, tempo=0.3, softness=0.2, breath=1.5)
+TAKE_SPREAD = SpeakingStyle(pitch=1.0, melody=0.3, glide=1.0, tempo=0.4, softness=0.3, breath=2.0)
 
-VOWELS = np.array(
-    [(730, 1090, 2440), (530, 1840, 2480), (300, 2200, 2900), (570, 840, 2410), (330, 900, 2240)]
-)
+# The first three formants of each vowel, in Hz.
+VOWELS = ((730, 1090, 2440), (530, 1840, 2480), (300, 2200, 2900), (570, 840, 2410), (330, 900, 2240))
 FORMANT_WIDTHS = (90, 110, 160)
+
+CORPUS = Corpus(
+    title="Demo",
+    language=None,
+    credit="emolet",
+    licence="MIT",
+    clips=252,
+    seconds=214,
+    speakers=SPEAKERS,
+    defaults={"speech": False},
+    public=True,
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     """Synthesise the corpus into `root`, as WAV files that `emolet predict` can be tried on."""
+    import numpy as np
+    import soundfile
+
     listing = Listing()
     for speaker, (number, label), take in product(range(SPEAKERS), enumerate(STYLES), range(TAKES)):
         voice = np.random.default_rng([0, speaker]).normal(STYLES[label], VOICE_SPREAD)
         rng = np.random.default_rng([1, speaker, number, take])
         height = speaker / (SPEAKERS - 1)
-        wave = speak(Style(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng)
+        wave = speak(
+            SpeakingStyle(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng
+        )
         file = root / f"synthetic_{speaker + 1}_{label}_{take + 1}.wav"
         with atomic_path(file) as partial:
             soundfile.write(partial, wave, RATE, subtype="PCM_16")
@@ -61,7 +77,13 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     return listing
 
 
-def speak(style: Style, base_pitch: float, formant_scale: float, rng: np.random.Generator) -> np.ndarray:
+def speak(
+    style: SpeakingStyle, base_pitch: float, formant_scale: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A made-up utterance `[samples]` at `RATE`, around `base_pitch` Hz, with its formants scaled."""
+    import numpy as np
+    from scipy.signal import lfilter
+
     samples = round(rng.uniform(0.6, 1.1) * RATE)
     syllables = max(2, round(style.tempo * samples / RATE))
     progress = np.linspace(0, 1, samples)
@@ -83,12 +105,17 @@ def speak(style: Style, base_pitch: float, formant_scale: float, rng: np.random.
 
 def _pulses(pitch: np.ndarray) -> np.ndarray:
     """Glottal pulses of unit power: all harmonics of `pitch` that stay below the Nyquist frequency."""
+    import numpy as np
+
     harmonics = np.arange(1, int(RATE / 2 / pitch.max()) + 1)
     phase = 2 * np.pi * np.cumsum(pitch) / RATE
     return np.cos(np.outer(harmonics, phase)).sum(axis=0) * np.sqrt(2 / len(harmonics))
 
 
 def _syllable(source: np.ndarray, formants: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    import numpy as np
+    from scipy.signal import lfilter
+
     wave = np.diff(source, prepend=source[0])  # radiation at the lips
     for frequency, width in zip(formants, FORMANT_WIDTHS, strict=True):
         radius = np.exp(-np.pi * width / RATE)

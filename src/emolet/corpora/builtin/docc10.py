@@ -8,12 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import file_named
 from emolet.corpora.lists import read_list
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 
 RATE = 200_000
+CLIPS = 113_120
+
+CORPUS = Corpus(
+    title="DOCC10",
+    language=None,
+    credit="DYNI, for ENS Challenge Data",
+    licence="see the challenge",
+    clips=CLIPS,
+    seconds=CLIPS * 8192 / RATE,
+    defaults={"sample_rate": RATE, "speech": False, **LARGE_CORPUS_DEFAULTS},
+    homepage="https://challengedata.ens.fr/challenges/32",
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
@@ -21,7 +34,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
         file_named(root, f"DOCC10_{name}") for name in ("Xtrain.npy", "Xtrain_IDS.csv", "Ytrain.csv")
     )
     rows = {_number(id_, place): _number(row, place) for place, (id_, row) in read_list(ids, ",", 2)}
-    listing = Listing(expected=113_120, load_array=_load)
+    listing = Listing(expected=CLIPS, load_array=_load)
     for place, (id_, species) in read_list(labels, ",", 2):
         if species == "TARGET":
             continue

@@ -7,6 +7,7 @@ same names, outside `wav/`.
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import Corpus
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 
@@ -20,11 +21,29 @@ EMOTIONS = {
     "T": "sadness",
     "N": "neutral",
 }
+CLIPS = 535
+
+CORPUS = Corpus(
+    title="EMO-DB",
+    language="German",
+    credit="Burkhardt, Paeschke, Rolfes, Sendlmeier and Weiss, 2005",
+    licence="CC BY 4.0",
+    clips=CLIPS,
+    seconds=1487,
+    speakers=10,
+    defaults={
+        "url": "https://zenodo.org/records/7447302/files/emodb.zip",
+        "checksum": "md5:9d21362dbc5676ef3ab4745d83ced0db",
+    },
+    public=True,
+    names_digest="027f20a54a23d470",
+    audio_digest="6a0b81809d1a80f3",
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     pattern = r"\d\d[ab]\d\d[WLEAFTN][a-z]"
-    return list_by_name(root, pattern, _describe, example="03a01Fa.wav", expected=535, folder="wav")
+    return list_by_name(root, pattern, _describe, example="03a01Fa.wav", expected=CLIPS, folder="wav")
 
 
 def _describe(file: Path) -> Recording:

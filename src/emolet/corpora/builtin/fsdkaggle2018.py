@@ -6,17 +6,42 @@ Two tables in `FSDKaggle2018.meta` begin with the columns `fname` and `label`. T
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import file_named, files_by_name
 from emolet.corpora.lists import read_list
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 
 TABLES = {"train": "train_post_competition.csv", "test": "test_post_competition_scoring_clips.csv"}
+CLIPS = 11_073
+
+CORPUS = Corpus(
+    title="FSDKaggle2018",
+    language=None,
+    credit="Fonseca et al., 2018",
+    licence="each clip has its own",
+    clips=CLIPS,
+    seconds=20 * HOUR,
+    defaults={
+        "url": [
+            f"https://zenodo.org/records/2552860/files/FSDKaggle2018.{archive}.zip"
+            for archive in ("audio_train", "audio_test", "meta")
+        ],
+        "checksum": [
+            "md5:a8b47ff4b52022c178f88fa5c6f080d0",
+            "md5:f85c8665c3fc39311ea1b748e194a81d",
+            "md5:f16828ac8be0e5285b9175a12f90d784",
+        ],
+        "sample_rate": 16_000,  # the automatic choice is made for speech
+        "speech": False,
+        **LARGE_CORPUS_DEFAULTS,
+    },
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
     audio = files_by_name(root, "[0-9a-f]{8}")
-    listing = Listing(expected=11_073)
+    listing = Listing(expected=CLIPS)
     for part, name in TABLES.items():
         table = file_named(root, name)
         rows = [cells for _, cells in read_list(table, ",", 2)]

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import HOUR, Corpus
 from emolet.corpora.files import files_by_name, visible_files
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
@@ -17,6 +18,20 @@ EMOTIONS = {"ang": "angry", "hap": "happy", "exc": "happy", "neu": "neutral", "s
 # The letter after the session's number tells who wore the markers; the one in the last part, who speaks.
 _TURN = r"Ses0(?P<session>[1-5])[FM]_\w+_(?P<sex>[FM])\d+"
 _VERDICT = re.compile(rf"^\[[^]\n]*\]\t(?P<turn>{_TURN})\t(?P<label>\w+)", re.M)
+CLIPS = 5531
+
+CORPUS = Corpus(
+    title="IEMOCAP",
+    language="English",
+    credit="Busso et al., 2008",
+    licence="by request from USC SAIL",
+    clips=CLIPS,
+    seconds=7 * HOUR,
+    speakers=10,
+    groups=5,
+    defaults={"folds": 5},
+    homepage="https://sail.usc.edu/iemocap/iemocap_release.htm",
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
@@ -24,7 +39,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     if not evaluations:
         raise InputError(f"{root} holds no labels such as Session1/dialog/EmoEvaluation/Ses01F_impro01.txt")
     audio = files_by_name(root, _TURN)
-    listing = Listing(expected=5531)
+    listing = Listing(expected=CLIPS)
     for evaluation in evaluations:
         # Latin-1 reads whatever the raters' comments hold; the lines that matter are ASCII.
         for verdict in _VERDICT.finditer(evaluation.read_text(encoding="latin-1")):

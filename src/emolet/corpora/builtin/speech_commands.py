@@ -7,6 +7,7 @@ clips for validation and test. A copy may be of either version.
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import file_named, files_by_name
 from emolet.corpora.lists import read_list
 from emolet.corpora.recording import Listing, Recording
@@ -14,9 +15,32 @@ from emolet.errors import InputError
 
 LISTS = {"validation": "validation_list.txt", "test": "testing_list.txt"}
 NEW_IN_SECOND_VERSION = {"backward", "follow", "forward", "learn", "visual"}
+FIRST_VERSION_CLIPS = 64_721
+CLIPS = 105_829
+
+CORPUS = Corpus(
+    title="Speech Commands v0.02",
+    language="English",
+    credit="Warden, 2017",
+    licence="CC BY 4.0",
+    clips=CLIPS,
+    seconds=CLIPS,  # a clip lasts a second, or a little less
+    speakers=2618,
+    defaults={
+        "url": "https://storage.googleapis.com/download.tensorflow.org/data/speech_commands_v0.02.tar.gz",
+        "checksum": "sha256:af14739ee7dc311471de98f5f9d2c9191b18aedfe957f4a6ff791c709868ff58",
+        **LARGE_CORPUS_DEFAULTS,
+    },
+    public=True,
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
+    return list_either_version(root)
+
+
+def list_either_version(root: Path) -> Listing:
+    """List the copy under `root`, whose words tell its version."""
     files = files_by_name(root, r"\w+_nohash_\d+", nested=True)
     if not files:
         raise InputError(f"{root} holds no audio file that is named like yes/0a7c2a8d_nohash_0.wav")
@@ -27,7 +51,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
         speaker = stem.partition("_nohash_")[0]
         listing.recordings.append(Recording(file, word, speaker, part=parts.get(clip, "train")))
     words = {recording.label for recording in listing.recordings}
-    listing.expected = 105_829 if words & NEW_IN_SECOND_VERSION else 64_721
+    listing.expected = CLIPS if words & NEW_IN_SECOND_VERSION else FIRST_VERSION_CLIPS
     return listing
 
 

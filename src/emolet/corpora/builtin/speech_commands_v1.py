@@ -1,5 +1,28 @@
 """Speech Commands v0.01, which the K-transform paper used. It differs from v0.02 only in its download."""
 
-from emolet.corpora.builtin.speech_commands import read
+from pathlib import Path
 
-__all__ = ["read"]
+from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
+from emolet.corpora.builtin.speech_commands import FIRST_VERSION_CLIPS, list_either_version
+from emolet.corpora.recording import Listing
+
+CORPUS = Corpus(
+    title="Speech Commands v0.01",
+    language="English",
+    credit="Warden, 2017",
+    licence="CC BY 4.0",
+    clips=FIRST_VERSION_CLIPS,
+    seconds=FIRST_VERSION_CLIPS,
+    speakers=1881,
+    defaults={
+        "url": "https://storage.googleapis.com/download.tensorflow.org/data/speech_commands_v0.01.tar.gz",
+        "checksum": "sha256:743935421bb51cccdb6bdd152e04c5c70274e935c82119ad7faeec31780d811d",
+        **LARGE_CORPUS_DEFAULTS,
+    },
+    public=True,
+)
+
+
+def read(settings: CorpusSettings, root: Path) -> Listing:
+    return list_either_version(root)

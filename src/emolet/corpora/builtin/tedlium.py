@@ -11,12 +11,23 @@ from functools import cache
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import files_by_name, visible_files
 from emolet.corpora.lists import read_list
 from emolet.corpora.recording import PARTS, Listing, Recording
 from emolet.errors import InputError
 
 GAP = "ignore_time_segment_in_scoring"
+
+CORPUS = Corpus(
+    title="TED-LIUM 3",
+    language="English",
+    credit="Hernandez et al., 2018",
+    licence="CC BY-NC-ND 3.0",
+    seconds=452 * HOUR,
+    # The classes and about the size of the dual-stream paper's Table 5.
+    defaults={"clusters": 10, "max_clips": 10_000, **LARGE_CORPUS_DEFAULTS},
+)
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:

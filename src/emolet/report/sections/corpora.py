@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emolet.corpora.facts import FACTS
+from emolet.corpora.builtin import CORPORA
 from emolet.evaluation.comparisons import Contest
 from emolet.report.section import Passage, Section, Table
 from emolet.report.wording import corpus_caveats, dataset_title, listed
@@ -42,7 +42,7 @@ def sections(contests: list[Contest]) -> list[Section]:
 
 
 def corpus_row(contest: Contest) -> dict[str, Any]:
-    manifest, facts = contest.manifest, FACTS.get(contest.first.reader)
+    manifest, facts = contest.manifest, CORPORA.get(contest.first.reader)
     described = read_json(contest.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]
     return {
