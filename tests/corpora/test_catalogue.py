@@ -53,7 +53,7 @@ def test_only_what_is_not_local_is_downloaded(tmp_path):
 def test_every_corpus_is_listed_and_either_needs_a_copy_or_is_known_before_its_download(tmp_path):
     assert {module.name for module in pkgutil.iter_modules(builtin.__path__)} == CORPORA.keys()
     local = {name for name in CORPORA if needs_local_copy(name, CorpusSettings())}
-    assert local == {"iemocap", "cremad", "docc10", "tedlium", "css10"}
+    assert local == {"iemocap", "cremad", "banglaser", "docc10", "tedlium", "css10"}
     assert not needs_local_copy("iemocap_telephone", CorpusSettings(path=tmp_path))
     with pytest.raises(InputError, match="did you mean 'docc10'"):
         needs_local_copy("doc10", CorpusSettings())
@@ -99,6 +99,7 @@ def test_the_telephone_version_shares_the_download_but_not_the_clips(tmp_path):
         ("emodb", {"path": "nowhere"}, "corpora.emodb.path: there is no folder"),
         ("mine", {"manifest": "nowhere.csv"}, "corpora.mine.manifest: there is no file"),
         ("iemocap", {}, "cannot be downloaded"),
+        ("banglaser", {}, "cannot be downloaded.*data.mendeley.com/datasets/t9h6p943xy"),
         ("demo", {"path": "."}, "no use for it"),
         ("emodb", {"sheet": "labels"}, "no use for it"),
         ("emodb", {"checksum": "md5:12"}, "not an MD5"),

@@ -103,6 +103,36 @@ def test_cremad_leaves_out_its_soundless_clip_and_knows_lfs_pointers(record, loc
         labelled(local("cremad"))
 
 
+def test_banglaser_has_five_emotions_in_mixed_formats_and_with_duplicates(record, local, checked):
+    record("03-01-01-01-01-01-17.wav", rate=44100, like="duplicate")
+    record("03-01-01-01-01-03-17.wav", rate=44100, like="duplicate")
+    record("03-01-02-01-02-01-01.wav", rate=48000, channels=2)
+    record("03-01-03-02-03-02-34.wav", rate=44100, channels=2)
+    record("01-01-04-02-03-01-15.wav", rate=48000)
+    record("03-01-05-01-01-01-20.flac")
+    record("03-01-08-01-01-01-20.wav")  # of RAVDESS
+    assert labelled(local("banglaser")) == [
+        ("01-01-04-02-03-01-15", "15", "surprised"),
+        ("03-01-01-01-01-01-17", "17", "happy"),
+        ("03-01-01-01-01-03-17", "17", "happy"),
+        ("03-01-02-01-02-01-01", "01", "sad"),
+        ("03-01-03-02-03-02-34", "34", "angry"),
+        ("03-01-05-01-01-01-20", "20", "neutral"),
+    ]
+    report = checked(local("banglaser"))
+    assert not report.errors
+    assert "duplicates" in report.problems()
+
+
+def test_banglaser_gives_its_misnamed_file_to_the_actor_of_its_folder(record, local):
+    record("BanglaSER/Actor 03/03-01-05-01-01-03-03.wav")
+    record("BanglaSER/Actor 19/03-01-05-01-01-03-03.wav", seconds=0.3)
+    assert labelled(local("banglaser")) == [
+        ("03-01-05-01-01-03-03", "03", "neutral"),
+        ("03-01-05-01-01-03-19", "19", "neutral"),
+    ]
+
+
 @pytest.mark.parametrize("name", [*(name for name in CORPORA if name != "demo"), "mine"])
 def test_a_wrong_folder_is_named(tmp_path, local, name):
     with pytest.raises(InputError, match=tmp_path.name):

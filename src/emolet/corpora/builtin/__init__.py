@@ -14,6 +14,7 @@ _MODULES = (
     "ravdess",
     "iemocap",
     "cremad",
+    "banglaser",
     "fsdd",
     "audiomnist",
     "speech_commands",
