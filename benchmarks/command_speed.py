@@ -12,7 +12,7 @@ import torch
 
 import emolet
 from benchmarks.timing import batch, best_seconds, report
-from emolet.audio import Preprocessing
+from emolet.audio.preprocessing import Preprocessing
 from emolet.config.study import Study
 from emolet.models.classifier import build_classifier
 from emolet.store.model_file import ModelCard, write_model

@@ -12,8 +12,8 @@ import librosa
 import numpy as np
 
 from benchmarks.timing import best_seconds, compare, speech
-from emolet.descriptors import activity, pitch, prediction, spectral
-from emolet.descriptors.formants import CEILING, FORMANTS
+from emolet.descriptors import activity, pitch, spectral
+from emolet.descriptors.formants import CEILING, FORMANTS, ORDER
 from emolet.descriptors.frames import FFT_SIZE, FRAME, HOP, RATE, WINDOW
 from emolet.descriptors.summary import describe_clip, summarise
 from emolet.descriptors.tracks import Tracks
@@ -66,7 +66,7 @@ def through_librosa(wave: np.ndarray) -> np.ndarray:
     frequencies, bandwidths = librosa_formants(wave, voiced)
     tracks = Tracks(
         mfcc=librosa.feature.mfcc(S=librosa.power_to_db(mel @ power), n_mfcc=spectral.CEPSTRA).T,
-        lpc=-librosa.lpc(windowed_frames(wave, RATE), order=prediction.ORDER, axis=0)[1:, : len(energy)].T,
+        lpc=-librosa.lpc(windowed_frames(wave, RATE), order=ORDER, axis=0)[1:, : len(energy)].T,
         formants=frequencies,
         bandwidths=bandwidths,
         pitch=np.where(voiced, contour, np.nan),

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from emolet.audio import Preprocessing, prepare, read_audio
+from emolet.audio.decoding import read_audio
+from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.corpora.files import audio_files
 
 

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from scipy.io import wavfile
 from scipy.signal import resample_poly
 
-from emolet.audio import Preprocessing, bandwidth, prepare, probe_audio, read_audio
+from emolet.audio.bandwidth import bandwidth
+from emolet.audio.decoding import probe_audio, read_audio
+from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.errors import InputError
 
 

@@ -11,7 +11,8 @@ import pytest
 import soundfile
 
 import emolet
-from emolet.audio import decoding, probe_audio, read_audio
+from emolet.audio import decoding
+from emolet.audio.decoding import probe_audio, read_audio
 from emolet.corpora.files import audio_files, files_by_name
 from emolet.errors import InputError
 from tests.media import encode, voice
@@ -299,7 +300,7 @@ def test_a_clip_that_is_too_long_is_not_decoded_to_its_end(write, decoded, span)
 
 
 def test_wav_and_flac_do_without_ffmpeg(record):
-    code = "import sys, emolet.audio as a; [*map(a.read_audio, sys.argv[1:])]; print(*sys.modules)"
+    code = "import sys, emolet.audio.decoding as a; [*map(a.read_audio, sys.argv[1:])]; print(*sys.modules)"
     run = subprocess.run(
         [sys.executable, "-c", code, record("a.wav"), record("a.flac")],
         capture_output=True,

@@ -8,8 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emolet.audio import Preprocessing, prepare
-from emolet.audio.preprocessing import SPEECH_LEVEL, prepare_clip
+from emolet.audio.preprocessing import SPEECH_LEVEL, Preprocessing, prepare, prepare_clip
 from emolet.audio.speech import isolate_speech
 from emolet.audio.speech_detector import load_detector
 from emolet.measures.disturbances import with_click, with_pauses

@@ -7,7 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from emolet.audio import prepare, read_audio
+from emolet.audio.decoding import read_audio
+from emolet.audio.preprocessing import prepare
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.clips import Clips, build_clips

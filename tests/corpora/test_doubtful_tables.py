@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from emolet.audio import probe_audio
+from emolet.audio.decoding import probe_audio
 from emolet.cli import check
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.listing import list_recordings
@@ -299,7 +299,7 @@ def test_rising_numbers_that_fit_their_files_may_be_spans(listed, audio, start, 
 
 def test_few_files_are_opened_and_only_for_rising_numbers(listed, audio, monkeypatch):
     opened = []
-    monkeypatch.setattr("emolet.audio.probe_audio", lambda f: opened.append(f) or probe_audio(f))
+    monkeypatch.setattr("emolet.audio.decoding.probe_audio", lambda f: opened.append(f) or probe_audio(f))
     listed({"A": ["1", "5"], "V": ["3"]})
     assert not opened
     listed({"A": ["1", "2"], "V": ["3"]})

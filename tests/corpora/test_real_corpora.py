@@ -7,7 +7,9 @@ import pytest
 import soundfile
 import soxr
 
-from emolet.audio import Preprocessing, bandwidth, prepare, read_audio
+from emolet.audio.bandwidth import bandwidth
+from emolet.audio.decoding import read_audio
+from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import CORPORA
 from emolet.corpora.catalogue import resolve_corpus

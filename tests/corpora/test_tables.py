@@ -6,8 +6,8 @@ import pytest
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.listing import list_recordings, local_root
+from emolet.corpora.readers import sheets
 from emolet.corpora.readers import table as table_reader
-from emolet.corpora.tables import sheets
 from emolet.errors import InputError
 
 CLEAN = "file,label,speaker,start,end\ncalls/a.wav,müde,03,0.5,1.25\ncalls/b.wav,None,3,62,63.5\n"

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from emolet.descriptors.formants import predictor_poles
-from emolet.descriptors.segments import segment_statistics
-from emolet.descriptors.viterbi import best_path
+from emolet.descriptors.pitch import best_path
+from emolet.descriptors.summary import segment_statistics
 
 SEEDS = st.integers(0, 2**32)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from emolet.audio import read_audio
+from emolet.audio.decoding import read_audio
 from emolet.cli.main import main
 from emolet.inference import recordings
 from emolet.inference.recordings import file_windows, wave_windows

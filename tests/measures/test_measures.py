@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import emolet
-from emolet.audio import Preprocessing, prepare
+from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.builtin.custom import import_path
 from emolet.config.measures import CostSettings, ExampleSettings, ImportanceSettings, RobustnessSettings
 from emolet.config.study import Study

@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from emolet.corpora.files import HEADERLESS, RAW, SIGNATURE
+from emolet.audio.formats import HEADERLESS, RAW, SIGNATURE
 
 CUT_OFF = "is cut off: it holds less audio than its header declares"
 NO_AUDIO = "is empty: it has a header but no audio"

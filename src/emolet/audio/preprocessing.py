@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 from pydantic import Field
 
-from emolet.audio.telephone import TELEPHONE_RATE, through_telephone
+from emolet.audio.bandwidth import TELEPHONE_RATE, resample, through_telephone
 from emolet.config.settings import Settings
 
 # Three steps of 16-bit audio: whatever stays below this is dither, not sound.
@@ -57,8 +56,8 @@ def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whol
     if preprocessing.trim_silence and not whole:
         wave = _trim(wave, rate)
     if preprocessing.telephone:
-        wave, rate = through_telephone(_resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
-    wave = _resample(wave, rate, preprocessing.sample_rate)
+        wave, rate = through_telephone(resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
+    wave = resample(wave, rate, preprocessing.sample_rate)
     if not detects:
         return Prepared(levelled(wave, preprocessing), False)
     wave, kept, found = isolation.isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
@@ -83,13 +82,6 @@ def _offset(wave: np.ndarray) -> np.float32:
 
 def is_silent(wave: np.ndarray) -> bool:
     return not len(wave) or bool(np.ptp(wave) < SILENCE)
-
-
-def _resample(wave: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
-    if rate == new_rate:
-        return wave
-    # The padding leaves even the shortest clip one sample.
-    return soxr.resample(np.pad(wave, (0, max(0, int(rate // new_rate) + 1 - len(wave)))), rate, new_rate)
 
 
 def _trim(wave: np.ndarray, rate: int) -> np.ndarray:

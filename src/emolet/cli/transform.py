@@ -11,7 +11,7 @@ from emolet.config.study import Study
 from emolet.errors import InputError
 
 if TYPE_CHECKING:
-    from emolet.audio import Preprocessing
+    from emolet.audio.preprocessing import Preprocessing
     from emolet.frontends.base import Frontend
 
 _FRONTENDS = (*filter_banks.FRONTENDS, *ktransform.BANKS)
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
-    from emolet.audio import probe_audio, read_audio
+    from emolet.audio.decoding import probe_audio, read_audio
     from emolet.audio.preprocessing import prepare_clip
 
     name = arguments.model.stem if arguments.model else arguments.frontend

@@ -8,13 +8,12 @@ from typing import BinaryIO
 
 import pandas as pd
 
-from emolet.audio import Preprocessing, prepare
+from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
-from emolet.corpora.messages import sum_up
-from emolet.corpora.recording import Listing
+from emolet.corpora.recording import Listing, sum_up
 from emolet.corpora.sifting import sift
 from emolet.corpora.survey import choose_preprocessing, decode, survey_clips
 from emolet.errors import InputError

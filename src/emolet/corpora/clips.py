@@ -12,8 +12,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.audio import Preprocessing
-from emolet.audio.preprocessing import prepare_clip
+from emolet.audio.preprocessing import Preprocessing, prepare_clip
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.check import check_corpus
 from emolet.corpora.listing import local_root

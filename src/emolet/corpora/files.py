@@ -1,4 +1,7 @@
-"""Finding files in a folder. Names stay strings until they match, since a corpus may have 100,000."""
+"""Finding a corpus's files, and reading the lists that come with it.
+
+Names stay strings until they match, since a corpus may have 100,000.
+"""
 
 import os
 import re
@@ -6,43 +9,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from emolet.audio.formats import AUDIO_SUFFIXES, may_be_recording
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 
-# Telephone audio that only its suffix describes, with FFmpeg's name for it. libsndfile knows the others.
-HEADERLESS = {
-    **{".g722": "g722", ".722": "g722", ".g729": "g729", ".sln": "sln"},
-    **{".ul": "mulaw", ".ulaw": "mulaw", ".al": "alaw", ".alaw": "alaw"},
-    **dict.fromkeys((".gsm", ".vox", ".au", ".snd")),
-}
-# Audio that nothing describes.
-RAW = (".raw", ".pcm")
-_VIDEO_SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".3gp", ".3gpp", ".3g2", ".webm", ".mkv", ".avi", ".wmv", ".asf", ".flv"),
-    *(".ogv", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
-)
-# Of several copies of a recording, the one whose suffix comes first is read.
-AUDIO_SUFFIXES = (
-    *(".wav", ".flac", ".aiff", ".aif", ".aifc", ".au", ".snd", ".caf", ".w64", ".rf64", ".sph", ".nist"),
-    *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".m4b", ".aac", ".wma", ".mka", ".weba", ".wv", ".ape"),
-    *(".mp2", ".ac3", ".spx", ".amr", ".awb", ".3ga", ".g722", ".722", ".g729", ".sln", ".gsm", ".vox"),
-    *(".ul", ".ulaw", ".al", ".alaw"),
-    *_VIDEO_SUFFIXES,
-)
-# How files of sound or video start. Bare MP3 and AAC frames have no such mark.
-SIGNATURE = re.compile(
-    rb"(RIFF|RIFX|RF64|FORM)....(WAVE|AVI |AIF[FC]|8SVX|16SV)|riff\.\x91|fLaC|OggS|caff|\.snd|dns\.|NIST_1A"
-    rb"|....(ftyp(?!hei|mif1|avif)|moov|mdat|wide)|\x1aE\xdf\xa3|#!AMR|0&\xb2\x75|FLV\x01|wvpk|MAC "
-    rb"|\0\0\x01\xba|(G.{187}){4}|(.{4}G.{187}){4}",
-    re.S,
-)
-# What lies beside recordings and is not text.
-_SIDE_SUFFIXES = (
-    *(".txt", ".csv", ".tsv", ".json", ".xml", ".textgrid", ".srt", ".ini", ".log", ".pdf", ".doc", ".docx"),
-    *(".xls", ".xlsx", ".ods", ".odt", ".pptx", ".parquet", ".db", ".npy", ".npz", ".pkl", ".pyc", ".pt"),
-    *(".safetensors", ".onnx", ".jpg", ".jpeg", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".heic"),
-    *(".avif", ".ico"),
-)
 _AUDIO = f"(?i:{'|'.join(map(re.escape, AUDIO_SUFFIXES))})"
 
 
@@ -80,7 +50,7 @@ def possible_recordings(root: Path) -> tuple[list[Path], list[Path]]:
     """
     files, hidden = [], []
     for folder, names in walk(root):
-        files += [folder / name for name in names if _may_be_recording(folder / name)]
+        files += [folder / name for name in names if may_be_recording(folder / name)]
         for entry in sorted(folder.iterdir()):
             if entry.name.startswith(("._", "__MACOSX")):  # what macOS adds
                 continue
@@ -90,29 +60,6 @@ def possible_recordings(root: Path) -> tuple[list[Path], list[Path]]:
             elif not os.access(entry, os.R_OK) and os.path.isdir(entry):  # noqa: PTH112 (it never raises)
                 files.append(entry)
     return files, hidden
-
-
-def _may_be_recording(file: Path) -> bool:
-    if file.suffix.lower() in AUDIO_SUFFIXES:
-        return True
-    try:
-        if not file.is_file():  # Opening a pipe would wait for ever.
-            return False
-        with file.open("rb") as stream:
-            head = stream.read(4096)
-    except OSError:
-        return file.suffix.lower() not in _SIDE_SUFFIXES
-    if not re.search(rb"[\0-\x08\x0e-\x1a]", head) and head.decode(errors="replace").count("\ufffd") < 2:
-        return file.suffix.lower() in RAW  # It reads as text.
-    return bool(SIGNATURE.match(head) or head.startswith(b"ID3")) or file.suffix.lower() not in _SIDE_SUFFIXES
-
-
-def extracted_videos(files: list[Path]) -> set[Path]:
-    """The videos that have an audio file of the same name beside them, which is taken for their sound."""
-    videos = {file for file in files if file.suffix.lower() in _VIDEO_SUFFIXES}
-    audio = (file for file in files if file not in videos and file.suffix.lower() in AUDIO_SUFFIXES)
-    names = {file.with_suffix("") for file in audio}
-    return {video for video in videos if video.with_suffix("") in names}
 
 
 def file_named(root: Path, name: str) -> Path:
@@ -171,3 +118,25 @@ def list_by_name(
     if not files:
         raise InputError(f"{root} holds no audio file that is named like {example}")
     return Listing([describe(file) for file in files.values()], expected=expected)
+
+
+def read_list(
+    path: Path, separator: str | None, cells: int, optional: int = 0, comment: str | tuple[()] = ()
+) -> Iterator[tuple[str, list[str]]]:
+    """The place and the first `cells` cells of each line, of which the last `optional` may be empty.
+
+    A `separator` of None cuts at spaces.
+    """
+    try:
+        # Only transcripts hold more than ASCII, and no reader uses them.
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    name = str(path)
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.strip() and not line.startswith(comment):
+            found = [cell.strip(' \t"') for cell in line.split(separator, cells)[:cells]]
+            found += [""] * (cells - len(found))
+            if not all(found[: cells - optional]):
+                raise InputError(f"{name}, line {number}: {line[:80]!r} is not as in the published file")
+            yield f"{name}, line {number}", found

@@ -7,12 +7,11 @@ from difflib import get_close_matches
 import pandas as pd
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.labels import fold
-from emolet.corpora.messages import some
 from emolet.corpora.readers import LAYOUTS
+from emolet.corpora.recording import some
 from emolet.corpora.splits import FEWEST_UNITS
 from emolet.corpora.ties import parted_twins
-from emolet.corpora.vocabulary import loose
+from emolet.corpora.vocabulary import fold, loose
 
 MAX_CLASSES = 500
 SHORT_SECONDS = 0.1

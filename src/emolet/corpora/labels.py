@@ -1,39 +1,21 @@
-"""From labels as typed to classes."""
+"""From labels as typed to classes, and the checks that typed labels are classes and speakers are people."""
 
 import re
-import unicodedata
 from collections import Counter
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
-from emolet.corpora.recording import Listing
+from emolet.corpora.recording import Listing, quoted, some
+from emolet.corpora.vocabulary import NUMBER, class_key, fold, is_placeholder, plain_number, tidy, words
+from emolet.errors import InputError
 
 # Loaded by name where `clusters` is set, as readers are.
 CLUSTERING_MODULE = "emolet.corpora.clustering"
 
-# NUL, the zero-width space, the marks of direction and the byte-order mark.
-_INVISIBLE = dict.fromkeys((0x0000, 0x200B, 0x200E, 0x200F, 0xFEFF))
-
-
-def tidy(text: str) -> str:
-    """`text` without the differences that cannot be seen."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
-
-
-def fold(text: str) -> str:
-    """`text` without what people vary by accident."""
-    return tidy(text).casefold()
-
-
-def plain_number(text: str) -> str:
-    """`3` for `3.0` and `3,0`, which programs make of it. Other text stays as it is."""
-    whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
-    return whole[1] if whole else text
-
-
-def class_key(label: str) -> str:
-    """The same for all spellings of one class."""
-    return plain_number(fold(label))
+_RATING = rf"{NUMBER}( ?%| ?/ ?\d+)?"
+_RATING_HEADER = "rating|score|scale|likert|mos|arousal|valence|dominance|activation|intensity"
+_CLASS_HEADER = "class|code|category|id"
+_AS_CLASSES = "say so with --numeric-labels or the corpus's key `numeric_labels: true`"
 
 
 def settle_labels(listing: Listing, settings: CorpusSettings) -> None:
@@ -65,3 +47,132 @@ def settle_labels(listing: Listing, settings: CorpusSettings) -> None:
     listing.recordings = [recording for recording in listing.recordings if recording.label in classes]
     for recording in listing.recordings:
         recording.label = classes[recording.label]
+
+
+def vet_names(listing: Listing, settings: CorpusSettings) -> None:
+    """Check the labels, speakers and groups that are left after merging and dropping."""
+    # A label that the user has merged into is meant.
+    meant = {class_key(name) for name in (*settings.real_labels, *settings.merge_labels.values())}
+    _require_names(listing, settings, meant)
+    for role in ("speaker", "group"):
+        _unite_numbers(listing, role)
+    if listing.label_column and not settings.clusters:
+        labels = [
+            label
+            for label in dict.fromkeys(r.label for r in listing.recordings)
+            if class_key(label) not in meant
+        ]
+        where = f"{settings.manifest}: the labels in '{listing.label_column}'"
+        _refuse_lists(listing, labels, where)
+        if not settings.numeric_labels:
+            _refuse_ratings(listing, labels, where)
+
+
+def _require_names(listing: Listing, settings: CorpusSettings, real_labels: set[str]) -> None:
+    """Every clip needs what others have: an unknown speaker could be on both sides of a split."""
+    unknown = {}
+    for role in ("speaker", "group", "part") if settings.clusters else ("label", "speaker", "group", "part"):
+        names = {getattr(recording, role) for recording in listing.recordings}
+        meant = real_labels if role == "label" else set(map(class_key, settings.real_speakers))
+        unknown[role] = {
+            name for name in names if is_placeholder(name, role) and class_key(name) not in meant
+        }
+        # A column that nobody has filled in is as good as none.
+        if role != "label" and unknown[role] == names:
+            del unknown[role]
+            for recording in listing.recordings:
+                setattr(recording, role, "")
+
+    complete, left_out = [], []
+    for recording in listing.recordings:
+        lacks = {role: name for role in unknown if (name := getattr(recording, role)) in unknown[role]}
+        if not lacks:
+            complete.append(recording)
+        elif settings.drop_incomplete:
+            left_out.append(recording.place)
+        else:
+            listing.errors.append(f"{recording.place} has {_describe_lack(lacks)}")
+    listing.recordings = complete
+    if left_out:
+        listing.notes.append(f"drop_incomplete: {len(left_out):,} left out: {some(left_out, 5)}")
+
+
+def _describe_lack(lacks: dict[str, str]) -> str:
+    roles = " and no ".join("split" if role == "part" else role for role in lacks)
+    advice = (
+        "fill it in, or leave such clips out with --drop-incomplete or the corpus's key "
+        "`drop_incomplete: true`"
+    )
+    for role, name in lacks.items():
+        if name:
+            key, thing = ("label", "a class") if role == "label" else ("speaker", f"one {role}")
+            return (
+                f"no {roles}, only the placeholder '{name}'; {advice}. If it really is {thing}, say so with "
+                f"--real-{key}='{name}' or `real_{key}s: ['{name}']`"
+            )
+    return f"no {roles}; {advice}"
+
+
+def _unite_numbers(listing: Listing, role: str) -> None:
+    """Write `3` for `3.0` where a corpus spells the number in two ways."""
+    names = {getattr(recording, role) for recording in listing.recordings}
+    spellings = Counter(map(plain_number, names))
+    united = {
+        name: plain for name in sorted(names) if spellings[plain := plain_number(name)] > 1 and plain != name
+    }
+    for recording in listing.recordings:
+        name = getattr(recording, role)
+        setattr(recording, role, united.get(name, name))
+    if united:
+        listing.notes.append(f"The {role}s {quoted(united)} are read as {quoted(united.values())}")
+
+
+def _refuse_lists(listing: Listing, labels: list[str], where: str) -> None:
+    classes = set(map(class_key, {recording.label for recording in listing.recordings}))
+
+    def is_list(label: str) -> bool:
+        # `[laughter]` is a tag, and `sad, quiet` is a class unless `sad` is one too.
+        if re.match(r"[\[{(]", label) and re.search(r"""[,:'"\d]""", label) and label[-1] in "]})":
+            return True
+        parts = [class_key(part) for part in re.split("[,;|]", label)]
+        if len(parts) == 1 or re.fullmatch(NUMBER, label):
+            return False
+        return not classes.isdisjoint(parts) or all(
+            re.fullmatch(rf"(.*[:=] ?)?{NUMBER}", part) for part in parts
+        )
+
+    if lists := dict.fromkeys(filter(is_list, labels)):
+        places = some((recording.place for recording in listing.recordings if recording.label in lists), 3)
+        raise InputError(
+            f"{where} hold lists or JSON, such as {next(iter(lists))[:80]!r}, in {places}. Give each row one "
+            "class, and each span its own row with `start` and `end`, or choose another column with "
+            "--column label=HEADER. To rename, leave out or keep one such label, use --merge, --drop or "
+            "--real-label (the corpus's keys `merge_labels`, `drop_labels` and `real_labels`)"
+        )
+
+
+def _refuse_ratings(listing: Listing, labels: list[str], where: str) -> None:
+    numbers = sorted(label for label in labels if re.fullmatch(_RATING, label))
+    if len(numbers) <= len(labels) / 2:
+        return
+    plain = set(map(plain_number, numbers))
+    whole = all(re.fullmatch(r"[-+]?\d+", number) for number in plain)
+    header = words(listing.label_column)
+    rated = any(re.fullmatch(_RATING_HEADER, word) for word in header)
+    if whole and any(re.fullmatch(_CLASS_HEADER, word) for word in header):
+        return
+    # Programs count classes from 0 or pad them with zeros. Scales start at 1 or below 0, and have more steps.
+    coded = ("0" in plain and all(len(n) == 1 for n in plain)) or any(re.match(r"0\d", n) for n in plain)
+    few = len(plain) <= 2 or plain in ({"1", "2", "3"}, {"-1", "0", "1"})
+    if not whole or rated or not (coded or few):
+        raise InputError(
+            f"{where} {'may be' if whole else 'are'} ratings, not classes: {quoted(numbers)}. Choose a "
+            "column of classes with --column label=HEADER, or sort the values into classes with --merge "
+            "VALUE=CLASS (the corpus's keys `columns` and `merge_labels`). If each number is a class, "
+            f"{_AS_CLASSES}"
+        )
+    if len(plain) > 2:
+        listing.warnings.append(
+            f"{where} are numbers, and are read as classes without an order, not as ratings; "
+            f"if that is meant, {_AS_CLASSES}"
+        )

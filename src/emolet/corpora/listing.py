@@ -7,10 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.labels import settle_labels
+from emolet.corpora.labels import settle_labels, vet_names
 from emolet.corpora.readers import LAYOUTS, reader_module
 from emolet.corpora.recording import Listing, Recording
-from emolet.corpora.vetting import vet_names
 
 
 def local_root(settings: CorpusSettings) -> Path | None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
-from emolet.corpora.messages import some
+from emolet.corpora.recording import some
 from emolet.corpora.ties import parted_twins
 from emolet.errors import InputError
 

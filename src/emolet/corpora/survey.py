@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from emolet.audio import Preprocessing, bandwidth, read_audio
-from emolet.audio.preprocessing import is_silent
-from emolet.audio.telephone import TELEPHONE_RATE
+from emolet.audio.bandwidth import TELEPHONE_RATE, bandwidth
+from emolet.audio.decoding import read_audio
+from emolet.audio.preprocessing import Preprocessing, is_silent
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.recording import Listing, Recording
 from emolet.corpora.ties import linked_groups, tie

@@ -5,8 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import pandas as pd
 
-from emolet.corpora.messages import some
-from emolet.corpora.recording import Recording
+from emolet.corpora.recording import Recording, some
 from emolet.corpora.vocabulary import loose
 
 

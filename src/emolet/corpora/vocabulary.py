@@ -1,9 +1,8 @@
-"""What a typed word is likely to mean: nothing, a number, an emotion or a person."""
+"""Typed words: which spellings are the same, and which mean nothing, a number, an emotion or a person."""
 
 import re
+import unicodedata
 from decimal import Decimal
-
-from emolet.corpora.labels import fold
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?"
 SPEAKER = (
@@ -11,6 +10,8 @@ SPEAKER = (
     "sprecher(in)?|proband|locuteur|locutor|hablante|parlante|spreker"
 )
 
+# NUL, the zero-width space, the marks of direction and the byte-order mark.
+_INVISIBLE = dict.fromkeys((0x0000, 0x200B, 0x200E, 0x200F, 0xFEFF))
 # Without spaces and punctuation, so `n.a.`, `<NA>` and `?` are among them.
 _NOTHING = re.compile(
     r"|n[ad]|nan|null|nil|\\n|unk|unkn|unkown|(speaker|spk)?unknown(speaker)?|undefined|unspecified|"
@@ -38,6 +39,27 @@ _FIRST_NAME = re.compile(
     "lucas|luis|maria|marie|martin|mary|max|mia|michael|mike|mohammed|nina|olga|omar|paul|pedro|peter|"
     "pierre|priya|raj|robert|sam|sara|sarah|sofia|sophie|susan|thomas|tim|tom|wei|yuki"
 )
+
+
+def tidy(text: str) -> str:
+    """`text` without the differences that cannot be seen."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def fold(text: str) -> str:
+    """`text` without what people vary by accident."""
+    return tidy(text).casefold()
+
+
+def plain_number(text: str) -> str:
+    """`3` for `3.0` and `3,0`, which programs make of it. Other text stays as it is."""
+    whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
+    return whole[1] if whole else text
+
+
+def class_key(label: str) -> str:
+    """The same for all spellings of one class."""
+    return plain_number(fold(label))
 
 
 def words(name: str) -> list[str]:

@@ -1,6 +1,7 @@
-"""The frames that all descriptors share: frame t is centred on sample t * HOP, and the clip is zero-padded.
+"""The frames and time segments that all descriptors share.
 
-One window serves every family, so that one Fourier transform does too.
+Frame t is centred on sample t * HOP, and the clip is zero-padded. One window serves every family, so that
+one Fourier transform does too.
 """
 
 from collections.abc import Iterator
@@ -47,3 +48,8 @@ def magnitudes(wave: np.ndarray) -> Iterator[np.ndarray]:
 def decibels(power: np.ndarray) -> np.ndarray:
     """Floored near the rounding noise of 16-bit audio, so that digital silence is no outlier."""
     return 10 * np.log10(np.maximum(power, 1e-8))
+
+
+def segment_starts(length: int, segments: int) -> np.ndarray:
+    """For `reduceat`. With more segments than items, a segment that would be empty repeats the next item."""
+    return np.arange(segments) * length // segments

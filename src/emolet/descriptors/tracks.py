@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
-import soxr
 
+from emolet.audio.bandwidth import resample
 from emolet.descriptors import activity, spectral
-from emolet.descriptors.formants import FORMANTS, formant_ceiling, formant_correlation, formants
+from emolet.descriptors.formants import (
+    FORMANTS,
+    autocorrelation,
+    formant_ceiling,
+    formant_correlation,
+    formants,
+    lpc,
+)
 from emolet.descriptors.frames import RATE, magnitudes
 from emolet.descriptors.pitch import pitch_candidates, pitch_contour, pitch_correlation
-from emolet.descriptors.prediction import autocorrelation, lpc
 from emolet.errors import InputError
 
 LOWEST_RATE = 4000
@@ -46,10 +52,7 @@ def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
         raise InputError("a wave must not hold NaN or infinite samples")
     if not rate >= LOWEST_RATE:
         raise InputError(f"descriptors need a sample rate of at least {LOWEST_RATE} Hz, not {rate}")
-    wave = wave - np.float32(wave.mean(dtype=np.float64))
-    if rate != RATE:
-        # The padding leaves even the shortest clip a sample.
-        wave = soxr.resample(np.pad(wave, (0, max(0, int(rate) // RATE + 1 - len(wave)))), rate, RATE)
+    wave = resample(wave - np.float32(wave.mean(dtype=np.float64)), rate, RATE)
     return wave / np.float32(max(wave.max(), -wave.min(), _QUIETEST_PEAK))
 
 

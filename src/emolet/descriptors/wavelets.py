@@ -3,7 +3,7 @@
 import numpy as np
 import pywt
 
-from emolet.descriptors.segments import segment_starts
+from emolet.descriptors.frames import segment_starts
 
 WAVELET = pywt.Wavelet("db4")
 LEVELS = 5

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import torch
 
-from emolet.audio import bandwidth
+from emolet.audio.bandwidth import PASSBAND, bandwidth
 from emolet.audio.preprocessing import is_silent, prepare_clip
-from emolet.audio.telephone import PASSBAND
 from emolet.config.corpus import Channel, parse_channel
 from emolet.device import select_device
 from emolet.errors import InputError

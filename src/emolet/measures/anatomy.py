@@ -11,8 +11,7 @@ import pandas as pd
 from emolet.config.measures import AnatomySettings
 from emolet.descriptors import activity, wavelets
 from emolet.descriptors.formants import formant_ceiling
-from emolet.descriptors.frames import FREQUENCIES, HOP, RATE, decibels, magnitudes
-from emolet.descriptors.segments import segment_starts
+from emolet.descriptors.frames import FREQUENCIES, HOP, RATE, decibels, magnitudes, segment_starts
 from emolet.descriptors.tracks import measure_tracks, standard_wave
 from emolet.measures.subject import Subject
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import fftconvolve, lfilter
 
-from emolet.audio import Preprocessing, prepare, read_audio
-from emolet.audio.preprocessing import is_silent
+from emolet.audio.decoding import read_audio
+from emolet.audio.preprocessing import Preprocessing, is_silent, prepare
 from emolet.corpora.files import audio_files
 from emolet.errors import InputError
 from emolet.training.degradation import clip_seed, room_response

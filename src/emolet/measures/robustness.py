@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from emolet.audio import Preprocessing, prepare
+from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.measures import RobustnessSettings
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from emolet.corpora.labels import fold
+from emolet.corpora.vocabulary import fold
 
 # Forms of one word only. Whether calm is neutral, or excited is happy, is for the user to say.
 _FORMS = (

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from emolet.atomic import atomic_path
-from emolet.audio import Preprocessing
+from emolet.audio.preprocessing import Preprocessing
 from emolet.config.builtin.custom import import_path
 from emolet.config.settings import Settings
 from emolet.config.system import System

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.files import files_by_name, visible_files
-from emolet.corpora.lists import read_list
+from emolet.corpora.files import files_by_name, read_list, visible_files
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 

@@ -9,8 +9,7 @@ from typing import Any
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.files import file_named
-from emolet.corpora.lists import read_list
+from emolet.corpora.files import file_named, read_list
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.files import file_named, files_by_name
-from emolet.corpora.lists import read_list
+from emolet.corpora.files import file_named, files_by_name, read_list
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
 

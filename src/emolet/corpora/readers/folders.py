@@ -4,12 +4,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from emolet.audio.formats import AUDIO_SUFFIXES, extracted_videos
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.files import AUDIO_SUFFIXES, extracted_videos, visible_files
-from emolet.corpora.labels import fold, tidy
-from emolet.corpora.messages import quoted
-from emolet.corpora.recording import PARTS, Listing, Recording
-from emolet.corpora.vocabulary import emotions_in, look_like_people
+from emolet.corpora.files import visible_files
+from emolet.corpora.recording import PARTS, Listing, Recording, quoted
+from emolet.corpora.vocabulary import emotions_in, fold, look_like_people, tidy
 from emolet.errors import InputError
 
 

@@ -1,19 +1,20 @@
 """A corpus described by a table of labels: one row a file, or a span or channel of one."""
 
 import csv
+import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
+from emolet.audio.formats import AUDIO_SUFFIXES, extracted_videos
 from emolet.config.corpus import CorpusSettings, parse_channel
-from emolet.corpora.labels import fold, tidy
-from emolet.corpora.messages import quoted
-from emolet.corpora.recording import PARTS, Listing, Recording
-from emolet.corpora.tables.header import Header, find_header
-from emolet.corpora.tables.paths import locate_files
-from emolet.corpora.tables.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
-from emolet.corpora.tables.times import Notation, find_notation
-from emolet.corpora.tables.unused import suspect_columns
-from emolet.corpora.vocabulary import is_placeholder
+from emolet.corpora.readers.header import Header, find_header
+from emolet.corpora.readers.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
+from emolet.corpora.readers.times import Notation, find_notation
+from emolet.corpora.readers.unused_columns import suspect_columns
+from emolet.corpora.recording import PARTS, Listing, Recording, quoted
+from emolet.corpora.vocabulary import fold, is_placeholder, tidy
 from emolet.errors import InputError
 
 MAX_ROWS = 1_000_000
@@ -32,7 +33,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     if not rows and not listing.errors:
         raise InputError(f"{table} has a header but no rows")
 
-    files, notes = locate_files({row["file"] for row in rows.values() if row["file"]}, root)
+    files, notes = _locate_files({row["file"] for row in rows.values() if row["file"]}, root)
     if suspects := list(suspect_columns(header, list(rows.values()), unused, settings.columns, files)):
         raise InputError("\n".join(f"{table}: {suspect}" for suspect in suspects))
 
@@ -123,3 +124,56 @@ def _describe(row: dict[str, str], number: int, file: Path, notation: Notation) 
         language=row.get("language", ""),
         row=number,
     )
+
+
+def _locate_files(typed: Iterable[str], root: Path) -> tuple[dict[str, Path], list[str]]:
+    """The file that each typed path means, and notes on folders that were taken to have moved.
+
+    A path that fits no file, or several, is kept as typed, and so is reported as missing.
+    """
+    finder = _Finder(root)
+    paths = {text: posixpath.normpath(text.strip('"').replace("\\", "/")) for text in typed}
+    files = {text: finder.find(path) for text, path in paths.items()}
+
+    notes = []
+    absolute = {text: path for text, path in paths.items() if re.match("/|[A-Za-z]:/", path)}
+    if absolute and not any(files[text] for text in absolute):
+        # All paths lose the same folders, so that angry/1.wav and sad/1.wav cannot become one file.
+        shared = posixpath.commonprefix([posixpath.dirname(path) + "/" for path in absolute.values()])
+        for cut in (slash.end() for slash in re.finditer("/", shared)):
+            moved = {text: finder.find(path[cut:].lstrip("/")) for text, path in absolute.items()}
+            if any(moved.values()):
+                files |= moved
+                notes.append(f"Paths under {shared[:cut]} are read from {root.absolute()}")
+                break
+    return {text: file or root / paths[text] for text, file in files.items()}, notes
+
+
+class _Finder:
+    """Finds a path as Windows and macOS do, in any letter case, and as they show it, without its suffix."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folders: dict[Path, dict[str, list[Path]]] = {}
+
+    def find(self, path: str) -> Path | None:
+        try:
+            file = self.root / path
+            return file if file.is_file() else self._find_loosely(file)
+        except OSError:  # such as a name that is too long
+            return None
+
+    def _find_loosely(self, path: Path) -> Path | None:
+        parent = path.parent if path.parent.is_dir() else self._find_loosely(path.parent)
+        if parent is None or not parent.is_dir():
+            return None
+        if parent not in self.folders:
+            self.folders[parent] = defaultdict(list)
+            entries = list(parent.iterdir())
+            extracted = extracted_videos(entries)
+            for entry in entries:
+                self.folders[parent][fold(entry.name)].append(entry)
+                if entry.suffix.lower() in AUDIO_SUFFIXES and entry not in extracted:
+                    self.folders[parent][fold(entry.stem)].append(entry)
+        matches = self.folders[parent].get(fold(path.name), [])
+        return matches[0] if len(matches) == 1 else None

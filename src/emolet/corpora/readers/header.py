@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emolet.config.corpus import Columns
-from emolet.corpora.labels import fold, tidy
-from emolet.corpora.messages import quoted
-from emolet.corpora.tables.sheets import SEPARATORS, Rows
-from emolet.corpora.tables.times import TIME_ROLES
-from emolet.corpora.vocabulary import words
+from emolet.corpora.readers.sheets import SEPARATORS, Rows
+from emolet.corpora.readers.times import TIME_ROLES
+from emolet.corpora.recording import quoted
+from emolet.corpora.vocabulary import fold, tidy, words
 from emolet.errors import InputError
 
 MAX_TITLE_ROWS = 50

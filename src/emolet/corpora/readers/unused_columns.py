@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emolet.config.corpus import Columns
-from emolet.corpora.messages import quoted
-from emolet.corpora.tables.header import Header, advise
-from emolet.corpora.tables.sheets import UNCOMPUTED
-from emolet.corpora.tables.times import parse_time
+from emolet.corpora.readers.header import Header, advise
+from emolet.corpora.readers.sheets import UNCOMPUTED
+from emolet.corpora.readers.times import parse_time
+from emolet.corpora.recording import quoted
 from emolet.corpora.vocabulary import SPEAKER, emotions_in, is_placeholder, look_like_people, loose, words
 from emolet.errors import InputError
 
@@ -236,7 +236,7 @@ def _are_measures(a: str, b: str, highest: float) -> bool:
 def _probe(starts: list[float | None], ends: list[float | None], files: list[Path | None]) -> list[_Probed]:
     """A few rows whose files can be read, from the earliest end to the latest."""
     # Imported here, since the workflow lists corpora at every start.
-    from emolet.audio import probe_audio
+    from emolet.audio.decoding import probe_audio
 
     rows = sorted(
         (end, start, str(file))

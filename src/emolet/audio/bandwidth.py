@@ -1,8 +1,10 @@
-"""How far up a recording's spectrum reaches, whatever its sample rate."""
+"""A recording's bandwidth: measuring it, and limiting it by resampling or by a simulated telephone line."""
 
+import io
 from functools import cache
 
 import numpy as np
+import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 RESOLUTION_HZ = 62.5
@@ -10,6 +12,16 @@ MAX_FRAMES = 1000
 # Every speech channel passes this band.
 REFERENCE_HZ = (1000, 3000)
 DEPTH_DB = 30
+
+TELEPHONE_RATE = 8000
+PASSBAND = (300, 3400)
+
+
+def resample(wave: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
+    if rate == new_rate:
+        return wave
+    # The padding leaves even the shortest clip one sample.
+    return soxr.resample(np.pad(wave, (0, max(0, int(rate // new_rate) + 1 - len(wave)))), rate, new_rate)
 
 
 def bandwidth(wave: np.ndarray, rate: int) -> float:
@@ -31,3 +43,18 @@ def bandwidth(wave: np.ndarray, rate: int) -> float:
 @cache
 def _window(size: int) -> np.ndarray:
     return np.kaiser(size, 12).astype(np.float32)
+
+
+def through_telephone(wave: np.ndarray) -> np.ndarray:
+    """Filter and quantise a wave at `TELEPHONE_RATE`, keeping its level."""
+    # SciPy takes most of a second to import, which other corpora need not wait.
+    import soundfile
+    from scipy.signal import butter, sosfilt
+
+    passed = sosfilt(butter(8, PASSBAND, "bandpass", fs=TELEPHONE_RATE, output="sos"), wave)
+    # The codec's noise depends on the level, so every clip enters it at half of full scale.
+    scale = 2 * np.abs(passed).max() or 1.0
+    line = io.BytesIO()
+    soundfile.write(line, passed / scale, TELEPHONE_RATE, format="AU", subtype="ULAW")
+    line.seek(0)
+    return (soundfile.read(line)[0] * scale).astype(np.float32)

@@ -1,1 +1,0 @@
-"""Tables of labels as people save them: their cells, headers, paths and times."""
