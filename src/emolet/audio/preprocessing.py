@@ -47,11 +47,12 @@ def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.nda
 
 def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whole: bool = False) -> Prepared:
     """As `prepare`. With `whole` nothing is cut out, so that times stay those of the recording."""
-    wave, detects = np.asarray(wave, dtype=np.float32), preprocessing.speech or preprocessing.usual_pause
+    wave = np.asarray(wave, dtype=np.float32)
+    detects = preprocessing.speech or preprocessing.usual_pause is not None
     if detects:
-        from emolet.audio import speech as isolation  # It imports torch, which other corpora need not.
+        from emolet.audio.speech import isolate_speech, strip_silence  # Other corpora need no torch.
     if preprocessing.speech and not whole:
-        wave = isolation.strip_silence(wave, rate)
+        wave = strip_silence(wave, rate)
     wave = wave - _offset(wave)
     if preprocessing.trim_silence and not whole:
         wave = _trim(wave, rate)
@@ -60,10 +61,12 @@ def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whol
     wave = resample(wave, rate, preprocessing.sample_rate)
     if not detects:
         return Prepared(levelled(wave, preprocessing), False)
-    wave, kept, found = isolation.isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
-    wave = wave - _offset(wave[kept])
-    wave = wave / _scale(wave[kept], preprocessing)
-    return Prepared(wave if whole else wave[kept], not found)
+    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
+    speech = wave[kept]
+    offset = _offset(speech)
+    speech = speech - offset
+    heard = wave - offset if whole else speech
+    return Prepared(heard / _scale(speech, preprocessing), not found)
 
 
 def levelled(wave: np.ndarray, preprocessing: Preprocessing) -> np.ndarray:

@@ -131,7 +131,8 @@ def _without_clicks(frames: Tensor) -> Tensor:
 def _depths(power: Tensor, speech: Tensor, possible: Tensor) -> tuple[Tensor, Tensor]:
     """Each frame's dB below the speech, and the frames that are too loud to belong to it."""
     decibels = 10 * (power + _TINY).log10()
-    above = decibels - _quantile(decibels, speech, 0.85)
+    (level,) = _quantiles(decibels, speech, 0.85)
+    above = decibels - level
     loud = (above > _INTRUSION_HEIGHTS[1]) | ((above > _INTRUSION_HEIGHTS[0]) & ~possible)
     # A shout is as loud, but it reaches well into what the detector found.
     shouts = _touching(_widened(above > _INTRUSION_HEIGHTS[0], _SHORT_GAP), _narrowed(speech, _HANGOVER))
@@ -144,7 +145,7 @@ def _sound(depths: Tensor, speech: Tensor, possible: Tensor) -> Tensor:
     """The frames well within speech, and those near it that stand out from the noise."""
     possible = possible & _widened(speech, _POSSIBLE_REACH)
     pauses = ~_widened(possible, _MARGIN)
-    noise, floor = (_quantile(depths, pauses, share) - _ABOVE_NOISE for share in (0.5, 0.9))
+    noise, floor = (depth - _ABOVE_NOISE for depth in _quantiles(depths, pauses, 0.5, 0.9))
     # The detector can lose a voice that shouts or sobs on. That is loud, and unlike noise it rises and falls.
     loud = _widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
     near = _widened(possible, _REACH) | _touching(loud, speech)
@@ -152,9 +153,10 @@ def _sound(depths: Tensor, speech: Tensor, possible: Tensor) -> Tensor:
     return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS)))
 
 
-def _quantile(values: Tensor, chosen: Tensor, share: float) -> Tensor:
-    """Infinite if none is chosen."""
-    return values.where(chosen, torch.inf).sort().values.gather(0, (share * chosen.sum()).long()[None])
+def _quantiles(values: Tensor, chosen: Tensor, *shares: float) -> list[Tensor]:
+    """The quantile `[1]` of the chosen values for each share. It is infinite if none is chosen."""
+    ranked, count = values.where(chosen, torch.inf).sort().values, chosen.sum()
+    return [ranked.gather(0, (share * count).long()[None]) for share in shares]
 
 
 def _touching(marks: Tensor, others: Tensor) -> Tensor:
