@@ -311,6 +311,14 @@ def test_wav_and_flac_do_without_ffmpeg(record):
     assert "soundfile" in run.stdout.split() and "av" not in run.stdout.split()
 
 
+def test_preprocessing_loads_no_decoder():
+    code = "import sys, emolet.audio.preprocessing; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", code], text=True, cwd=Path(emolet.__file__).parents[1]
+    )
+    assert not {"emolet.audio.decoding", "emolet.corpora", "soundfile", "av", "torch"} & set(loaded.split())
+
+
 def test_audio_is_preferred_to_its_video(write, tmp_path):
     for name in ("a.flv", "a.mp3", "a.mp4", "b.mp4", "b.wav"):
         write(name, b"")

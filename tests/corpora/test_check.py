@@ -92,7 +92,7 @@ def test_speakers_stay_as_typed_and_their_spelling_cannot_leak(corpus, checked):
     assert "'03' and '3' are kept as typed" in report.problems()
 
 
-def test_twins_are_reported_and_stay_on_one_side(corpus, record, checked):
+def test_duplicates_are_reported_and_stay_on_one_side(corpus, record, checked):
     record("copy.flac", like="asad0.wav")
     report = checked(corpus([*crossed(), ("copy.flac", "angry", "a")]))
     (warning,) = report.warnings
@@ -102,18 +102,18 @@ def test_twins_are_reported_and_stay_on_one_side(corpus, record, checked):
         assert part["copy"] == part["asad0"]
 
 
-def test_twins_under_two_speakers_are_an_error(corpus, record, checked):
+def test_duplicates_under_two_speakers_are_an_error(corpus, record, checked):
     record("copy.wav", like="asad0.wav")
     (error,) = checked(corpus([*crossed(), ("copy.wav", "sad", "b")])).errors
     assert "row 4 (asad0.wav) with speaker 'a' and row 14 (copy.wav) with speaker 'b'" in error
 
 
-def test_overlapping_spans_of_one_speaker_are_twins(corpus, record, checked):
+def test_overlapping_spans_of_one_speaker_are_duplicates(corpus, record, checked):
     record("call.wav", seconds=5)
     spans = [("a", "0", "2"), ("a", "1", "3"), ("a", "3", "4"), ("b", "3.5", "5")]
     report = checked(corpus([("call.wav", "sad", *span) for span in spans], "file,label,speaker,start,end"))
-    twins = dict(zip(report.clips["start"], report.clips["twin"], strict=True))
-    assert twins == {0: "call@0-2", 1: "call@0-2", 3: "call@3-4", 3.5: "call@3.5-5"}
+    duplicates = dict(zip(report.clips["start"], report.clips["twin"], strict=True))
+    assert duplicates == {0: "call@0-2", 1: "call@0-2", 3: "call@3-4", 3.5: "call@3.5-5"}
 
 
 def test_neither_a_speaker_nor_a_call_is_on_two_sides(corpus, checked):

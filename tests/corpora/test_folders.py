@@ -72,7 +72,7 @@ def test_speakers_are_no_classes_unless_the_user_says_so(listed, folders, files)
 
 
 def test_parts_are_no_classes(listed):
-    with pytest.raises(InputError, match="parts of a split, not classes"):
+    with pytest.raises(InputError, match="training and test sets, not classes"):
         listed(["train", "test"])
 
 

@@ -161,8 +161,8 @@ def test_folders_pass_over_no_audio_in_silence(tmp_path, record, local, checked)
         assert problem in problems
 
 
-def test_the_parts_of_a_split_are_no_classes(record, local):
+def test_the_sets_of_a_split_are_no_classes(record, local):
     record("train/sad/1.wav")
     record("test/sad/2.wav")
-    with pytest.raises(InputError, match="parts of a split, not classes"):
+    with pytest.raises(InputError, match="training and test sets, not classes"):
         labelled(local("mine"))

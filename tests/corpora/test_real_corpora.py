@@ -36,8 +36,8 @@ def test_ravdess_loads_with_its_stereo_files_and_its_identical_pair(real_data, b
     clips = built(resolve_corpus("ravdess", CorpusSettings(path=real_data / "ravdess")))
     manifest = clips.manifest
     assert sorted(manifest["label"].value_counts()) == [96] + [192] * 7
-    twins = manifest.loc[manifest["twin"].duplicated(keep=False), "clip_id"]
-    assert twins.tolist() == ["03-01-03-01-02-01-07", "03-01-03-01-02-02-07"]
+    duplicates = manifest.loc[manifest["twin"].duplicated(keep=False), "clip_id"]
+    assert duplicates.tolist() == ["03-01-03-01-02-01-07", "03-01-03-01-02-02-07"]
     untrimmed = sum(soundfile.info(file).duration for file in manifest["file"])
     assert len(clips.audio) / clips.sample_rate / untrimmed == pytest.approx(0.6, abs=0.05)
 

@@ -18,6 +18,7 @@ PASSBAND = (300, 3400)
 
 
 def resample(wave: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
+    """`wave[samples]` at `rate` Hz, converted to `new_rate` Hz. At least one sample remains."""
     if rate == new_rate:
         return wave
     # The padding leaves even the shortest clip one sample.
@@ -25,10 +26,11 @@ def resample(wave: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
 
 
 def bandwidth(wave: np.ndarray, rate: int) -> float:
-    """The highest frequency, in Hz, at which the mean spectrum is within `DEPTH_DB` of its reference band.
+    """The highest frequency, in Hz, of `wave[samples]` at `rate` Hz that still has sound.
 
-    The spectrum's peak would be a poor reference: soft speech falls as far below it as an empty band does.
-    A clip that is silent or too short to tell gets its Nyquist frequency.
+    There the mean spectrum is within `DEPTH_DB` of its reference band. The spectrum's peak would be a poor
+    reference: soft speech falls as far below it as an empty band does. A clip that is silent or too short to
+    tell gets its Nyquist frequency.
     """
     size = 64 * round(rate / RESOLUTION_HZ / 64)  # A prime size would take many times as long.
     if len(wave) < size or rate < 2 * REFERENCE_HZ[1]:
@@ -46,7 +48,10 @@ def _window(size: int) -> np.ndarray:
 
 
 def through_telephone(wave: np.ndarray) -> np.ndarray:
-    """Filter and quantise a wave at `TELEPHONE_RATE`, keeping its level."""
+    """`wave[samples]` at `TELEPHONE_RATE` after a simulated line, as float32 and at the same level.
+
+    The line passes 300 to 3,400 Hz and is coded as G.711 mu-law. It adds no noise and loses no packets.
+    """
     # SciPy takes most of a second to import, which other corpora need not wait.
     import soundfile
     from scipy.signal import butter, sosfilt

@@ -49,6 +49,8 @@ _BITRATES = {
     (False, 2): _LOW_BITRATES,
     (False, 3): _LOW_BITRATES,
 }
+# Flags of an Ogg page, within its stream.
+_FIRST_PAGE, _LAST_PAGE = 2, 4
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
@@ -56,7 +58,7 @@ class BadAudio(Exception):
     """What is wrong with a file, in words that follow its name."""
 
 
-class Part(NamedTuple):
+class ByteRange(NamedTuple):
     """The bytes from `start` to `end` of a file, which a decoder can take as a file of their own."""
 
     start: int
@@ -69,7 +71,7 @@ class Part(NamedTuple):
 class PartFile(io.RawIOBase):
     """A part as a file object. It has no name, so no decoder can take one for an address or a format."""
 
-    def __init__(self, file: io.BufferedReader, part: Part) -> None:
+    def __init__(self, file: io.BufferedReader, part: ByteRange) -> None:
         self._file, self._part, self._at = file, part, 0
 
     def readable(self) -> bool:
@@ -79,11 +81,13 @@ class PartFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._at = max(0, offset + (0, self._at, self._part.end - self._part.start)[whence])
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._at, io.SEEK_END: self._part.end - self._part.start}
+        self._at = max(0, origins[whence] + offset)
         return self._at
 
     def readinto(self, buffer: Any) -> int:
-        self._file.seek(at := min(self._part.start + self._at, self._part.end))
+        at = min(self._part.start + self._at, self._part.end)
+        self._file.seek(at)
         content = self._file.read(min(len(buffer), self._part.end - at))
         header = self._part.header[self._at : self._at + len(content)]
         buffer[: len(content)] = header + content[len(header) :]
@@ -91,7 +95,7 @@ class PartFile(io.RawIOBase):
         return len(content)
 
 
-def find_parts(file: io.BufferedReader, path: Path) -> list[Part]:
+def find_parts(file: io.BufferedReader, path: Path) -> list[ByteRange]:
     """The recordings in a file, of which there is usually one. Raises `BadAudio` if some of one is lost."""
     with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         suffix = path.suffix.lower()
@@ -100,8 +104,10 @@ def find_parts(file: io.BufferedReader, path: Path) -> list[Part]:
             if suffix in RAW:
                 raise BadAudio("is raw audio, which does not tell its rate; convert it to WAV")
             if suffix in HEADERLESS:
-                return [Part(0, len(data), libsndfile=not HEADERLESS[suffix], demuxer=HEADERLESS[suffix])]
-        parts: list[Part] = []
+                return [
+                    ByteRange(0, len(data), libsndfile=not HEADERLESS[suffix], demuxer=HEADERLESS[suffix])
+                ]
+        parts: list[ByteRange] = []
         while at < len(data):
             head = data[at : at + 12]
             if head[:4] in (b"RIFF", b"RIFX", b"RF64", b"FORM") and head[8:] in (b"WAVE", b"AIFF", b"AIFC"):
@@ -117,14 +123,14 @@ def find_parts(file: io.BufferedReader, path: Path) -> list[Part]:
             elif _TRANSPORT.match(data, at):
                 found, at = _transport_stream(file, at, len(data)), len(data)
             elif SIGNATURE.match(data, at):
-                found, at = [Part(at, len(data))], len(data)
+                found, at = [ByteRange(at, len(data))], len(data)
             else:
                 found, at = list(_frames(data, at, len(data))), len(data)
             parts += found
             at = _after_id3(data, at + 128 if data[at : at + 3] == b"TAG" else at)
         if len(parts) > 1:
             parts = [_untrimmed(data, part, part is parts[0]) for part in parts]
-        return parts or [Part(0, len(data), libsndfile=suffix != ".mp3" or _is_free_format(data))]
+        return parts or [ByteRange(0, len(data), libsndfile=suffix != ".mp3" or _is_free_format(data))]
 
 
 def _after_id3(data: mmap.mmap, at: int) -> int:
@@ -137,7 +143,7 @@ def _is_padding(data: mmap.mmap, at: int, end: int) -> bool:
     return bool(_TAG.match(data, at, end)) or not _NOT_ZERO.search(data, at, end)
 
 
-def _wav(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
+def _wav(data: mmap.mmap, start: int) -> tuple[list[ByteRange], int]:
     """A WAV or AIFF file, and where it ends. Its audio may go on after the size in its header."""
     form = data[start : start + 4]
     order: Any = "big" if form in (b"RIFX", b"FORM") else "little"
@@ -150,13 +156,14 @@ def _wav(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
             if at + 8 + number(at + 4) > len(data):
                 return len(data) if data[at : at + 4] in (b"LIST", b"id3 ", b"ID3 ") else at
             at += 8 + number(at + 4)
-            at += data[at : at + 1] == b"\0" and (at - start) % 2
+            if (at - start) % 2 and data[at : at + 1] == b"\0":  # the padding of an odd chunk
+                at += 1
         return at
 
     at, codec, bytes_per_second = start + 12, 0, 32000
     while data[at : at + 4] not in (b"data", b"SSND"):
         if at >= len(data) or not data[at]:
-            return [Part(start, len(data))], len(data)
+            return [ByteRange(start, len(data))], len(data)
         if data[at : at + 4] == b"fmt ":
             codec, bytes_per_second = number(at + 8, 2), number(at + 16)
         at += 8 + number(at + 4) + number(at + 4) % 2
@@ -183,11 +190,11 @@ def _wav(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
     if not SIGNATURE.match(data, end):
         end = len(data)
     if codec in (0x50, 0x55):  # MP2 and MP3
-        return list(_frames(data, first, last)) or [Part(start, end, libsndfile=False)], end
-    return [Part(start, end, bytes(header))], end
+        return list(_frames(data, first, last)) or [ByteRange(start, end, libsndfile=False)], end
+    return [ByteRange(start, end, bytes(header))], end
 
 
-def _avi(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
+def _avi(data: mmap.mmap, start: int) -> tuple[list[ByteRange], int]:
     """An AVI file and where it ends. It is a row of chunks, some of which hold further chunks."""
     at, end = start, start + 1
     while at < end or data[at + 8 : at + 12] == b"AVIX":
@@ -200,10 +207,10 @@ def _avi(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
         at += 12 if holds_chunks else 8 + size + size % 2
         if not name.strip().isalnum() or at > end + 1:
             raise BadAudio(DAMAGED)
-    return [Part(start, end, libsndfile=False, demuxer="avi")], end
+    return [ByteRange(start, end, libsndfile=False, demuxer="avi")], end
 
 
-def _ogg(data: mmap.mmap, at: int) -> tuple[list[Part], int]:
+def _ogg(data: mmap.mmap, at: int) -> tuple[list[ByteRange], int]:
     """The links of an Ogg chain, and where it ends. Pages have a checksum, and are numbered by stream."""
     starts: list[int] = []
     streams: list[int] = []
@@ -216,18 +223,21 @@ def _ogg(data: mmap.mmap, at: int) -> tuple[list[Part], int]:
             raise BadAudio(ENDS_EARLY)
         page = data[at:end]
         serial, number = page[14:18], int.from_bytes(page[18:22], "little")
-        if not starts or (page[5] & 2 and not flags & 2):
-            starts, streams, expected = [*starts, at], [*streams, 0], {}
+        if not starts or (page[5] & _FIRST_PAGE and not flags & _FIRST_PAGE):
+            starts.append(at)
+            streams.append(0)
+            expected = {}
         if page[22:26] != _ogg_checksum(page) or expected.get(serial) not in (None, number):
             raise BadAudio(DAMAGED)
         flags, at = page[5], end
-        streams[-1] += bool(flags & 2)
+        if flags & _FIRST_PAGE:
+            streams[-1] += 1
         # The capture of a broadcast jumps from the headers, which have no time, to a later page.
         expected[serial] = number + 1 if any(page[6:14]) else None
-    if not flags & 4 and at < len(data) and not _TAG.match(data, at):
+    if not flags & _LAST_PAGE and at < len(data) and not _TAG.match(data, at):
         raise BadAudio(DAMAGED if data.find(b"OggS", at) > 0 else ENDS_EARLY)
     links = zip(pairwise([*starts, at]), streams, strict=True)
-    parts = [Part(*ends, libsndfile=count == 1, demuxer="ogg") for ends, count in links]
+    parts = [ByteRange(*ends, libsndfile=count == 1, demuxer="ogg") for ends, count in links]
     following = data.find(b"OggS\0", at)
     return parts, at if following < 0 else following
 
@@ -238,7 +248,7 @@ def _ogg_checksum(page: bytes) -> bytes:
     return (zlib.crc32(blank, 0xFFFFFFFF) ^ 0xFFFFFFFF).to_bytes(4, "big").translate(_REVERSED_BITS)
 
 
-def _mp4(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
+def _mp4(data: mmap.mmap, start: int) -> tuple[list[ByteRange], int]:
     """An MP4 file and where it ends. It is a row of boxes, each with its size."""
     at, fragmented = start, False
     while at + 8 <= len(data) and (at == start or data[at + 4 : at + 8] != b"ftyp"):
@@ -253,10 +263,10 @@ def _mp4(data: mmap.mmap, start: int) -> tuple[list[Part], int]:
             at = len(data)  # Some phones add data of their own.
         else:
             at += size
-    return [Part(start, at, libsndfile=False, demuxer="mov")], at
+    return [ByteRange(start, at, libsndfile=False, demuxer="mov")], at
 
 
-def _joined(file: io.BufferedReader, start: int, end: int) -> list[Part]:
+def _joined(file: io.BufferedReader, start: int, end: int) -> list[ByteRange]:
     """Files that start as the first does. They are sought in blocks, since a video may not fit in memory."""
     file.seek(start)
     head = file.read(_SEARCH_BLOCK // 64)
@@ -275,10 +285,10 @@ def _joined(file: io.BufferedReader, start: int, end: int) -> list[Part]:
             if _STARTS.match(block, hit):
                 starts.add(at + hit)
     libsndfile = head.startswith((b"fLaC", b"caff"))
-    return [Part(*ends, libsndfile=libsndfile) for ends in pairwise([*sorted(starts), end])]
+    return [ByteRange(*ends, libsndfile=libsndfile) for ends in pairwise([*sorted(starts), end])]
 
 
-def _transport_stream(file: io.BufferedReader, start: int, end: int) -> list[Part]:
+def _transport_stream(file: io.BufferedReader, start: int, end: int) -> list[ByteRange]:
     """An MPEG transport stream is a row of packets of 188 bytes, each of which starts with a G."""
     if (end - start) % 188:
         raise BadAudio(DAMAGED)
@@ -286,10 +296,10 @@ def _transport_stream(file: io.BufferedReader, start: int, end: int) -> list[Par
     while block := file.read(_SEARCH_BLOCK // 188 * 188):
         if block[::188].strip(b"G"):
             raise BadAudio(DAMAGED)
-    return [Part(start, end, libsndfile=False, demuxer="mpegts")]
+    return [ByteRange(start, end, libsndfile=False, demuxer="mpegts")]
 
 
-def _frames(data: mmap.mmap, at: int, end: int) -> Iterator[Part]:
+def _frames(data: mmap.mmap, at: int, end: int) -> Iterator[ByteRange]:
     """The rows of MP3 or ADTS frames between tags. There are none if no frame is near the start."""
     content = _NOT_ZERO.search(data, at, end)
     start = _next_row(data, content.start(), end, content.start() + 32 * _SCRAP) if content else None
@@ -320,7 +330,7 @@ def _frames(data: mmap.mmap, at: int, end: int) -> Iterator[Part]:
         if not (complete or ends_well):
             raise BadAudio(DAMAGED)
         # libsndfile guesses the length of an MP3 that does not declare it, and stops there.
-        yield Part(start, at, libsndfile=complete, demuxer="aac" if is_adts else "mp3")
+        yield ByteRange(start, at, libsndfile=complete, demuxer="aac" if is_adts else "mp3")
         start = following
 
 
@@ -363,7 +373,7 @@ def _frame_size(head: bytes) -> int:
     return (72 if layer == 3 and version != 3 else 144) * bitrate // rate + padding
 
 
-def _untrimmed(data: mmap.mmap, part: Part, is_first: bool) -> Part:
+def _untrimmed(data: mmap.mmap, part: ByteRange, is_first: bool) -> ByteRange:
     """Players keep the encoder's padding where MP3 files were joined, and spans are timed in players."""
     if part.demuxer != "mp3" or not _declared_frames(data, part.start):
         return part

@@ -28,7 +28,7 @@ from emolet.audio.containers import (
     NO_AUDIO,
     UNKNOWN_SIZE,
     BadAudio,
-    Part,
+    ByteRange,
     PartFile,
     find_parts,
 )
@@ -46,6 +46,8 @@ _BLOCK = 1 << 16
 
 
 class AudioInfo(NamedTuple):
+    """A file's sample `rate` in Hz, its length in `frames` (samples of one channel), and its `channels`."""
+
     rate: int
     frames: int
     channels: int
@@ -75,18 +77,31 @@ def read_audio(
     end: float | None = None,
     max_seconds: float | None = None,
 ) -> tuple[np.ndarray, int]:
-    """The mono float32 wave from `start` to `end` seconds, and its rate.
+    """Read one channel of an audio file, or of a span of it.
 
-    `channel` counts from 0, or is "mix". It may be None unless the channels differ. A span longer than
-    `max_seconds` is refused, and a file that is too long is not decoded to its end for that.
+    Args:
+        path: a file in any format that `docs/audio.md` lists.
+        channel: a number from 0, or "mix". It may be None unless the channels differ.
+        start: of the span, in seconds. None is the start of the file.
+        end: of the span, in seconds. None is the end of the file.
+        max_seconds: a longer clip is refused, and a file that is too long is not decoded to its end.
+
+    Returns:
+        The float32 waveform `[samples]`, with a full scale of 1, and its sample rate in Hz.
+
+    Raises:
+        InputError: which names the file, if it is missing, damaged or cut off, or lacks the span or channel.
+
+    Example:
+        >>> wave, rate = read_audio("call.m4a", channel=0, start=2.0, end=4.5)
     """
     limit = math.inf if max_seconds is None else max_seconds
     advice = f"and the limit is {limit:g} s; label shorter spans, with the columns `start` and `end`"
     is_span = bool(start) or end is not None
     # A file that outlasts the limit is then refused, whatever else it holds.
-    hopeless = not is_span or (end or 0) - (start or 0) > limit + END_TOLERANCE
+    refused_if_long = not is_span or (end or 0) - (start or 0) > limit + END_TOLERANCE
     try:
-        with open_audio(path, longest=limit if hopeless else math.inf, keep=is_span) as (info, read):
+        with open_audio(path, longest=limit if refused_if_long else math.inf, keep=is_span) as (info, read):
             first, last = _span(info, start, end, path)
             if last - first > limit * info.rate:
                 raise InputError(f"{path} gives a clip of {(last - first) / info.rate:,.1f} s, {advice}")
@@ -141,7 +156,7 @@ class _TooLong(Exception):
 
 
 # Of each recent file, the latest last: the part to read in place, the decoded audio, or the fault.
-_known: dict[tuple[object, ...], Part | Audio | str] = {}
+_known: dict[tuple[object, ...], ByteRange | Audio | str] = {}
 # It also guards FFmpeg's log, and the position in each temporary file.
 _lock = threading.RLock()
 # A forked process would share those positions.
@@ -185,23 +200,28 @@ def _open(file: BufferedReader, path: Path, longest: float, keep: bool, stack: E
     return Audio(AudioInfo(opened.samplerate, opened.frames, opened.channels), read)
 
 
-def _remember(key: tuple[object, ...], known: Part | Audio | str) -> None:
+def _remember(key: tuple[object, ...], known: ByteRange | Audio | str) -> None:
     if len(_known) >= _KEPT_FILES:
         del _known[next(iter(_known))]
     if isinstance(known, Audio):
         sizes = {
-            key: 4 * it.info.frames * it.info.channels for key, it in _known.items() if isinstance(it, Audio)
+            other: 4 * audio.info.frames * audio.info.channels
+            for other, audio in _known.items()
+            if isinstance(audio, Audio)
         }
         while sum(sizes.values()) > _KEPT_BYTES:
-            del _known[oldest := next(iter(sizes))], sizes[oldest]
+            oldest = next(iter(sizes))
+            del _known[oldest], sizes[oldest]
     _known[key] = known
 
 
-def _libsndfile(file: BufferedReader, path: Path, part: Part, stack: ExitStack) -> soundfile.SoundFile | None:
+def _libsndfile(
+    file: BufferedReader, path: Path, part: ByteRange, stack: ExitStack
+) -> soundfile.SoundFile | None:
     """The part as libsndfile opens it, or None if it cannot, or cannot tell its length."""
     if not part.libsndfile:
         return None
-    whole = part == Part(0, os.fstat(file.fileno()).st_size)
+    whole = part == ByteRange(0, os.fstat(file.fileno()).st_size)
     # By name it reads faster, and knows headerless formats. But it would guess at a `.raw` or `.mp3` file.
     by_name = whole and path.suffix.lower() not in (".raw", ".mp3")
     try:
@@ -226,7 +246,9 @@ def _is_cut_off(sound: soundfile.SoundFile, file: PartFile) -> bool:
     return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < UNKNOWN_SIZE
 
 
-def _blocks(file: BufferedReader, path: Path, parts: list[Part]) -> Generator[tuple[int, int, np.ndarray]]:
+def _blocks(
+    file: BufferedReader, path: Path, parts: list[ByteRange]
+) -> Generator[tuple[int, int, np.ndarray]]:
     """The audio of all parts in turn: a track's number, its rate, and `[samples, channels]`."""
     for part in parts:
         with ExitStack() as stack:
@@ -247,7 +269,7 @@ def _blocks(file: BufferedReader, path: Path, parts: list[Part]) -> Generator[tu
                 raise BadAudio(ENDS_EARLY)
 
 
-def _decode(file: BufferedReader, path: Path, parts: list[Part], longest: float) -> Audio:
+def _decode(file: BufferedReader, path: Path, parts: list[ByteRange], longest: float) -> Audio:
     """All tracks side by side, at the highest rate and with the most channels that they ever have."""
     rate = 0
     widths: dict[int, int] = {}

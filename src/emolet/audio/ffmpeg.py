@@ -79,7 +79,8 @@ def _blocks(container: Any) -> Iterator[tuple[int, int, np.ndarray]]:
     packets = dict.fromkeys(tracks, 0)
     for packet in container.demux(streams):
         index = packet.stream.index
-        packets[index] += bool(packet.size)
+        if packet.size:
+            packets[index] += 1
         # The last packet of an unfinished WAV is short, and so counts as corrupt.
         if packet.is_corrupt and container.format.name != "wav":
             raise BadAudio(DAMAGED)
@@ -109,5 +110,6 @@ def _decoded(packet: Any) -> Iterator[tuple[float | None, int, np.ndarray]]:
         samples = np.stack(planes, axis=1) if len(planes) > 1 else planes[0].reshape(frame.samples, -1)
         if samples.dtype.kind != "f":
             full_scale = 2.0 ** (8 * samples.itemsize - 1)
-            samples = samples / full_scale - (samples.dtype.kind == "u")
+            offset = 1 if samples.dtype.kind == "u" else 0
+            samples = samples / full_scale - offset
         yield frame.time, frame.sample_rate, samples.astype(np.float32, copy=False)

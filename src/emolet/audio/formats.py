@@ -40,6 +40,7 @@ _SIDE_SUFFIXES = (
 
 
 def may_be_recording(file: Path) -> bool:
+    """Whether a file is worth decoding: it is named as audio, or is neither text nor a known other type."""
     if file.suffix.lower() in AUDIO_SUFFIXES:
         return True
     try:

@@ -41,12 +41,27 @@ class Prepared(NamedTuple):
 
 
 def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.ndarray:
-    """A mono wave as models see it: at their rate and level, without offset, clicks or long pauses."""
+    """A mono waveform as models see it: at their rate and level, without offset, clicks or long pauses.
+
+    Args:
+        wave: `[samples]`, with a full scale of 1.
+        rate: its sample rate in Hz.
+        preprocessing: what to do, usually as a model file or a corpus stores it.
+
+    Returns:
+        float32 `[samples]` at `preprocessing.sample_rate`.
+
+    Example:
+        >>> prepare(*read_audio("clip.wav"), Preprocessing(speech=True))
+    """
     return prepare_clip(wave, rate, preprocessing).wave
 
 
 def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whole: bool = False) -> Prepared:
-    """As `prepare`. With `whole` nothing is cut out, so that times stay those of the recording."""
+    """As `prepare`, and also whether the clip lacks speech.
+
+    With `whole` nothing is cut out, so that times stay those of the recording.
+    """
     wave = np.asarray(wave, dtype=np.float32)
     detects = preprocessing.speech or preprocessing.usual_pause is not None
     if detects:
@@ -70,7 +85,7 @@ def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whol
 
 
 def levelled(wave: np.ndarray, preprocessing: Preprocessing) -> np.ndarray:
-    """With the power of prepared speech, or else with a peak of 1. Silence stays quiet."""
+    """`wave[samples]` with the power of prepared speech, or else with a peak of 1. Silence stays quiet."""
     return wave / _scale(wave, preprocessing)
 
 
@@ -84,6 +99,7 @@ def _offset(wave: np.ndarray) -> np.float32:
 
 
 def is_silent(wave: np.ndarray) -> bool:
+    """Whether `wave[samples]`, with a full scale of 1, is empty or holds no more than dither."""
     return not len(wave) or bool(np.ptp(wave) < SILENCE)
 
 

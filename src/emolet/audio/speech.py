@@ -51,7 +51,7 @@ class Speech(NamedTuple):
 
 
 class SpeechIsolator(nn.Module):
-    """Takes one `wave[N]` at `rate`.
+    """Finds the `Speech` in one `wave[N]` at `rate` Hz.
 
     A model that trained on whole clips expects their usual pauses. With `usual_pause`, the seconds of pause
     that such a clip may have at an end, a clip stays as it is unless it has more than a studio would leave.
@@ -94,7 +94,7 @@ class SpeechIsolator(nn.Module):
 
 @torch.inference_mode()
 def strip_silence(wave: np.ndarray, rate: int) -> np.ndarray:
-    """`without_digital_silence` for arrays."""
+    """`without_digital_silence` for a NumPy `wave[N]` at `rate` Hz."""
     return without_digital_silence(torch.tensor(wave), rate).numpy()
 
 
@@ -102,13 +102,19 @@ def strip_silence(wave: np.ndarray, rate: int) -> np.ndarray:
 def isolate_speech(
     wave: np.ndarray, rate: int, usual_pause: float | None
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """`SpeechIsolator` for arrays."""
+    """`SpeechIsolator` for a float32 NumPy `wave[N]` at `rate` Hz, with `usual_pause` in seconds.
+
+    Returns the waveform `[N]` without clicks, the mask `[N]` of samples to keep, and whether it has speech.
+    """
     speech = SpeechIsolator(rate, usual_pause)(torch.from_numpy(wave))
     return speech.wave.numpy(), speech.kept.numpy(), bool(speech.found)
 
 
 def without_digital_silence(wave: Tensor, rate: int) -> Tensor:
-    """`wave[N]` less its long runs of one value. Frames then fall as if those had never been added."""
+    """`wave[N]` at `rate` Hz without its long runs of one value.
+
+    Frames then fall as if those had never been added.
+    """
     runs = (wave != functional.pad(wave, (1, 0))[:-1]).long().cumsum(0)
     lengths = torch.zeros(wave.shape[0] + 1).scatter_add(0, runs, torch.ones_like(wave))
     sounding = lengths[runs] < _DIGITAL_SILENCE_SECONDS * rate

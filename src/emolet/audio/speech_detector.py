@@ -63,6 +63,7 @@ def framed(values: Tensor, size: int, hop: int) -> Tensor:
 
 @cache
 def load_detector(hop: int) -> Detector:
+    """The trained detector for audio in which `hop` samples last `HOP_SECONDS`. Callers share it."""
     weights = load_file(str(distribution("silero-vad").locate_file(_WEIGHTS)))
     # The random start is thrown away, so it must not move the caller's generator.
     with torch.inference_mode(False), torch.random.fork_rng(devices=[]):

@@ -70,11 +70,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sheet", help="the workbook's sheet, if several hold tables")
     parser.add_argument("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
     parser.add_argument(
-        "--all", action="store_true", help="list every problem; by default like ones are summed up"
+        "--all", action="store_true", help="list every problem; by default similar ones are summarised"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the check. The exit status is 1 if it found errors."""
     from emolet.corpora.check import check_corpus
 
     report = check_corpus(*open_source(arguments))
@@ -102,8 +103,8 @@ def given_settings(arguments: argparse.Namespace) -> CorpusSettings:
         "reader": arguments.reader or ("folders" if source.is_dir() else "table"),
         "manifest": None if source.is_dir() else source,
         "path": source if source.is_dir() else arguments.path,
-        "columns": arguments.column and dict(arguments.column),
-        "merge_labels": arguments.merge and dict(arguments.merge),
+        "columns": dict(arguments.column) if arguments.column else None,
+        "merge_labels": dict(arguments.merge) if arguments.merge else None,
         "drop_labels": arguments.drop,
         **{key: getattr(arguments, key) for key in _PLAIN_KEYS},
     }

@@ -1,7 +1,5 @@
 """Check a corpus of your own, and write a commented study file for it."""
 
-from __future__ import annotations
-
 import argparse
 import re
 import shlex
@@ -54,7 +52,7 @@ _PROTOCOL_COMMENTS = {
     "official": "`official` uses the corpus's own split. The corpus has too few known speakers to hold any "
     "out, so the score may overstate the accuracy on new speakers.",
     "random": "The corpus has too few known speakers to hold any out. Under `random`, one voice may be in "
-    "both training and test, so the score overstates the accuracy on new speakers.",
+    "both the training and the test set, so the score overstates the accuracy on new speakers.",
 }
 
 
@@ -65,6 +63,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Print the check and, if it found no errors, write the study file."""
     from emolet.corpora.check import check_corpus
 
     output = arguments.output
@@ -118,9 +117,8 @@ def _choose_protocol(clips: pd.DataFrame, settings: CorpusSettings) -> tuple[str
 def _yaml(content: Any, inline: bool = False) -> str:
     import yaml
 
-    return yaml.safe_dump(content, default_flow_style=inline, sort_keys=False, allow_unicode=True).rstrip(
-        "\n"
-    )
+    text = yaml.safe_dump(content, default_flow_style=inline, sort_keys=False, allow_unicode=True)
+    return text.rstrip("\n")
 
 
 def _write_new(path: Path, text: str) -> None:

@@ -18,7 +18,15 @@ _TABLE_KEYS = ("manifest", "columns", "sheet", "encoding")
 
 
 def resolve_corpus(name: str, settings: CorpusSettings) -> CorpusSettings:
-    """Fill in the reader of the dataset `name`, and that reader's defaults."""
+    """Fill in a dataset's reader and that reader's defaults, and check the result.
+
+    Args:
+        name: the dataset's name, such as `emodb`, `emodb_telephone` or one of the user's own.
+        settings: its entry under `corpora`, which may be empty.
+
+    Raises:
+        InputError: for an unknown name, a key that the reader does not use, or a missing source.
+    """
     resolved = _with_defaults(name, settings)
     _check_keys(name, resolved)
     _check_source(name, resolved)
@@ -113,10 +121,12 @@ def _has_source(settings: CorpusSettings) -> bool:
 
 
 def is_synthetic(settings: CorpusSettings) -> bool:
+    """Whether the corpus is the demo, whose speech is synthesised."""
     return settings.reader == "demo"
 
 
 def is_simulated(settings: CorpusSettings) -> bool:
+    """Whether the clips go through a simulated telephone line."""
     return settings.telephone
 
 

@@ -14,7 +14,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
-from emolet.corpora.listing import lot
+from emolet.corpora.listing import shuffle_key
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.errors import InputError
 
@@ -43,7 +43,7 @@ def label_by_clusters(
 
 def _choose_fitted(twins: pd.Series, clusters: int, share: float) -> np.ndarray:
     """Whole sets of twins, drawn by name, so that no copy of a fitted clip stays behind."""
-    names = sorted(twins.unique(), key=lambda name: lot(name, "clusters"))
+    names = sorted(twins.unique(), key=lambda name: shuffle_key(name, "clusters"))
     fewest = FEWEST_FITTED_A_CLUSTER * clusters
     if len(names) < 2 * fewest:
         raise InputError(

@@ -40,6 +40,7 @@ def visible_files(root: Path, pattern: str = ".*") -> list[Path]:
 
 
 def audio_files(root: Path) -> list[Path]:
+    """The files under `root`, at any depth, that are named as audio or video."""
     return visible_files(root, f".*{_AUDIO}")
 
 
@@ -79,8 +80,9 @@ def files_by_name(
     known by its folder too, as `folder/stem`.
     """
     found = [(here, names) for here, names in walk(root, f"(?:{pattern}){_AUDIO}") if names]
+    in_folder = [(here, names) for here, names in found if here.name == folder]
     copies = defaultdict(list)
-    for here, names in [(here, names) for here, names in found if here.name == folder] or found:
+    for here, names in in_folder or found:
         prefix = f"{here.name or here.resolve().name}/" if nested else ""
         for name in names:
             copies[prefix + name.rpartition(".")[0]].append(here / name)
@@ -113,7 +115,17 @@ def list_by_name(
     folder: str | None = None,
     nested: bool = False,
 ) -> Listing:
-    """List a published corpus of `expected` clips, whose file names hold their labels."""
+    """List a published corpus whose file names hold their labels.
+
+    Args:
+        root: the folder to search, at any depth.
+        pattern: a regular expression for the names, without their suffix.
+        describe: makes the recording of one file.
+        example: a file's name, for the error if none is found.
+        expected: the published number of clips, if a copy should hold them all.
+        folder: see `files_by_name`.
+        nested: see `files_by_name`.
+    """
     files = files_by_name(root, pattern, folder, nested)
     if not files:
         raise InputError(f"{root} holds no audio file that is named like {example}")

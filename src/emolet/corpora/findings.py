@@ -11,7 +11,7 @@ from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.recording import some
 from emolet.corpora.splits import FEWEST_UNITS
 from emolet.corpora.ties import parted_twins
-from emolet.corpora.vocabulary import fold, loose
+from emolet.corpora.vocabulary import fold_case, loose
 
 MAX_CLASSES = 500
 SHORT_SECONDS = 0.1
@@ -48,8 +48,10 @@ def _labels(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str]:
     for names in _alike(counts.index) if typed else ():
         yield f"the labels {names} are separate classes; if they are one, write one name or merge them"
     for label, count in counts.items():
-        commoner = {fold(other): other for other in counts.index[counts >= 2 * count - 1] if other != label}
-        near = get_close_matches(fold(label), commoner, n=1, cutoff=0.75) if typed else []
+        commoner = {
+            fold_case(other): other for other in counts.index[counts >= 2 * count - 1] if other != label
+        }
+        near = get_close_matches(fold_case(label), commoner, n=1, cutoff=0.75) if typed else []
         if near or count < FEWEST_UNITS:
             doubt = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
             places = some(clips.loc[clips["label"] == label, "place"])

@@ -6,7 +6,7 @@ from collections import Counter
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
 from emolet.corpora.recording import Listing, quoted, some
-from emolet.corpora.vocabulary import NUMBER, class_key, fold, is_placeholder, plain_number, tidy, words
+from emolet.corpora.vocabulary import NUMBER, class_key, fold_case, is_placeholder, plain_number, tidy, words
 from emolet.errors import InputError
 
 # Loaded by name where `clusters` is set, as readers are.
@@ -25,7 +25,7 @@ def settle_labels(listing: Listing, settings: CorpusSettings) -> None:
     spelling = {
         class_key(label): tidy(label) for label in sorted(typed, key=lambda label: (typed[label], label))
     }
-    spellings = Counter(map(class_key, set(map(fold, typed))))
+    spellings = Counter(map(class_key, set(map(fold_case, typed))))
     spelling = {key: plain_number(label) if spellings[key] > 1 else label for key, label in spelling.items()}
     for key, named in (("merge_labels", settings.merge_labels), ("drop_labels", settings.drop_labels)):
         listing.errors += [
@@ -49,7 +49,7 @@ def settle_labels(listing: Listing, settings: CorpusSettings) -> None:
         recording.label = classes[recording.label]
 
 
-def vet_names(listing: Listing, settings: CorpusSettings) -> None:
+def check_names(listing: Listing, settings: CorpusSettings) -> None:
     """Check the labels, speakers and groups that are left after merging and dropping."""
     # A label that the user has merged into is meant.
     meant = {class_key(name) for name in (*settings.real_labels, *settings.merge_labels.values())}
@@ -71,7 +71,8 @@ def vet_names(listing: Listing, settings: CorpusSettings) -> None:
 def _require_names(listing: Listing, settings: CorpusSettings, real_labels: set[str]) -> None:
     """Every clip needs what others have: an unknown speaker could be on both sides of a split."""
     unknown = {}
-    for role in ("speaker", "group", "part") if settings.clusters else ("label", "speaker", "group", "part"):
+    needed = ("speaker", "group", "part") if settings.clusters else ("label", "speaker", "group", "part")
+    for role in needed:
         names = {getattr(recording, role) for recording in listing.recordings}
         meant = real_labels if role == "label" else set(map(class_key, settings.real_speakers))
         unknown[role] = {
@@ -117,9 +118,8 @@ def _unite_numbers(listing: Listing, role: str) -> None:
     """Write `3` for `3.0` where a corpus spells the number in two ways."""
     names = {getattr(recording, role) for recording in listing.recordings}
     spellings = Counter(map(plain_number, names))
-    united = {
-        name: plain for name in sorted(names) if spellings[plain := plain_number(name)] > 1 and plain != name
-    }
+    plain = {name: plain_number(name) for name in sorted(names)}
+    united = {name: number for name, number in plain.items() if number != name and spellings[number] > 1}
     for recording in listing.recordings:
         name = getattr(recording, role)
         setattr(recording, role, united.get(name, name))

@@ -7,18 +7,28 @@ from importlib import import_module
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.labels import settle_labels, vet_names
+from emolet.corpora.labels import check_names, settle_labels
 from emolet.corpora.readers import LAYOUTS, reader_module
 from emolet.corpora.recording import Listing, Recording
 
 
 def local_root(settings: CorpusSettings) -> Path | None:
     """The folder of a corpus that is on disk already."""
-    return settings.path or (settings.manifest and settings.manifest.parent)
+    if settings.path:
+        return settings.path
+    return settings.manifest.parent if settings.manifest else None
 
 
 def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
-    """Read the corpus under `root`. Its recordings come sorted by `clip_id`."""
+    """List a corpus without opening its audio.
+
+    Args:
+        settings: from `catalogue.resolve_corpus`.
+        root: the folder of its files.
+
+    Returns:
+        Its recordings, sorted by `clip_id` and with their final labels, and the problems that were found.
+    """
     listing: Listing = import_module(reader_module(settings)).read(settings, root)
     if listing.miscount:
         listing.warnings.append(
@@ -26,7 +36,7 @@ def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
         )
     settle_labels(listing, settings)
     if settings.reader in LAYOUTS:
-        vet_names(listing, settings)
+        check_names(listing, settings)
     for recording in listing.recordings:
         if recording.channel is None:
             recording.channel = settings.channel
@@ -37,14 +47,14 @@ def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
     return listing
 
 
-def lot(name: str, purpose: str) -> bytes:
+def shuffle_key(name: str, purpose: str) -> bytes:
     """A name's place in a shuffled order, whatever the other names, their order and the machine."""
     return hashlib.sha256(f"{purpose}:{name}".encode(errors="surrogateescape")).digest()
 
 
 def _sample(listing: Listing, size: int) -> None:
     listing.notes.append(f"max_clips: a fixed sample of {size:,} of the {len(listing.recordings):,} clips")
-    drawn = sorted(listing.recordings, key=lambda recording: lot(recording.clip_id, "sample"))[:size]
+    drawn = sorted(listing.recordings, key=lambda recording: shuffle_key(recording.clip_id, "sample"))[:size]
     listing.recordings = sorted(drawn, key=lambda recording: recording.clip_id)
 
 

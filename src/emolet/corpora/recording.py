@@ -9,8 +9,8 @@ from typing import Any
 
 from emolet.config.corpus import Channel
 
-# What people call the parts of a split.
-PARTS = {
+# What people call the training, validation and test sets.
+SET_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev", "devel", "development"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
@@ -40,7 +40,7 @@ class Recording:
     start: float | None = None
     end: float | None = None
     channel: Channel | None = None
-    part: str = ""  # in the corpus's own split
+    part: str = ""  # its set in the corpus's own split: train, validation or test
     fold: int = -1  # in the corpus's customary speaker folds
     language: str = ""  # where the corpus names one for each clip
     item: str | int | None = None  # the array's key or row
@@ -56,11 +56,12 @@ class Recording:
 
     def description(self) -> tuple[Any, ...]:
         """All that is said of the clip, apart from where its file and its row lie."""
-        voice = self.speaker, self.group, self.language
         return (
             self.clip_id,
             self.label,
-            *voice,
+            self.speaker,
+            self.group,
+            self.language,
             self.part,
             self.fold,
             self.start,

@@ -42,12 +42,12 @@ _FIRST_NAME = re.compile(
 
 
 def tidy(text: str) -> str:
-    """`text` without the differences that cannot be seen."""
+    """`text` without invisible characters and extra spaces, in Unicode's composed form."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
-def fold(text: str) -> str:
-    """`text` without what people vary by accident."""
+def fold_case(text: str) -> str:
+    """`text` as `tidy` gives it, and without letter case."""
     return tidy(text).casefold()
 
 
@@ -58,36 +58,39 @@ def plain_number(text: str) -> str:
 
 
 def class_key(label: str) -> str:
-    """The same for all spellings of one class."""
-    return plain_number(fold(label))
+    """A key that is the same for all spellings of one class, such as `Sad` and `sad`, or `3` and `3.0`."""
+    return plain_number(fold_case(label))
 
 
 def words(name: str) -> list[str]:
     """The words and numbers of a header or a file's name: `SpkrID_2` has spkr, id and 2."""
-    return re.findall(r"[^\W\d_]+|\d+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+    return re.findall(r"[^\W\d_]+|\d+", fold_case(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def loose(name: str) -> str:
     """The same for all names that could mean one thing: `3` and `03`, or `Spk_01` and `spk 1`."""
     if re.fullmatch(NUMBER, name):
         return str(Decimal(name.replace(",", ".")).normalize())
-    parts = re.findall(r"\d+|[^\d\s_.,-]+", fold(name))
+    parts = re.findall(r"\d+|[^\d\s_.,-]+", fold_case(name))
     return " ".join(part.lstrip("0") or "0" for part in parts) or name
 
 
 def is_placeholder(text: str, role: str = "speaker") -> bool:
     """Whether `text` stands for a value that is not known. `None` does not in the role of a label."""
-    if text == "NaT" or _NOTHING.fullmatch(re.sub(r"[-\u2010-\u2015\s?._/*<>()\[\]{}'\"]", "", fold(text))):
+    if text == "NaT" or _NOTHING.fullmatch(
+        re.sub(r"[-\u2010-\u2015\s?._/*<>()\[\]{}'\"]", "", fold_case(text))
+    ):
         return True
-    return role != "label" and bool(_NOBODY.fullmatch(fold(text)))
+    return role != "label" and bool(_NOBODY.fullmatch(fold_case(text)))
 
 
 def emotions_in(name: str) -> set[str]:
+    """The words in a name that are emotions, in English or a few other languages."""
     return set(filter(_EMOTION.fullmatch, words(name)))
 
 
 def look_like_people(names: set[str]) -> bool:
     """Whether most `names` are codes such as `F03`, or two and a fair share are common first names."""
-    codes = sum(bool(_CODE.fullmatch(fold(name))) and not emotions_in(name) for name in names)
+    codes = sum(bool(_CODE.fullmatch(fold_case(name))) and not emotions_in(name) for name in names)
     first_names = sum(any(map(_FIRST_NAME.fullmatch, words(name))) for name in names)
     return codes > len(names) / 2 or first_names >= max(2, len(names) / 4)

@@ -17,13 +17,13 @@ _QUIETEST_DB = -30
 
 
 def energy(wave: np.ndarray) -> np.ndarray:
-    """Each frame's sum of squares (equation 13), in dB."""
+    """`[T]`: each frame's sum of squares (equation 13) in dB, of `wave[N]` at 16 kHz."""
     rows = hops(wave)
     return decibels(frame_sums(np.vecdot(rows, rows)))
 
 
 def zero_crossing_rate(wave: np.ndarray) -> np.ndarray:
-    """Changes of sign for each sample of a frame (equation 14)."""
+    """`[T]`: changes of sign for each sample of a frame (equation 14), of `wave[N]` at 16 kHz."""
     samples = hops(wave).ravel()
     crossed = np.concatenate([[False], samples[1:] * samples[:-1] < 0]).reshape(-1, HOP)
     counts = frame_sums(crossed.sum(1, dtype=np.uint8))
@@ -32,21 +32,22 @@ def zero_crossing_rate(wave: np.ndarray) -> np.ndarray:
 
 
 def speech_threshold(energy_db: np.ndarray) -> float:
+    """The energy in dB above which a frame of `energy_db[T]` counts as speech."""
     return max(float(energy_db.max()), _QUIETEST_DB) - SPEECH_DEPTH
 
 
 def voice_activity(energy_db: np.ndarray, crossings: np.ndarray) -> np.ndarray:
-    """Frames that are loud, or a little less loud and hissing, as a fricative is."""
+    """The mask `[T]` of frames that are loud, or a little less loud and hissing, as a fricative is."""
     threshold = speech_threshold(energy_db)
     hissing = (energy_db > threshold + SPEECH_DEPTH - FRICATIVE_DEPTH) & (crossings > FRICATIVE_CROSSINGS)
     return (energy_db > threshold) | hissing
 
 
 def near_sound(energy_db: np.ndarray) -> np.ndarray:
-    """The frames that stay when silence is removed. In a clip that is silent throughout, all do."""
+    """The mask `[T]` of frames that stay when silence is removed. In a clip that is all silent, all do."""
     return maximum_filter1d(energy_db >= energy_db.max() - SILENCE_DEPTH, 2 * MARGIN_FRAMES + 1)
 
 
 def remove_silence(wave: np.ndarray) -> np.ndarray:
-    """The wave without its silences, at the ends and within."""
+    """`wave[N]` at 16 kHz without its silences, at the ends and within."""
     return wave[np.repeat(near_sound(energy(wave)), HOP)[: len(wave)]]

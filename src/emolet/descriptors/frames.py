@@ -24,14 +24,14 @@ _FRAMES_PER_BLOCK = 64
 
 
 def hops(wave: np.ndarray) -> np.ndarray:
-    """The padded wave in rows of one hop. Frame t consists of the rows from t to t + 3."""
+    """`[T + 3, HOP]`: the padded `wave[N]` in rows of one hop. Frame t consists of the rows t to t + 3."""
     padded = np.zeros((len(wave) // HOP) * HOP + FRAME, np.float32)
     padded[FRAME // 2 :][: len(wave)] = wave
     return padded.reshape(-1, HOP)
 
 
 def frame_sums(of_hops: np.ndarray) -> np.ndarray:
-    """The sum over each frame of what was summed over each of `hops`."""
+    """`[T]`: the sum over each frame of `of_hops[T + 3]`, which has one value for each row of `hops`."""
     return np.convolve(of_hops, np.ones(FRAME // HOP), "valid")
 
 
@@ -46,10 +46,13 @@ def magnitudes(wave: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
-    """Floored near the rounding noise of 16-bit audio, so that digital silence is no outlier."""
+    """`power` in dB, floored near the rounding noise of 16-bit audio, so that silence is no outlier."""
     return 10 * np.log10(np.maximum(power, 1e-8))
 
 
 def segment_starts(length: int, segments: int) -> np.ndarray:
-    """For `reduceat`. With more segments than items, a segment that would be empty repeats the next item."""
+    """`[S]`: the first index of each of `segments` equal parts of `length` items, for `reduceat`.
+
+    With more segments than items, a segment that would be empty repeats the next item.
+    """
     return np.arange(segments) * length // segments

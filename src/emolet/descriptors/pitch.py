@@ -54,7 +54,7 @@ def pitch_candidates(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.ndarray) -> np.ndarray:
-    """In Hz for each frame, and NaN where it is unvoiced."""
+    """`[T]`: the pitch in Hz, NaN where unvoiced, from `pitch_candidates` and each frame's energy."""
     loudness = 10 ** ((energy_db - energy_db.max()) / 20)
     unvoiced = _VOICING_THRESHOLD + np.maximum(
         0, 2 - loudness * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
@@ -70,7 +70,7 @@ def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.nd
 
 
 def semitones(hertz: np.ndarray) -> np.ndarray:
-    """Above 27.5 Hz, the lowest A of a piano."""
+    """Frequencies in Hz as semitones above 27.5 Hz, the lowest A of a piano."""
     return 12 * np.log2(hertz / 27.5)
 
 
@@ -80,7 +80,10 @@ def _strength(frequency: np.ndarray, height: np.ndarray) -> np.ndarray:
 
 
 def best_path(gains: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """The state of each frame, for the highest sum of `gains[state, T]` less `costs[from, to, T - 1]`."""
+    """`[T]`: the states with the highest sum of `gains[state, T]` minus `costs[from, to, T - 1]`.
+
+    This is the Viterbi algorithm, without a step of Python for each frame of the forward pass.
+    """
     steps = gains[:, 1:] - costs
     totals = _best_totals(gains[:, 0], steps)
     path = [int(totals[:, -1].argmax())]

@@ -50,13 +50,13 @@ def mfcc(power: np.ndarray) -> np.ndarray:
 
 
 def centroid(magnitude: np.ndarray) -> np.ndarray:
-    """In Hz (equation 15)."""
+    """`[T]` in Hz (equation 15)."""
     total, moment = (magnitude @ _MOMENTS).T
     return moment / np.maximum(total, _TINY)
 
 
 def rolloff(magnitude: np.ndarray) -> np.ndarray:
-    """The frequency in Hz up to which `ROLLOFF_SHARE` of the magnitude lies (equation 16)."""
+    """`[T]`: the frequency in Hz up to which `ROLLOFF_SHARE` of the magnitude lies (equation 16)."""
     # A running sum over all bins is slow, so the stretch that holds the answer is found first.
     before = magnitude @ _BEFORE_STRETCH
     wanted, frame = ROLLOFF_SHARE * before[:, -1:], np.arange(len(magnitude))

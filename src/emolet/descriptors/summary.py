@@ -19,7 +19,7 @@ STATISTICS = ("mean", "std", "delta", "min", "max", "range", "slope")
 _LEVELLING = 82.5
 
 
-class _Group(NamedTuple):
+class _TrackSet(NamedTuple):
     """Tracks that get the same statistics. `neutral` stands in for them in a clip without a voiced frame."""
 
     family: str
@@ -34,23 +34,25 @@ def _numbered(name: str, first: int, count: int) -> list[str]:
 
 
 _SPREAD = ("mean", "std", "delta")
-_GROUPS = (
-    _Group("mfcc", _numbered("mfcc", 0, CEPSTRA), lambda tracks: tracks.mfcc, _SPREAD),
-    _Group("lpc", _numbered("lpc", 1, ORDER), lambda tracks: tracks.lpc, ("mean", "std")),
-    _Group("formant", _numbered("formant", 1, 3), lambda tracks: tracks.formants, _SPREAD, (500, 1500, 2500)),
-    _Group("formant", _numbered("bandwidth", 1, 3), lambda tracks: tracks.bandwidths, ("mean",), 200),
-    _Group("pitch", ["pitch"], lambda tracks: semitones(tracks.pitch), STATISTICS, 30),  # 156 Hz
-    _Group("pitch", ["periodicity"], lambda tracks: tracks.periodicity, _SPREAD),
-    _Group("vad", ["active"], lambda tracks: tracks.active, ("mean", "delta")),
-    _Group("vad", ["voiced"], lambda tracks: ~np.isnan(tracks.pitch), ("mean", "delta")),
-    _Group("energy", ["energy"], lambda tracks: tracks.energy, STATISTICS),
-    _Group("zcr", ["zcr"], lambda tracks: tracks.zero_crossings, _SPREAD),
-    _Group("spectral", ["centroid"], lambda tracks: tracks.centroid, (*_SPREAD, "slope")),
-    _Group("spectral", ["rolloff"], lambda tracks: tracks.rolloff, (*_SPREAD, "slope")),
-    _Group("chroma", [f"chroma_{note}" for note in NOTES], lambda tracks: tracks.chroma, ("mean",)),
+_TRACK_SETS = (
+    _TrackSet("mfcc", _numbered("mfcc", 0, CEPSTRA), lambda tracks: tracks.mfcc, _SPREAD),
+    _TrackSet("lpc", _numbered("lpc", 1, ORDER), lambda tracks: tracks.lpc, ("mean", "std")),
+    _TrackSet(
+        "formant", _numbered("formant", 1, 3), lambda tracks: tracks.formants, _SPREAD, (500, 1500, 2500)
+    ),
+    _TrackSet("formant", _numbered("bandwidth", 1, 3), lambda tracks: tracks.bandwidths, ("mean",), 200),
+    _TrackSet("pitch", ["pitch"], lambda tracks: semitones(tracks.pitch), STATISTICS, 30),  # 156 Hz
+    _TrackSet("pitch", ["periodicity"], lambda tracks: tracks.periodicity, _SPREAD),
+    _TrackSet("vad", ["active"], lambda tracks: tracks.active, ("mean", "delta")),
+    _TrackSet("vad", ["voiced"], lambda tracks: ~np.isnan(tracks.pitch), ("mean", "delta")),
+    _TrackSet("energy", ["energy"], lambda tracks: tracks.energy, STATISTICS),
+    _TrackSet("zcr", ["zcr"], lambda tracks: tracks.zero_crossings, _SPREAD),
+    _TrackSet("spectral", ["centroid"], lambda tracks: tracks.centroid, (*_SPREAD, "slope")),
+    _TrackSet("spectral", ["rolloff"], lambda tracks: tracks.rolloff, (*_SPREAD, "slope")),
+    _TrackSet("chroma", [f"chroma_{note}" for note in NOTES], lambda tracks: tracks.chroma, ("mean",)),
 )
-_TRACKS = [(group, name) for group in _GROUPS for name in group.names]
-_NEUTRAL = np.concatenate([np.broadcast_to(group.neutral, len(group.names)) for group in _GROUPS])
+_TRACKS = [(group, name) for group in _TRACK_SETS for name in group.names]
+_NEUTRAL = np.concatenate([np.broadcast_to(group.neutral, len(group.names)) for group in _TRACK_SETS])
 _WANTED = [(kind, track) for track, (group, _) in enumerate(_TRACKS) for kind in group.statistics]
 _PLACES = np.array([STATISTICS.index(kind) * len(_TRACKS) + track for kind, track in _WANTED])
 
@@ -63,7 +65,20 @@ FEATURES: dict[str, str] = {
 
 
 def describe_clip(wave: np.ndarray, rate: int, segments: int) -> np.ndarray:
-    """`[FEATURES, segments]` of one channel, after its silences are removed. All values are finite."""
+    """The features of one clip, after its silences are removed.
+
+    Args:
+        wave: one channel, `[N]`, at any level.
+        rate: its sample rate in Hz, 4,000 or more.
+        segments: the number of equal parts of the speech, each with its own statistics.
+
+    Returns:
+        float32 `[len(FEATURES), segments]`, all finite. `docs/descriptors.md` gives each feature's unit.
+
+    Example:
+        >>> values = dict(zip(FEATURES, describe_clip(wave, rate, segments=4)))
+        >>> values["pitch_mean"]  # semitones above 27.5 Hz, in each segment
+    """
     if segments < 1:
         raise InputError(f"segments must be at least 1, not {segments}")
     speech = remove_silence(standard_wave(wave, rate))
@@ -76,7 +91,7 @@ def summarise(speech: np.ndarray, tracks: Tracks, segments: int) -> np.ndarray:
     # Levels span orders of magnitude, so all but the signed mean are in dB.
     bands[:, 1:4] = decibels(bands[:, 1:4] ** 2)
     bands[:, 4] = decibels(bands[:, 4])
-    rows = np.vstack([group.values(tracks).T for group in _GROUPS], dtype=np.float64)
+    rows = np.vstack([group.values(tracks).T for group in _TRACK_SETS], dtype=np.float64)
     statistics = segment_statistics(rows, segments, _NEUTRAL).reshape(-1, segments)[_PLACES]
     duration = np.full(segments, np.log2(len(speech) / RATE))
     return np.vstack([bands.reshape(-1, segments), statistics, duration], dtype=np.float32)

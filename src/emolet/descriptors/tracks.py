@@ -27,22 +27,30 @@ _QUIETEST_PEAK = 1e-4
 class Tracks:
     """One row a frame, 100 a second. Pitch, formants and bandwidths are NaN in unvoiced frames."""
 
-    mfcc: np.ndarray
-    lpc: np.ndarray
-    formants: np.ndarray  # Hz
-    bandwidths: np.ndarray  # Hz
+    mfcc: np.ndarray  # [T, 20]
+    lpc: np.ndarray  # [T, 12]
+    formants: np.ndarray  # [T, 3], Hz
+    bandwidths: np.ndarray  # [T, 3], Hz
     pitch: np.ndarray  # Hz
     periodicity: np.ndarray  # the autocorrelation's best peak, from 0 to 1
-    active: np.ndarray
+    active: np.ndarray  # whether the frame holds speech
     energy: np.ndarray  # dB
-    zero_crossings: np.ndarray
+    zero_crossings: np.ndarray  # per sample
     centroid: np.ndarray  # Hz
     rolloff: np.ndarray  # Hz
-    chroma: np.ndarray
+    chroma: np.ndarray  # [T, 12]
 
 
 def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
-    """At 16 kHz, without offset and with a peak of 1, so that a descriptor means the same in every corpus."""
+    """A waveform in standard form, so that a descriptor means the same in every corpus.
+
+    Args:
+        wave: one channel, `[N]`, at any level.
+        rate: its sample rate in Hz, at least `LOWEST_RATE`.
+
+    Returns:
+        float32 samples at 16 kHz, without offset and with a peak of 1.
+    """
     wave = np.asarray(wave, np.float32)
     if wave.ndim != 1 or not wave.size:
         raise InputError(
@@ -57,7 +65,15 @@ def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
 
 
 def measure_tracks(wave: np.ndarray, original_rate: int = RATE) -> Tracks:
-    """The tracks of a `standard_wave` that was made from audio at `original_rate`."""
+    """Measure every descriptor in each frame of a clip.
+
+    Args:
+        wave: `[N]`, from `standard_wave`. It has T = N // 160 + 1 frames.
+        original_rate: the sample rate in Hz before `standard_wave`, which limits the formants' band.
+
+    Example:
+        >>> measure_tracks(standard_wave(wave, rate), rate).pitch  # Hz, every 10 ms
+    """
     ceiling = formant_ceiling(original_rate)
     blocks = [_of_spectra(magnitude, ceiling) for magnitude in magnitudes(wave)]
     found = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}

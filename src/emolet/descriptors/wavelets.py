@@ -22,7 +22,7 @@ def decompose(wave: np.ndarray) -> list[np.ndarray]:
 
 
 def wavelet_statistics(wave: np.ndarray, segments: int) -> np.ndarray:
-    """`[BANDS, STATISTICS, S]`."""
+    """`[BANDS, STATISTICS, S]` of the coefficients of `wave[N]`, over `segments` equal parts of each band."""
     bands = decompose(wave)
     offsets = np.cumsum([0, *map(len, bands)])
     starts = np.concatenate(

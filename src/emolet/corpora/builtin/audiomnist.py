@@ -19,7 +19,7 @@ FOLDS = (
     (4, 11, 12, 15, 21, 27, 31, 41, 44, 47, 50, 59),
 )
 _FOLD_OF_SPEAKER = {speaker: fold for fold, speakers in enumerate(FOLDS) for speaker in speakers}
-_PART_OF_FOLD = ("test", "train", "train", "train", "validation")
+_SET_OF_FOLD = ("test", "train", "train", "train", "validation")
 CLIPS = 30_000
 
 CORPUS = Corpus(
@@ -44,4 +44,4 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 def _describe(file: Path) -> Recording:
     digit, speaker, _ = file.name.split("_")
     fold = _FOLD_OF_SPEAKER[int(speaker)]
-    return Recording(file, label=digit, speaker=speaker, part=_PART_OF_FOLD[fold], fold=fold)
+    return Recording(file, label=digit, speaker=speaker, part=_SET_OF_FOLD[fold], fold=fold)

@@ -1,7 +1,7 @@
 """LibriSpeech (Panayotov et al., 2015): English audiobooks, with no labels. A copy may hold any subsets.
 
 Files are `<subset>/<speaker>/<chapter>/<speaker>-<chapter>-<number>.flac`, and a subset's name, such as
-`dev-clean`, begins with its part.
+`dev-clean`, begins with its set in the official split.
 """
 
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import list_by_name
-from emolet.corpora.recording import PARTS, Listing, Recording
+from emolet.corpora.recording import SET_NAMES, Listing, Recording
 
 CORPUS = Corpus(
     title="LibriSpeech",
@@ -42,7 +42,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 
 
 def _describe(file: Path) -> Recording:
-    subset = "".join(file.parts[-4:-3])
+    subset = file.parts[-4] if len(file.parts) >= 4 else ""
     return Recording(
-        file, speaker=file.name.partition("-")[0], part=PARTS.get(subset.partition("-")[0], "train")
+        file, speaker=file.name.partition("-")[0], part=SET_NAMES.get(subset.partition("-")[0], "train")
     )

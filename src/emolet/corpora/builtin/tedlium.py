@@ -2,7 +2,7 @@
 
 A line of `stm/<talk>.stm` is talk, channel, speaker, start, end, tag and text; the audio lies beside `stm/`.
 Its speakers are named after talks, such as `AlGore_2006` and `AlGore_2009`. Here the year is dropped, so
-that one person's talks stay together. `legacy/dev` and `legacy/test` are the official parts.
+that one person's talks stay together. `legacy/dev` and `legacy/test` are its validation and test sets.
 """
 
 import math
@@ -13,7 +13,7 @@ from pathlib import Path
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
 from emolet.corpora.files import files_by_name, read_list, visible_files
-from emolet.corpora.recording import PARTS, Listing, Recording
+from emolet.corpora.recording import SET_NAMES, Listing, Recording
 from emolet.errors import InputError
 
 GAP = "ignore_time_segment_in_scoring"
@@ -42,7 +42,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     for talk, transcript in transcripts.items():
         folder = root if transcript.parent == root else transcript.parent.parent
         audio = audio_in(folder).get(talk, folder / "sph" / f"{talk}.sph")
-        speaker, part = re.split(r"_\d{4}", talk)[0], PARTS.get(folder.name, "train")
+        speaker, part = re.split(r"_\d{4}", talk)[0], SET_NAMES.get(folder.name, "train")
         listing.recordings += [
             Recording(audio, speaker=speaker, start=start, end=end, part=part)
             for start, end in _spans(transcript)

@@ -10,7 +10,7 @@ from emolet.config.corpus import Columns
 from emolet.corpora.readers.sheets import SEPARATORS, Rows
 from emolet.corpora.readers.times import TIME_ROLES
 from emolet.corpora.recording import quoted
-from emolet.corpora.vocabulary import fold, tidy, words
+from emolet.corpora.vocabulary import fold_case, tidy, words
 from emolet.errors import InputError
 
 MAX_TITLE_ROWS = 50
@@ -36,7 +36,9 @@ USUAL_NAMES = {
 
 
 @dataclass
-class Header:
+class TableHeader:
+    """Where a table's header is (`row` counts from 1), its cells, and the role of each column."""
+
     sheet: str
     row: int
     names: list[str]
@@ -51,7 +53,9 @@ class Header:
         return f"Columns: {used}" + (f"; not used: {', '.join(unused)}" if unused else "")
 
 
-def find_header(sheets: dict[str, Rows], columns: Columns, required: tuple[str, ...], path: Path) -> Header:
+def find_header(
+    sheets: dict[str, Rows], columns: Columns, required: tuple[str, ...], path: Path
+) -> TableHeader:
     """The first row that names the `required` columns. Its sheet is left at the row after it."""
     found = []
     others: list[list[str]] = [[]]
@@ -83,7 +87,7 @@ def find_header(sheets: dict[str, Rows], columns: Columns, required: tuple[str, 
             names[at] = f"column {at + 1}"
     positions = _positions(names, columns, where)
     timed = [names[at] for role, at in positions.items() if role in TIME_ROLES]
-    return Header(sheet, row, names, positions, _per_second(timed, where))
+    return TableHeader(sheet, row, names, positions, _per_second(timed, where))
 
 
 def advise(**headers: str) -> str:
@@ -96,22 +100,24 @@ def advise(**headers: str) -> str:
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", fold(name))
+    return re.sub(r"[\W_]", "", fold_case(name))
 
 
 def _candidates(role: str, names: list[str], columns: Columns) -> list[int]:
     if (given := getattr(columns, role)) is not None:
-        return [at for at, name in enumerate(names) if name and fold(name) == fold(given)]
-    taken = {fold(header) for header in columns.model_dump().values() if header}
-    free = {at: _bare(name) for at, name in enumerate(names) if fold(name) not in taken}
+        return [at for at, name in enumerate(names) if name and fold_case(name) == fold_case(given)]
+    taken = {fold_case(header) for header in columns.model_dump().values() if header}
+    free = {at: _bare(name) for at, name in enumerate(names) if fold_case(name) not in taken}
     patterns = [role, *USUAL_NAMES[role]]
     # An offset ends what has an onset, and otherwise starts what has a duration.
     if role == "end" and any(
         _bare(names[at]).startswith("onset") for at in _candidates("start", names, columns)
     ):
         patterns.append(f"offset{_UNIT}")
-    matches = ([at for at, name in free.items() if re.fullmatch(pattern, name)] for pattern in patterns)
-    return next(filter(None, matches), [])
+    for pattern in patterns:
+        if matches := [at for at, name in free.items() if re.fullmatch(pattern, name)]:
+            return matches
+    return []
 
 
 def _positions(names: list[str], columns: Columns, where: str) -> dict[str, int]:
@@ -130,8 +136,9 @@ def _positions(names: list[str], columns: Columns, where: str) -> dict[str, int]
             positions[role] = candidates[0]
         elif given:
             raise InputError(f"{where}: there is no column '{given}' for {role}, only {', '.join(names)}")
-    if len(ends := positions.keys() & TIME_ROLES) == 1:
-        (has,), (lacks,) = ends, {"start", "end"} - ends
+    timed = [role for role in TIME_ROLES if role in positions]
+    if len(timed) == 1:
+        has, lacks = ("start", "end") if "start" in timed else ("end", "start")
         raise InputError(
             f"{where}: '{names[positions[has]]}' is read as the {has} of spans, but none as the {lacks}; "
             f"add one, name it {advise(**{lacks: 'HEADER'})}, "

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from emolet.audio.formats import AUDIO_SUFFIXES, extracted_videos
 from emolet.config.corpus import CorpusSettings, parse_channel
-from emolet.corpora.readers.header import Header, find_header
+from emolet.corpora.readers.header import TableHeader, find_header
 from emolet.corpora.readers.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
 from emolet.corpora.readers.times import Notation, find_notation
 from emolet.corpora.readers.unused_columns import suspect_columns
-from emolet.corpora.recording import PARTS, Listing, Recording, quoted
-from emolet.corpora.vocabulary import fold, is_placeholder, tidy
+from emolet.corpora.recording import SET_NAMES, Listing, Recording, quoted
+from emolet.corpora.vocabulary import fold_case, is_placeholder, tidy
 from emolet.errors import InputError
 
 MAX_ROWS = 1_000_000
@@ -23,6 +23,7 @@ _FORMULA = re.compile(r"=\$?[A-Za-z][\w.$]*[(\d]")
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
+    """List the rows of the table `settings.manifest`, whose paths start from `root`."""
     table = settings.manifest
     assert table is not None
     listing = Listing()
@@ -51,7 +52,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 
 
 def _read_rows(
-    sheet: Rows, header: Header, table: Path, errors: list[str]
+    sheet: Rows, header: TableHeader, table: Path, errors: list[str]
 ) -> tuple[dict[int, dict[str, str]], dict[int, list[str]]]:
     """The cells of each row by role, under the number that a spreadsheet shows beside the row.
 
@@ -86,7 +87,7 @@ def _read_rows(
     return rows, unused
 
 
-def _repeats_header(row: dict[str, str], header: Header) -> bool:
+def _repeats_header(row: dict[str, str], header: TableHeader) -> bool:
     """As happens where tables were joined."""
     return all(tidy(row[role]) == header.names[at] for role, at in header.positions.items())
 
@@ -109,8 +110,8 @@ def _require_values(row: dict[str, str]) -> None:
 
 def _describe(row: dict[str, str], number: int, file: Path, notation: Notation) -> Recording:
     start, end = notation.span(row)
-    split = fold(row.get("split", ""))
-    if split not in PARTS and not is_placeholder(split):
+    split = fold_case(row.get("split", ""))
+    if split not in SET_NAMES and not is_placeholder(split):
         raise ValueError(f"the split '{row['split']}' is not train, validation or test")
     return Recording(
         file,
@@ -120,7 +121,7 @@ def _describe(row: dict[str, str], number: int, file: Path, notation: Notation) 
         start=start,
         end=end,
         channel=parse_channel(row["channel"]) if row.get("channel") else None,
-        part=PARTS.get(split, ""),
+        part=SET_NAMES.get(split, ""),
         language=row.get("language", ""),
         row=number,
     )
@@ -172,8 +173,8 @@ class _Finder:
             entries = list(parent.iterdir())
             extracted = extracted_videos(entries)
             for entry in entries:
-                self.folders[parent][fold(entry.name)].append(entry)
+                self.folders[parent][fold_case(entry.name)].append(entry)
                 if entry.suffix.lower() in AUDIO_SUFFIXES and entry not in extracted:
-                    self.folders[parent][fold(entry.stem)].append(entry)
-        matches = self.folders[parent].get(fold(path.name), [])
+                    self.folders[parent][fold_case(entry.stem)].append(entry)
+        matches = self.folders[parent].get(fold_case(path.name), [])
         return matches[0] if len(matches) == 1 else None

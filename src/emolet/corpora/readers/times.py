@@ -49,13 +49,16 @@ class Notation:
 
 
 def find_notation(rows: Collection[dict[str, str]], per_second: int) -> Notation:
+    """How `rows`, each with its cells by role, write times. By the header, `per_second` make a second."""
     times = {row.get(role, "") for row in rows for role in TIME_ROLES}
     proofs = (time for time in times if "," in time and not re.fullmatch(_GROUPED, time))
     mark = "," if any(re.fullmatch(f"{_NUMBER}|{_CLOCK}", time) for time in proofs) else "."
     # pandas writes NaT, which is audformat's end of the file, as an empty cell.
     notation = Notation(mark, per_second, any(re.fullmatch(f"{_TIMEDELTA}|{_ISO}", time) for time in times))
+    if not any(times):
+        return notation
     lengths = []
-    for row in rows if any(times) else ():
+    for row in rows:
         with suppress(ValueError):
             start, end = notation.span(row)
             if end is not None:

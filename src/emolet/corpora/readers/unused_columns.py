@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from emolet.config.corpus import Columns
-from emolet.corpora.readers.header import Header, advise
+from emolet.corpora.readers.header import TableHeader, advise
 from emolet.corpora.readers.sheets import UNCOMPUTED
 from emolet.corpora.readers.times import parse_time
 from emolet.corpora.recording import quoted
@@ -57,7 +57,7 @@ _PROBED_ROWS = 5
 _MARGIN = 0.1
 
 
-class _Probed(NamedTuple):
+class _ProbedRow(NamedTuple):
     """A row's two numbers, with the length and the rate of its file."""
 
     start: float
@@ -67,7 +67,7 @@ class _Probed(NamedTuple):
 
 
 def suspect_columns(
-    header: Header,
+    header: TableHeader,
     rows: list[dict[str, str]],
     unused: dict[int, list[str]],
     columns: Columns,
@@ -82,7 +82,7 @@ def suspect_columns(
         yield from _speakers(cells, rows, header)
 
 
-def _is_index(at: int, header: Header, unused: dict[int, list[str]]) -> bool:
+def _is_index(at: int, header: TableHeader, unused: dict[int, list[str]]) -> bool:
     """As pandas writes it. Its numbers repeat where tables were joined."""
     unnamed = re.fullmatch(r"Unnamed: [\d.]+|index|level_0", header.names[at]) or not (at or header.names[at])
     return bool(unnamed) and all(cell.isdigit() for cell in unused[at] if cell)
@@ -96,7 +96,7 @@ def _is_opaque(name: str) -> bool:
     return bool(re.fullmatch(_OPAQUE, "".join(words(name))))
 
 
-def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: Header) -> Iterator[str]:
+def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: TableHeader) -> Iterator[str]:
     has_speakers = not all(map(is_placeholder, {row.get("speaker", "") for row in rows}))
     # What a split keeps together already.
     units = [row["speaker"] if has_speakers else row.get("group") or f"row {n}" for n, row in enumerate(rows)]
@@ -114,8 +114,8 @@ def _speakers(cells: dict[str, list[str]], rows: list[dict[str, str]], header: H
         kept = header.names[header.positions["speaker"]] if has_speakers else ""
         yield (
             f"{quoted(suspects)} may name the speakers ({quoted(cells[suspects[0]])}), but is not used, so "
-            f"a voice could be in both training and test. If it does, say so {advise(speaker=suspects[0])}; "
-            f"if not, {advise(speaker=kept)}"
+            f"a voice could be in both the training and the test set. If it does, say so "
+            f"{advise(speaker=suspects[0])}; if not, {advise(speaker=kept)}"
         )
 
 
@@ -233,7 +233,9 @@ def _are_measures(a: str, b: str, highest: float) -> bool:
     )
 
 
-def _probe(starts: list[float | None], ends: list[float | None], files: list[Path | None]) -> list[_Probed]:
+def _probe(
+    starts: list[float | None], ends: list[float | None], files: list[Path | None]
+) -> list[_ProbedRow]:
     """A few rows whose files can be read, from the earliest end to the latest."""
     # Imported here, since the workflow lists corpora at every start.
     from emolet.audio.decoding import probe_audio
@@ -248,11 +250,11 @@ def _probe(starts: list[float | None], ends: list[float | None], files: list[Pat
     for end, start, file in chosen:
         with suppress(InputError):  # The check names such files later.
             info = probe_audio(file)
-            probed.append(_Probed(start, end, info.seconds, info.rate))
+            probed.append(_ProbedRow(start, end, info.seconds, info.rate))
     return probed
 
 
-def _fit(probed: list[_Probed], per_second: int | None) -> bool:
+def _fit(probed: list[_ProbedRow], per_second: int | None) -> bool:
     """Whether the rows are spans of their files, if `per_second` make a second. None stands for samples."""
     inside = [row.end / (per_second or row.rate) <= row.seconds + _MARGIN for row in probed]
     longest = max((row.end - row.start) / (per_second or row.rate) for row in probed)
