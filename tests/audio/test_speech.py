@@ -34,7 +34,7 @@ def test_the_detector_agrees_with_silero_vads_own_loop(rate):
 
     wave = np.concatenate([hiss(1, 30), WORDS, hiss(1, 30)]).astype(np.float32)
     with warnings.catch_warnings(action="ignore"):
-        own = silero_vad.load_silero_vad()
+        own = silero_vad.load_silero_vad(onnx=True)
     expected = own.audio_forward(torch.tensor(soxr.resample(wave, RATE, 16000))[None], 16000)[0]
     found = load_detector(round(0.032 * rate))(torch.tensor(soxr.resample(wave, RATE, rate)))[: len(expected)]
     assert expected.min() < 0.1 and expected.max() > 0.9
