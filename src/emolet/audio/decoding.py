@@ -7,6 +7,7 @@ else is decoded once, from start to end, into a temporary file, from which spans
 import math
 import os
 import re
+import stat
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -138,8 +139,7 @@ def open_audio(path: Path | str, *, longest: float = math.inf, keep: bool = Fals
         return frames
 
     try:
-        if not path.is_file():
-            raise BadAudio("is not a file" if path.exists() else "does not exist")
+        _require_file(path)
         with path.open("rb") as file, ExitStack() as stack:
             audio = _open(file, path, longest, keep, stack)
             yield Audio(audio.info, read)
@@ -149,6 +149,16 @@ def open_audio(path: Path | str, *, longest: float = math.inf, keep: bool = Fals
         raise InputError(f"{path} {DAMAGED} ({error.error_string.rstrip('.')})") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
+
+
+def _require_file(path: Path) -> None:
+    """`Path.is_file` would hide why a file cannot be reached, such as a folder without permission."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError, NotADirectoryError, ValueError:
+        raise BadAudio("does not exist") from None
+    if not stat.S_ISREG(mode):
+        raise BadAudio("is not a file")
 
 
 class _TooLong(Exception):

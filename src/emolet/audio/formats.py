@@ -1,6 +1,7 @@
 """Telling audio from other files, by suffix or first bytes. The Snakefile imports this, so it is light."""
 
 import re
+import stat
 from pathlib import Path
 
 # Telephone audio that only its suffix describes, with FFmpeg's name for it. libsndfile knows the others.
@@ -44,10 +45,12 @@ def may_be_recording(file: Path) -> bool:
     if file.suffix.lower() in AUDIO_SUFFIXES:
         return True
     try:
-        if not file.is_file():  # Opening a pipe would wait for ever.
+        if not stat.S_ISREG(file.stat().st_mode):  # Opening a pipe would wait for ever.
             return False
         with file.open("rb") as stream:
             head = stream.read(4096)
+    except FileNotFoundError:  # a link that leads nowhere
+        return False
     except OSError:
         return file.suffix.lower() not in _SIDE_SUFFIXES
     if not re.search(rb"[\0-\x08\x0e-\x1a]", head) and head.decode(errors="replace").count("\ufffd") < 2:

@@ -58,7 +58,7 @@ def possible_recordings(root: Path) -> tuple[list[Path], list[Path]]:
             if entry.name.startswith("."):
                 if entry.suffix.lower() in AUDIO_SUFFIXES or audio_files(entry):
                     hidden.append(entry)
-            elif not os.access(entry, os.R_OK) and os.path.isdir(entry):  # noqa: PTH112 (it never raises)
+            elif not os.access(entry, os.R_OK) and entry.is_dir():
                 files.append(entry)
     return files, hidden
 
