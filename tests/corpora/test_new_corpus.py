@@ -1,12 +1,14 @@
 """A corpus takes one file and one line."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import emolet
+from emolet.corpora import builtin
 
 MODULE = '''
 """Greetings, in files named `<speaker>_<emotion>_<take>.wav`."""
@@ -36,6 +38,13 @@ settings = resolve_corpus("greetings", CorpusSettings(path="audio"))
 first = list_recordings(settings, settings.path).recordings[0]
 print(CORPORA["greetings"].credit, customary_folds(settings, "speaker"), first.clip_id, first.channel)
 """
+
+
+def test_no_reader_uses_the_facts_of_its_corpus():
+    for name in builtin.CORPORA:
+        source = Path(builtin.__file__).with_name(f"{name}.py").read_text(encoding="utf-8")
+        assert len(re.findall(r"\bCORPUS\b", source)) == 1, name
+        assert "\ndef read(settings: CorpusSettings, root: Path)" in source, name
 
 
 def test_a_corpus_takes_one_file_and_one_line(tmp_path, record):

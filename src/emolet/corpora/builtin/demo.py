@@ -96,7 +96,7 @@ def speak(
 
     wave = np.concatenate(
         [
-            _syllable(part, formant_scale * rng.choice(VOWELS), rng)
+            _syllable(part, formant_scale * rng.choice(np.array(VOWELS)), rng)
             for part in np.array_split(source, syllables)
         ]
     )
