@@ -2,9 +2,9 @@ import os
 
 import pytest
 
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.catalogue import customary_folds
 from emolet.corpora.listing import list_recordings
-from emolet.corpora.published import CORPORA
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
 from tests.corpora.listing import listed
@@ -103,6 +103,36 @@ def test_cremad_leaves_out_its_soundless_clip_and_knows_lfs_pointers(record, loc
         labelled(local("cremad"))
 
 
+def test_banglaser_has_five_emotions_in_mixed_formats_and_with_duplicates(record, local, checked):
+    record("03-01-01-01-01-01-17.wav", rate=44100, like="duplicate")
+    record("03-01-01-01-01-03-17.wav", rate=44100, like="duplicate")
+    record("03-01-02-01-02-01-01.wav", rate=48000, channels=2)
+    record("03-01-03-02-03-02-34.wav", rate=44100, channels=2)
+    record("01-01-04-02-03-01-15.wav", rate=48000)
+    record("03-01-05-01-01-01-20.flac")
+    record("03-01-08-01-01-01-20.wav")  # of RAVDESS
+    assert labelled(local("banglaser")) == [
+        ("01-01-04-02-03-01-15", "15", "surprised"),
+        ("03-01-01-01-01-01-17", "17", "happy"),
+        ("03-01-01-01-01-03-17", "17", "happy"),
+        ("03-01-02-01-02-01-01", "01", "sad"),
+        ("03-01-03-02-03-02-34", "34", "angry"),
+        ("03-01-05-01-01-01-20", "20", "neutral"),
+    ]
+    report = checked(local("banglaser"))
+    assert not report.errors
+    assert "duplicates" in report.problems()
+
+
+def test_banglaser_gives_its_misnamed_file_to_the_actor_of_its_folder(record, local):
+    record("BanglaSER/Actor 03/03-01-05-01-01-03-03.wav")
+    record("BanglaSER/Actor 19/03-01-05-01-01-03-03.wav", seconds=0.3)
+    assert labelled(local("banglaser")) == [
+        ("03-01-05-01-01-03-03", "03", "neutral"),
+        ("03-01-05-01-01-03-19", "19", "neutral"),
+    ]
+
+
 @pytest.mark.parametrize("name", [*(name for name in CORPORA if name != "demo"), "mine"])
 def test_a_wrong_folder_is_named(tmp_path, local, name):
     with pytest.raises(InputError, match=tmp_path.name):
@@ -131,8 +161,8 @@ def test_folders_pass_over_no_audio_in_silence(tmp_path, record, local, checked)
         assert problem in problems
 
 
-def test_the_parts_of_a_split_are_no_classes(record, local):
+def test_the_sets_of_a_split_are_no_classes(record, local):
     record("train/sad/1.wav")
     record("test/sad/2.wav")
-    with pytest.raises(InputError, match="parts of a split, not classes"):
+    with pytest.raises(InputError, match="training and test sets, not classes"):
         labelled(local("mine"))

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 from pydantic import Field
 
-from emolet.audio.telephone import TELEPHONE_RATE, through_telephone
+from emolet.audio.bandwidth import TELEPHONE_RATE, resample, through_telephone
 from emolet.config.settings import Settings
 
 # Three steps of 16-bit audio: whatever stays below this is dither, not sound.
@@ -42,33 +41,51 @@ class Prepared(NamedTuple):
 
 
 def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.ndarray:
-    """A mono wave as models see it: at their rate and level, without offset, clicks or long pauses."""
+    """A mono waveform as models see it: at their rate and level, without offset, clicks or long pauses.
+
+    Args:
+        wave: `[samples]`, with a full scale of 1.
+        rate: its sample rate in Hz.
+        preprocessing: what to do, usually as a model file or a corpus stores it.
+
+    Returns:
+        float32 `[samples]` at `preprocessing.sample_rate`.
+
+    Example:
+        >>> prepare(*read_audio("clip.wav"), Preprocessing(speech=True))
+    """
     return prepare_clip(wave, rate, preprocessing).wave
 
 
 def prepare_clip(wave: np.ndarray, rate: int, preprocessing: Preprocessing, whole: bool = False) -> Prepared:
-    """As `prepare`. With `whole` nothing is cut out, so that times stay those of the recording."""
-    wave, detects = np.asarray(wave, dtype=np.float32), preprocessing.speech or preprocessing.usual_pause
+    """As `prepare`, and also whether the clip lacks speech.
+
+    With `whole` nothing is cut out, so that times stay those of the recording.
+    """
+    wave = np.asarray(wave, dtype=np.float32)
+    detects = preprocessing.speech or preprocessing.usual_pause is not None
     if detects:
-        from emolet.audio import speech as isolation  # It imports torch, which other corpora need not.
+        from emolet.audio.speech import isolate_speech, strip_silence  # Other corpora need no torch.
     if preprocessing.speech and not whole:
-        wave = isolation.strip_silence(wave, rate)
+        wave = strip_silence(wave, rate)
     wave = wave - _offset(wave)
     if preprocessing.trim_silence and not whole:
         wave = _trim(wave, rate)
     if preprocessing.telephone:
-        wave, rate = through_telephone(_resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
-    wave = _resample(wave, rate, preprocessing.sample_rate)
+        wave, rate = through_telephone(resample(wave, rate, TELEPHONE_RATE)), TELEPHONE_RATE
+    wave = resample(wave, rate, preprocessing.sample_rate)
     if not detects:
         return Prepared(levelled(wave, preprocessing), False)
-    wave, kept, found = isolation.isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
-    wave = wave - _offset(wave[kept])
-    wave = wave / _scale(wave[kept], preprocessing)
-    return Prepared(wave if whole else wave[kept], not found)
+    wave, kept, found = isolate_speech(wave, preprocessing.sample_rate, preprocessing.usual_pause)
+    speech = wave[kept]
+    offset = _offset(speech)
+    speech = speech - offset
+    heard = wave - offset if whole else speech
+    return Prepared(heard / _scale(speech, preprocessing), not found)
 
 
 def levelled(wave: np.ndarray, preprocessing: Preprocessing) -> np.ndarray:
-    """With the power of prepared speech, or else with a peak of 1. Silence stays quiet."""
+    """`wave[samples]` with the power of prepared speech, or else with a peak of 1. Silence stays quiet."""
     return wave / _scale(wave, preprocessing)
 
 
@@ -82,14 +99,8 @@ def _offset(wave: np.ndarray) -> np.float32:
 
 
 def is_silent(wave: np.ndarray) -> bool:
+    """Whether `wave[samples]`, with a full scale of 1, is empty or holds no more than dither."""
     return not len(wave) or bool(np.ptp(wave) < SILENCE)
-
-
-def _resample(wave: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
-    if rate == new_rate:
-        return wave
-    # The padding leaves even the shortest clip one sample.
-    return soxr.resample(np.pad(wave, (0, max(0, int(rate // new_rate) + 1 - len(wave)))), rate, new_rate)
 
 
 def _trim(wave: np.ndarray, rate: int) -> np.ndarray:

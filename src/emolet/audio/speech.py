@@ -51,7 +51,7 @@ class Speech(NamedTuple):
 
 
 class SpeechIsolator(nn.Module):
-    """Takes one `wave[N]` at `rate`.
+    """Finds the `Speech` in one `wave[N]` at `rate` Hz.
 
     A model that trained on whole clips expects their usual pauses. With `usual_pause`, the seconds of pause
     that such a clip may have at an end, a clip stays as it is unless it has more than a studio would leave.
@@ -94,7 +94,7 @@ class SpeechIsolator(nn.Module):
 
 @torch.inference_mode()
 def strip_silence(wave: np.ndarray, rate: int) -> np.ndarray:
-    """`without_digital_silence` for arrays."""
+    """`without_digital_silence` for a NumPy `wave[N]` at `rate` Hz."""
     return without_digital_silence(torch.tensor(wave), rate).numpy()
 
 
@@ -102,13 +102,19 @@ def strip_silence(wave: np.ndarray, rate: int) -> np.ndarray:
 def isolate_speech(
     wave: np.ndarray, rate: int, usual_pause: float | None
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """`SpeechIsolator` for arrays."""
+    """`SpeechIsolator` for a float32 NumPy `wave[N]` at `rate` Hz, with `usual_pause` in seconds.
+
+    Returns the waveform `[N]` without clicks, the mask `[N]` of samples to keep, and whether it has speech.
+    """
     speech = SpeechIsolator(rate, usual_pause)(torch.from_numpy(wave))
     return speech.wave.numpy(), speech.kept.numpy(), bool(speech.found)
 
 
 def without_digital_silence(wave: Tensor, rate: int) -> Tensor:
-    """`wave[N]` less its long runs of one value. Frames then fall as if those had never been added."""
+    """`wave[N]` at `rate` Hz without its long runs of one value.
+
+    Frames then fall as if those had never been added.
+    """
     runs = (wave != functional.pad(wave, (1, 0))[:-1]).long().cumsum(0)
     lengths = torch.zeros(wave.shape[0] + 1).scatter_add(0, runs, torch.ones_like(wave))
     sounding = lengths[runs] < _DIGITAL_SILENCE_SECONDS * rate
@@ -131,7 +137,8 @@ def _without_clicks(frames: Tensor) -> Tensor:
 def _depths(power: Tensor, speech: Tensor, possible: Tensor) -> tuple[Tensor, Tensor]:
     """Each frame's dB below the speech, and the frames that are too loud to belong to it."""
     decibels = 10 * (power + _TINY).log10()
-    above = decibels - _quantile(decibels, speech, 0.85)
+    (level,) = _quantiles(decibels, speech, 0.85)
+    above = decibels - level
     loud = (above > _INTRUSION_HEIGHTS[1]) | ((above > _INTRUSION_HEIGHTS[0]) & ~possible)
     # A shout is as loud, but it reaches well into what the detector found.
     shouts = _touching(_widened(above > _INTRUSION_HEIGHTS[0], _SHORT_GAP), _narrowed(speech, _HANGOVER))
@@ -144,7 +151,7 @@ def _sound(depths: Tensor, speech: Tensor, possible: Tensor) -> Tensor:
     """The frames well within speech, and those near it that stand out from the noise."""
     possible = possible & _widened(speech, _POSSIBLE_REACH)
     pauses = ~_widened(possible, _MARGIN)
-    noise, floor = (_quantile(depths, pauses, share) - _ABOVE_NOISE for share in (0.5, 0.9))
+    noise, floor = (depth - _ABOVE_NOISE for depth in _quantiles(depths, pauses, 0.5, 0.9))
     # The detector can lose a voice that shouts or sobs on. That is loud, and unlike noise it rises and falls.
     loud = _widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
     near = _widened(possible, _REACH) | _touching(loud, speech)
@@ -152,9 +159,10 @@ def _sound(depths: Tensor, speech: Tensor, possible: Tensor) -> Tensor:
     return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS)))
 
 
-def _quantile(values: Tensor, chosen: Tensor, share: float) -> Tensor:
-    """Infinite if none is chosen."""
-    return values.where(chosen, torch.inf).sort().values.gather(0, (share * chosen.sum()).long()[None])
+def _quantiles(values: Tensor, chosen: Tensor, *shares: float) -> list[Tensor]:
+    """The quantile `[1]` of the chosen values for each share. It is infinite if none is chosen."""
+    ranked, count = values.where(chosen, torch.inf).sort().values, chosen.sum()
+    return [ranked.gather(0, (share * count).long()[None]) for share in shares]
 
 
 def _touching(marks: Tensor, others: Tensor) -> Tensor:

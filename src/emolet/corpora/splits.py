@@ -12,7 +12,7 @@ import pandas as pd
 from emolet.corpora.folds import check_folds, refuse_unknown_speakers
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
-from emolet.corpora.messages import some
+from emolet.corpora.recording import some
 from emolet.corpora.duplicates import parted_duplicates
 from emolet.atomic import atomic_path
 from emolet.store.cells import MANIFEST_FILE, SPLIT_FILE

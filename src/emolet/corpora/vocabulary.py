@@ -1,9 +1,8 @@
-"""What a typed word is likely to mean: nothing, a number, an emotion or a person."""
+"""Typed words: which spellings are the same, and which mean nothing, a number, an emotion or a person."""
 
 import re
+import unicodedata
 from decimal import Decimal
-
-from emolet.corpora.labels import fold
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?"
 SPEAKER = (
@@ -11,6 +10,8 @@ SPEAKER = (
     "sprecher(in)?|proband|locuteur|locutor|hablante|parlante|spreker"
 )
 
+# NUL, the zero-width space, the marks of direction and the byte-order mark.
+_INVISIBLE = dict.fromkeys((0x0000, 0x200B, 0x200E, 0x200F, 0xFEFF))
 # Without spaces and punctuation, so `n.a.`, `<NA>` and `?` are among them.
 _NOTHING = re.compile(
     r"|n[ad]|nan|null|nil|\\n|unk|unkn|unkown|(speaker|spk)?unknown(speaker)?|undefined|unspecified|"
@@ -40,32 +41,56 @@ _FIRST_NAME = re.compile(
 )
 
 
+def tidy(text: str) -> str:
+    """`text` without invisible characters and extra spaces, in Unicode's composed form."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def fold_case(text: str) -> str:
+    """`text` as `tidy` gives it, and without letter case."""
+    return tidy(text).casefold()
+
+
+def plain_number(text: str) -> str:
+    """`3` for `3.0` and `3,0`, which programs make of it. Other text stays as it is."""
+    whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
+    return whole[1] if whole else text
+
+
+def class_key(label: str) -> str:
+    """A key that is the same for all spellings of one class, such as `Sad` and `sad`, or `3` and `3.0`."""
+    return plain_number(fold_case(label))
+
+
 def words(name: str) -> list[str]:
     """The words and numbers of a header or a file's name: `SpkrID_2` has spkr, id and 2."""
-    return re.findall(r"[^\W\d_]+|\d+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+    return re.findall(r"[^\W\d_]+|\d+", fold_case(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def loose(name: str) -> str:
     """The same for all names that could mean one thing: `3` and `03`, or `Spk_01` and `spk 1`."""
     if re.fullmatch(NUMBER, name):
         return str(Decimal(name.replace(",", ".")).normalize())
-    parts = re.findall(r"\d+|[^\d\s_.,-]+", fold(name))
+    parts = re.findall(r"\d+|[^\d\s_.,-]+", fold_case(name))
     return " ".join(part.lstrip("0") or "0" for part in parts) or name
 
 
 def is_placeholder(text: str, role: str = "speaker") -> bool:
     """Whether `text` stands for a value that is not known. `None` does not in the role of a label."""
-    if text == "NaT" or _NOTHING.fullmatch(re.sub(r"[-\u2010-\u2015\s?._/*<>()\[\]{}'\"]", "", fold(text))):
+    if text == "NaT" or _NOTHING.fullmatch(
+        re.sub(r"[-\u2010-\u2015\s?._/*<>()\[\]{}'\"]", "", fold_case(text))
+    ):
         return True
-    return role != "label" and bool(_NOBODY.fullmatch(fold(text)))
+    return role != "label" and bool(_NOBODY.fullmatch(fold_case(text)))
 
 
 def emotions_in(name: str) -> set[str]:
+    """The words in a name that are emotions, in English or a few other languages."""
     return set(filter(_EMOTION.fullmatch, words(name)))
 
 
 def look_like_people(names: set[str]) -> bool:
     """Whether most `names` are codes such as `F03`, or two and a fair share are common first names."""
-    codes = sum(bool(_CODE.fullmatch(fold(name))) and not emotions_in(name) for name in names)
+    codes = sum(bool(_CODE.fullmatch(fold_case(name))) and not emotions_in(name) for name in names)
     first_names = sum(any(map(_FIRST_NAME.fullmatch, words(name))) for name in names)
     return codes > len(names) / 2 or first_names >= max(2, len(names) / 4)

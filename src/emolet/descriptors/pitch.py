@@ -8,7 +8,6 @@ import numpy as np
 from scipy import fft
 
 from emolet.descriptors.frames import FFT_SIZE, RATE, WINDOW
-from emolet.descriptors.viterbi import best_path
 
 LOWEST = 75
 HIGHEST = 600
@@ -55,7 +54,7 @@ def pitch_candidates(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.ndarray) -> np.ndarray:
-    """In Hz for each frame, and NaN where it is unvoiced."""
+    """`[T]`: the pitch in Hz, NaN where unvoiced, from `pitch_candidates` and each frame's energy."""
     loudness = 10 ** ((energy_db - energy_db.max()) / 20)
     unvoiced = _VOICING_THRESHOLD + np.maximum(
         0, 2 - loudness * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
@@ -71,10 +70,35 @@ def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.nd
 
 
 def semitones(hertz: np.ndarray) -> np.ndarray:
-    """Above 27.5 Hz, the lowest A of a piano."""
+    """Frequencies in Hz as semitones above 27.5 Hz, the lowest A of a piano."""
     return 12 * np.log2(hertz / 27.5)
 
 
 def _strength(frequency: np.ndarray, height: np.ndarray) -> np.ndarray:
     """Every multiple of a period is a period too, so higher frequencies get a little help."""
     return height - _OCTAVE_COST * np.log2(HIGHEST / frequency)
+
+
+def best_path(gains: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """`[T]`: the states with the highest sum of `gains[state, T]` minus `costs[from, to, T - 1]`.
+
+    This is the Viterbi algorithm, without a step of Python for each frame of the forward pass.
+    """
+    steps = gains[:, 1:] - costs
+    totals = _best_totals(gains[:, 0], steps)
+    path = [int(totals[:, -1].argmax())]
+    for origins in (totals[:, None, :-1] + steps).argmax(0).T[::-1].tolist():
+        path.append(origins[path[-1]])
+    return np.array(path[::-1])
+
+
+def _best_totals(first: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """`[state, T]`. Joining steps in pairs halves the lattice; the frames between are then filled in."""
+    totals = np.empty((len(first), steps.shape[2] + 1))
+    if steps.shape[2] == 0:
+        totals[:, 0] = first
+        return totals
+    into, onwards = steps[..., ::2].copy(), steps[..., 1::2].copy()
+    even = _best_totals(first, (into[:, :, None, : onwards.shape[2]] + onwards).max(1))
+    totals[:, ::2], totals[:, 1::2] = even, (even[:, None, : into.shape[2]] + into).max(0)
+    return totals

@@ -1,19 +1,20 @@
 """A corpus described by a table of labels: one row a file, or a span or channel of one."""
 
 import csv
+import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
+from emolet.audio.formats import AUDIO_SUFFIXES, extracted_videos
 from emolet.config.corpus import CorpusSettings, parse_channel
-from emolet.corpora.labels import fold, tidy
-from emolet.corpora.messages import quoted
-from emolet.corpora.recording import PARTS, Listing, Recording
-from emolet.corpora.tables.header import Header, find_header
-from emolet.corpora.tables.paths import locate_files
-from emolet.corpora.tables.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
-from emolet.corpora.tables.times import Notation, find_notation
-from emolet.corpora.tables.unused import suspect_columns
-from emolet.corpora.vocabulary import is_placeholder
+from emolet.corpora.readers.header import TableHeader, find_header
+from emolet.corpora.readers.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
+from emolet.corpora.readers.times import Notation, find_notation
+from emolet.corpora.readers.unused_columns import suspect_columns
+from emolet.corpora.recording import SET_NAMES, Listing, Recording, quoted
+from emolet.corpora.vocabulary import fold_case, is_placeholder, tidy
 from emolet.errors import InputError
 
 MAX_ROWS = 1_000_000
@@ -22,6 +23,7 @@ _FORMULA = re.compile(r"=\$?[A-Za-z][\w.$]*[(\d]")
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
+    """List the rows of the table `settings.manifest`, whose paths start from `root`."""
     table = settings.manifest
     assert table is not None
     listing = Listing()
@@ -32,7 +34,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
     if not rows and not listing.errors:
         raise InputError(f"{table} has a header but no rows")
 
-    files, notes = locate_files({row["file"] for row in rows.values() if row["file"]}, root)
+    files, notes = _locate_files({row["file"] for row in rows.values() if row["file"]}, root)
     if suspects := list(suspect_columns(header, list(rows.values()), unused, settings.columns, files)):
         raise InputError("\n".join(f"{table}: {suspect}" for suspect in suspects))
 
@@ -50,7 +52,7 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 
 
 def _read_rows(
-    sheet: Rows, header: Header, table: Path, errors: list[str]
+    sheet: Rows, header: TableHeader, table: Path, errors: list[str]
 ) -> tuple[dict[int, dict[str, str]], dict[int, list[str]]]:
     """The cells of each row by role, under the number that a spreadsheet shows beside the row.
 
@@ -85,7 +87,7 @@ def _read_rows(
     return rows, unused
 
 
-def _repeats_header(row: dict[str, str], header: Header) -> bool:
+def _repeats_header(row: dict[str, str], header: TableHeader) -> bool:
     """As happens where tables were joined."""
     return all(tidy(row[role]) == header.names[at] for role, at in header.positions.items())
 
@@ -108,8 +110,8 @@ def _require_values(row: dict[str, str]) -> None:
 
 def _describe(row: dict[str, str], number: int, file: Path, notation: Notation) -> Recording:
     start, end = notation.span(row)
-    split = fold(row.get("split", ""))
-    if split not in PARTS and not is_placeholder(split):
+    split = fold_case(row.get("split", ""))
+    if split not in SET_NAMES and not is_placeholder(split):
         raise ValueError(f"the split '{row['split']}' is not train, validation or test")
     return Recording(
         file,
@@ -119,7 +121,60 @@ def _describe(row: dict[str, str], number: int, file: Path, notation: Notation) 
         start=start,
         end=end,
         channel=parse_channel(row["channel"]) if row.get("channel") else None,
-        part=PARTS.get(split, ""),
+        part=SET_NAMES.get(split, ""),
         language=row.get("language", ""),
         row=number,
     )
+
+
+def _locate_files(typed: Iterable[str], root: Path) -> tuple[dict[str, Path], list[str]]:
+    """The file that each typed path means, and notes on folders that were taken to have moved.
+
+    A path that fits no file, or several, is kept as typed, and so is reported as missing.
+    """
+    finder = _Finder(root)
+    paths = {text: posixpath.normpath(text.strip('"').replace("\\", "/")) for text in typed}
+    files = {text: finder.find(path) for text, path in paths.items()}
+
+    notes = []
+    absolute = {text: path for text, path in paths.items() if re.match("/|[A-Za-z]:/", path)}
+    if absolute and not any(files[text] for text in absolute):
+        # All paths lose the same folders, so that angry/1.wav and sad/1.wav cannot become one file.
+        shared = posixpath.commonprefix([posixpath.dirname(path) + "/" for path in absolute.values()])
+        for cut in (slash.end() for slash in re.finditer("/", shared)):
+            moved = {text: finder.find(path[cut:].lstrip("/")) for text, path in absolute.items()}
+            if any(moved.values()):
+                files |= moved
+                notes.append(f"Paths under {shared[:cut]} are read from {root.absolute()}")
+                break
+    return {text: file or root / paths[text] for text, file in files.items()}, notes
+
+
+class _Finder:
+    """Finds a path as Windows and macOS do, in any letter case, and as they show it, without its suffix."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folders: dict[Path, dict[str, list[Path]]] = {}
+
+    def find(self, path: str) -> Path | None:
+        try:
+            file = self.root / path
+            return file if file.is_file() else self._find_loosely(file)
+        except OSError:  # such as a name that is too long
+            return None
+
+    def _find_loosely(self, path: Path) -> Path | None:
+        parent = path.parent if path.parent.is_dir() else self._find_loosely(path.parent)
+        if parent is None or not parent.is_dir():
+            return None
+        if parent not in self.folders:
+            self.folders[parent] = defaultdict(list)
+            entries = list(parent.iterdir())
+            extracted = extracted_videos(entries)
+            for entry in entries:
+                self.folders[parent][fold_case(entry.name)].append(entry)
+                if entry.suffix.lower() in AUDIO_SUFFIXES and entry not in extracted:
+                    self.folders[parent][fold_case(entry.stem)].append(entry)
+        matches = self.folders[parent].get(fold_case(path.name), [])
+        return matches[0] if len(matches) == 1 else None
