@@ -13,7 +13,7 @@ import torch
 import emolet
 from benchmarks.timing import batch, best_seconds, speech
 from emolet.config.study import Study
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 
 RATE = 22050
 CLIPS, CLIP_SECONDS, RECORDING_SECONDS = 200, 4.3, 47

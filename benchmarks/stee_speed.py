@@ -9,7 +9,7 @@ from benchmarks.timing import batch, best_seconds, compare
 from emolet.config.study import Study
 from emolet.frontends.base import Maps
 from emolet.models.classifier import build_classifier
-from emolet.training.loss import focal_loss
+from emolet.training.loop import focal_loss
 from tests.references.stee import PlainSTEE
 
 # Size, recipe, clips, seconds, and the share of that which the shortest clip has.

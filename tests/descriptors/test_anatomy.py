@@ -10,7 +10,7 @@ import pytest
 from emolet.config.measures import AnatomySettings
 from emolet.corpora.splits import make_split
 from emolet.evaluation.comparisons import read_contests
-from emolet.measures.anatomy import anatomy, dissect
+from emolet.measures.descriptor_tracks import anatomy, dissect
 from emolet.report.files import write_sections
 from emolet.report.papers.descriptors import sections
 from tests.evaluation.study import write_study

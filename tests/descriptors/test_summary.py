@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from emolet.config.builtin.descriptors import FAMILIES
+from emolet.config.builtin.dual_stream import FAMILIES
 from emolet.descriptors.activity import remove_silence
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.descriptors.tracks import measure_tracks

@@ -15,7 +15,7 @@ from emolet.cli.main import main
 from emolet.config.builtin.custom import CustomSettings
 from emolet.config.study import Study
 from emolet.errors import InputError
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from tests.small_corpus import COLUMNS, TINY, clips_of, train
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 import torch
 
-from emolet.config.builtin.descriptors import FAMILIES, DescriptorSettings
+from emolet.config.builtin.dual_stream import FAMILIES, DescriptorSettings
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.errors import InputError
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from emolet.frontends.features.descriptors import Descriptors
 from emolet.training.features import write_features
 from tests.references.vowels import utterance

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from emolet import LFST, InputError, Morlet, Superlet
 from emolet.frontends.engine.responses import tap_grid
-from emolet.frontends.superlets.wavelet import morlet_halves
+from emolet.frontends.superlets.superlet import morlet_halves
 from tests.references.dense_lfst import dense_lfst
 from tests.references.superlets import frame_means, relative_error, transform
 from tests.small_corpus import buzz

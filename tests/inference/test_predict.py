@@ -19,7 +19,7 @@ from safetensors.torch import load_file, save_file
 
 import emolet
 from emolet.cli.main import main
-from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin.filter_banks import FILTER_BANKS
 from emolet.inference import recordings
 from emolet.inference.windows import spans
 from emolet.store.model_file import FORMAT_VERSION
@@ -46,7 +46,7 @@ def sound(pitch, seconds=0.5, rate=RATE):
 @pytest.mark.parametrize(
     ("kind", "corpus"),
     [
-        *((kind, {}) for kind in FRONTENDS),
+        *((kind, {}) for kind in FILTER_BANKS),
         ("lfst", {"sample_rate": 11025, "trim_silence": True, "telephone": True}),
     ],
 )

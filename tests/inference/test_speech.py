@@ -18,7 +18,7 @@ from emolet.corpora.clips import Clips
 from emolet.corpora.splits import make_split
 from emolet.measures import disturbances
 from emolet.measures.robustness import robustness
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 from emolet.store.model_file import read_model
 from tests.small_corpus import RATE, clips_of, tiny_system, train, utterance
 

@@ -7,7 +7,7 @@ from matplotlib.image import imread
 
 from emolet import LFST
 from emolet.cli.main import main
-from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin.filter_banks import FILTER_BANKS
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def test_every_encoding_gives_the_same_level_and_peak(subtype, tone):
     assert middle.max() == pytest.approx(0.25, rel=0.04) and stored["times"][25] == pytest.approx(0.5)
 
 
-@pytest.mark.parametrize("kind", FRONTENDS)
+@pytest.mark.parametrize("kind", FILTER_BANKS)
 def test_every_frontend_gives_a_picture(kind):
     assert transform("--frontend", kind) == 0
     assert imread(f"$a_b^$-{kind}.png").std() > 0.1

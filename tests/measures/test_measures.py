@@ -21,9 +21,8 @@ from emolet.measures.cost import cost
 from emolet.measures.disturbances import with_noise
 from emolet.measures.example import example
 from emolet.measures.importance import importance
-from emolet.measures.robustness import robustness
-from emolet.measures.shared_classes import shared_classes
-from emolet.measures.subject import Subject
+from emolet.measures.robustness import robustness, shared_classes
+from emolet.measures.trained_cell import Subject
 from emolet.store.model_file import read_model
 from tests.small_corpus import RATE, clips_of, tiny_system, train, write_corpus
 from tests.tiny_encoders import save_whisper

@@ -8,10 +8,10 @@ from emolet.config.builtin.dual_stream import SYSTEMS, DualStreamSettings
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.frontends.base import Maps
-from emolet.models.classical.whitening import Whitening
 from emolet.models.classifier import Inputs, build_classifier
 from emolet.models.dual_stream.head_policy import HeadPolicy
 from emolet.models.dual_stream.transformer import Attention
+from emolet.models.scaling import Whitening
 
 NETWORKS = ["dual_stream", "dual_stream_temporal", "dual_stream_spectral", "dual_stream_no_mfcc"]
 NETWORKS += ["dual_stream+paper", "mlp", "cnn_lstm"]

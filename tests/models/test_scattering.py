@@ -12,7 +12,7 @@ from emolet.cli.main import main
 from emolet.config.builtin.ktransform import COMPARED, HEADS
 from emolet.config.study import Study
 from emolet.models.classifier import Inputs, build_classifier
-from emolet.models.scattering.joint_layer import JointLayer
+from emolet.models.scattering import JointLayer
 from tests.small_corpus import RATE, train
 
 

@@ -13,10 +13,10 @@ from emolet.config.study import Study
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models import classifier
-from emolet.models.classical import svm_solvers
+from emolet.models.calibration import best_fit
+from emolet.models.classical import svm as solvers
 from emolet.models.classical.probe import Discriminant, Probe
-from emolet.models.classical.selection import best_fit
-from emolet.models.scaler import Scaler
+from emolet.models.scaling import Scaler
 
 FEATURES, SEGMENTS = 10, 2
 
@@ -80,9 +80,9 @@ def test_the_cost_is_chosen_on_validation(svm):
 
 @pytest.mark.filterwarnings("error")
 def test_no_cost_is_tried_after_one_that_ran_out_of_steps(monkeypatch):
-    monkeypatch.setattr(svm_solvers, "_MOST_WORK", 200 * 1000)
+    monkeypatch.setattr(solvers, "_MOST_WORK", 200 * 1000)
     points, settings = torch.randn(200, 10) / 3, SVMSettings(costs=(1e5, 0.1, 1e4))
-    found = svm_solvers.machines(points, torch.arange(200) % 2, settings, balanced=True)
+    found = solvers.machines(points, torch.arange(200) % 2, settings, balanced=True)
     assert [float(machine.cost) for machine in found] == pytest.approx([0.1, 1e4])
 
 

@@ -1,14 +1,13 @@
 import pytest
 import torch
 
-from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin.filter_banks import FILTER_BANKS
 from emolet.config.builtin.stee import RECIPES, STEESettings
 from emolet.config.study import Study
 from emolet.frontends.base import Maps
 from emolet.models.classifier import build_classifier
-from emolet.models.stee.encoder import STEE
+from emolet.models.stee.encoder import STEE, WindowedAttention
 from emolet.models.stee.layers import Activation
-from emolet.models.stee.sequence import WindowedAttention
 from tests.references.stee import PlainSTEE
 from tests.small_corpus import tiny_system
 
@@ -54,7 +53,7 @@ def test_padding_changes_nothing_in_training_either():
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-@pytest.mark.parametrize("kind", FRONTENDS)
+@pytest.mark.parametrize("kind", FILTER_BANKS)
 @torch.no_grad()
 def test_a_short_clip_scores_the_same_beside_a_long_one(kind, recipe):
     model, waves = build_classifier(tiny_system(kind, recipe), 8000, 3).eval(), 0.1 * torch.randn(2, 80000)
@@ -63,7 +62,7 @@ def test_a_short_clip_scores_the_same_beside_a_long_one(kind, recipe):
     torch.testing.assert_close(together[:1], model(waves[:1, :8003]).softmax(1), atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("kind", FRONTENDS)
+@pytest.mark.parametrize("kind", FILTER_BANKS)
 @pytest.mark.parametrize("samples", [1, 4000])
 def test_silence_trains_with_finite_gradients_in_mixed_precision(kind, samples):
     model, wave = build_classifier(tiny_system(kind), 8000, 3), torch.zeros(2, samples)

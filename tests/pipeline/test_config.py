@@ -7,10 +7,9 @@ import yaml
 from emolet import InputError
 from emolet.config import builtin
 from emolet.config.cluster import ClusterSettings
-from emolet.config.gan import GANSettings
 from emolet.config.measures import MEASURES
 from emolet.config.study import Study
-from emolet.config.training import TrainingSettings
+from emolet.config.training import GANSettings, TrainingSettings
 from emolet.pipeline.graph import Graph, missing
 from emolet.pipeline.stages import Generated
 

@@ -9,8 +9,7 @@ from torch.nn import functional
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.frontends.base import Maps, frame_count, within
-from emolet.models.stee.film import FiLMGate
-from emolet.models.stee.sequence import AttentiveStatistics, WindowedAttention
+from emolet.models.stee.encoder import AttentiveStatistics, FiLMGate, WindowedAttention
 
 
 class Activation(nn.BatchNorm2d):

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 import emolet
-from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin.filter_banks import FILTER_BANKS
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
 from emolet.device import make_reproducible, select_device
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from emolet.models.classifier import build_classifier
 from emolet.training import loop
 from emolet.training.examples import Examples, Store, training_batches
@@ -21,7 +21,7 @@ from tests.small_corpus import assert_same_weights, leave_at, tiny_system, train
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-@pytest.mark.parametrize("kind", FRONTENDS)
+@pytest.mark.parametrize("kind", FILTER_BANKS)
 def test_frontends_give_the_cpus_values_and_gradients(kind):
     frontend, wave, results = build_frontend(tiny_system(kind).frontend, 8000), torch.randn(3, 9000), []
     for device in (torch.device("cpu"), make_reproducible(select_device("cuda"))):

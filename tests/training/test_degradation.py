@@ -6,7 +6,7 @@ from scipy.signal import welch
 
 from emolet.config.study import Study
 from emolet.config.training import Degradation
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from emolet.models.classifier import build_classifier
 from emolet.store.cells import flat_settings
 from emolet.training.degradation import Views, degraded, draw_views, room_response

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.stats import kstest
 
 import emolet
-from emolet.config.gan import GANSettings
 from emolet.config.study import Study
+from emolet.config.training import GANSettings
 from emolet.corpora.splits import make_split
 from emolet.device import make_reproducible
 from emolet.training import loop
@@ -20,7 +20,7 @@ from emolet.training.gan import adversarial
 from emolet.training.gan.adversarial import Adversaries
 from emolet.training.gan.diagnostics import Sketch, likeness
 from emolet.training.gan.generation import shortfalls, write_generated
-from emolet.training.gan.normal_scores import NormalScores
+from emolet.training.gan.networks import NormalScores
 from emolet.training.interruption import Interrupted
 from tests.small_corpus import assert_same_weights, clips_of, leave_at, tiny_system, train
 

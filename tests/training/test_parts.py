@@ -9,11 +9,10 @@ from sklearn.utils.class_weight import compute_class_weight
 from emolet import InputError, Maps
 from emolet.config.training import TrainingSettings
 from emolet.device import select_device
+from emolet.models.calibration import fit_temperature
 from emolet.training.augmentation import Augmentation, draw
-from emolet.training.calibration import fit_temperature
 from emolet.training.examples import Store, training_batches, whole_batches
-from emolet.training.loop import cosine_schedule
-from emolet.training.loss import class_weights, focal_loss
+from emolet.training.loop import class_weights, cosine_schedule, focal_loss
 
 lengths = st.lists(st.integers(1, 4000), min_size=1, max_size=200).map(np.array)
 

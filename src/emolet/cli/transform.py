@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from emolet.atomic import atomic_path
 from emolet.cli.options import add_channel, pair
-from emolet.config.builtin import filter_banks, ktransform
+from emolet.config.builtin import FRONTENDS, SYSTEMS
 from emolet.config.study import Study
 from emolet.errors import InputError
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from emolet.audio import Preprocessing
     from emolet.frontends.base import Frontend
 
-_FRONTENDS = (*filter_banks.FRONTENDS, *ktransform.BANKS)
+_FRONTENDS = [kind for kind, settings in FRONTENDS.items() if kind in SYSTEMS and settings.gives == "maps"]
 _PICTURES = (".png", ".pdf", ".svg")
 _ARRAYS = (".npy", ".npz")
 _SUFFIXES = ", ".join(_PICTURES + _ARRAYS)
@@ -103,7 +103,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _frontend(arguments: argparse.Namespace, rate: int) -> tuple[Frontend, Preprocessing | None]:
     """A model's front-end sees the audio as the model does, but uncut, so that times are the file's."""
-    from emolet.frontends.build import build_frontend
+    from emolet.frontends.base import build_frontend
     from emolet.store.model_file import read_model
 
     if arguments.model is None:

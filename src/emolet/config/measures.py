@@ -85,7 +85,7 @@ class ImportanceSettings(MeasureSettings):
 
 
 class AnatomySettings(MeasureSettings):
-    implementation = "emolet.measures.anatomy:anatomy"
+    implementation = "emolet.measures.descriptor_tracks:anatomy"
 
     def applies(self, system: System) -> bool:
         return system.frontend.kind == "descriptors"

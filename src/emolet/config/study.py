@@ -11,8 +11,7 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
 from emolet.config.settings import Settings, unknown
-from emolet.config.system import KINDS, Choices, Definition, System, compose
-from emolet.config.variants import Recipe, variant
+from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
 from emolet.errors import InputError
 
 PROTOCOLS = ("speaker", "random", "official")

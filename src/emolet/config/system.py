@@ -1,19 +1,22 @@
 """A system: a front-end, a model and a way to train them, under one name."""
 
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import SerializeAsAny, field_validator, model_validator
 
 from emolet.config.builtin import FRONTENDS, MODELS
-from emolet.config.frontend import FrontendSettings
-from emolet.config.gan import GANSettings
-from emolet.config.model import ModelSettings
+from emolet.config.kinds import FrontendSettings, ModelSettings
 from emolet.config.settings import Settings, unknown
-from emolet.config.training import TrainingSettings
-from emolet.config.variants import Recipe
+from emolet.config.training import GANSettings, TrainingSettings
 from emolet.errors import InputError
 
+Recipe = Literal["default", "clean", "robust", "paper"]
+
+_SUFFIXES = re.compile(
+    rf"(.+?)(?:\+({'|'.join(get_args(Recipe))}))?(?:\+lr([0-9.]+(?:e-?[0-9]+)?))?", re.DOTALL
+)
 KINDS: dict[str, Mapping[str, type[Settings]]] = {"frontend": FRONTENDS, "model": MODELS}
 _PARTS = ("frontend", "model", "training", "gan")
 _DEFAULT_MODEL = "stee"
@@ -21,6 +24,18 @@ _DEFAULT_MODEL = "stee"
 _DEGRADED = {"training": {"noise": 0.7, "narrowing": 0.25, "echo": 0.3}}
 # The recipe `robust` is `default` with these, for recordings in loud noise.
 _ROBUST = {"training": {"lowest_snr_db": -5, "clean_share": 0.3, "views": 8}}
+
+
+class Variant(NamedTuple):
+    base: str
+    recipe: str | None
+    rate: str | None
+
+
+def variant(name: str) -> Variant:
+    """A system's name may end in a recipe and a learning rate: `lfst+paper+lr0.001`."""
+    parts = _SUFFIXES.fullmatch(name)
+    return Variant(*parts.groups()) if parts else Variant(name, None, None)
 
 
 class System(Settings):

@@ -1,4 +1,4 @@
-"""The settings of training. Each model's recipes say where it departs from these defaults."""
+"""The settings of training and of generated examples. A model's recipes say where it departs from these."""
 
 from typing import Literal
 
@@ -49,3 +49,16 @@ class TrainingSettings(Degradation):
         if not (self.noise or self.narrowing or self.echo):
             return None
         return Degradation(**self.model_dump(include=set(Degradation.model_fields)))
+
+
+class GANSettings(Settings):
+    """Every class is filled up to the largest, and then by the share `extra` of that."""
+
+    method: Literal["none", "gan", "oversample"] = "none"
+    extra: float = Field(0.1, ge=0, le=100)
+    steps: PositiveInt = 600
+    batch_size: int = Field(32, ge=2)
+    learning_rate: PositiveFloat = 5e-4
+    moment_weight: NonNegativeFloat = 0.2
+    width: PositiveInt = 96
+    window: PositiveInt = 32  # The most frames of a clip that the discriminator sees at once.

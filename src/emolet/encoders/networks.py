@@ -12,8 +12,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from emolet.encoders.files import weight_files
-from emolet.encoders.source import read_config, read_preprocessor
+from emolet.encoders.source import read_config, read_preprocessor, weight_files
 from emolet.errors import InputError
 
 # Only pretraining uses it, and tuned models often come without.

@@ -1,18 +1,12 @@
-"""Where a pretrained encoder comes from, a folder or the Hugging Face hub, and its settings there."""
+"""A pretrained encoder's files, in a folder or on the Hugging Face hub: their settings and their digest."""
 
+import hashlib
 import json
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from emolet.encoders.files import (
-    CONFIG_FILE,
-    PREPROCESSOR_FILE,
-    PROCESSOR_FILE,
-    SHARDS,
-    WEIGHTS_FILE,
-    weight_files,
-)
 from emolet.errors import InputError
 
 FAMILIES = (
@@ -30,6 +24,12 @@ _SIZES = ("num_hidden_layers", "hidden_size", "intermediate_size")
 _WHISPER_SIZES = ("encoder_layers", "d_model", "encoder_ffn_dim")
 # With these keys, a config could make transformers fetch code or read other files.
 _UNSAFE_KEYS = ("_", "auto_map", "attn_", "experts_", "quantization", "transformers_weights", "custom_")
+CONFIG_FILE = "config.json"
+PREPROCESSOR_FILE = "preprocessor_config.json"
+# transformers 5 saves a whole processor, feature extractor and tokeniser, in this one.
+PROCESSOR_FILE = "processor_config.json"
+WEIGHTS_FILE = "model.safetensors"
+SHARDS = "model-*-of-*.safetensors"
 
 
 def encoder_folder(name: str, revision: str | None) -> Path:
@@ -109,3 +109,35 @@ def _read(file: Path) -> dict[str, Any]:
         return dict(json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"{file} cannot be read as the settings of an encoder ({error})") from None
+
+
+def weight_files(folder: Path) -> list[Path]:
+    whole = folder / WEIGHTS_FILE
+    return [whole] if whole.is_file() else sorted(folder.glob(SHARDS))
+
+
+def encoder_files(folder: Path, name: str) -> list[Path]:
+    """Its settings and its weights."""
+    if not (folder / CONFIG_FILE).is_file() or not weight_files(folder):
+        raise InputError(
+            f"the encoder {name} needs {CONFIG_FILE} and {WEIGHTS_FILE}, as `save_pretrained` writes them. "
+            "Pickled weights such as pytorch_model.bin are never read, since they can run code"
+        )
+    settings = [folder / file for file in (CONFIG_FILE, PREPROCESSOR_FILE, PROCESSOR_FILE)]
+    return [*filter(Path.is_file, settings), *weight_files(folder)]
+
+
+def encoder_digest(folder: Path, name: str) -> str:
+    """The same for a model of the hub and for any copy of its files."""
+    whole = hashlib.sha256()
+    for file in encoder_files(folder, name):
+        status = file.stat()
+        whole.update(_file_digest(file.resolve(), status.st_size, status.st_ctime_ns))
+    return whole.hexdigest()
+
+
+@cache
+def _file_digest(file: Path, *stamp: int) -> bytes:
+    """Weights are large, so a process reads them once, unless their `stamp` changes."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from emolet.config.builtin.ktransform import COMPARED, HEADS
+from emolet.config.system import variant
 from emolet.config.training import Degradation
-from emolet.config.variants import variant
 from emolet.evaluation.comparisons import Contest
 from emolet.evaluation.estimates import cell_scores
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
 
-from emolet.config.builtin import ablations, descriptors, dual_stream, ktransform
-from emolet.config.variants import variant
+from emolet.config.builtin import ablations, dual_stream, ktransform
+from emolet.config.system import variant
 from emolet.evaluation.comparisons import Contest
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.metrics import METRICS
@@ -95,8 +95,8 @@ def _main_systems(contest: Contest) -> list[str]:
         return (
             "+" in system
             or system in ablations.SYSTEMS
-            or settings["model"].get("kind") in {*ktransform.MODELS, *dual_stream.MODELS}
-            or settings["frontend"].get("kind") in descriptors.FRONTENDS
+            or settings["model"].get("kind") in {*ktransform.MODEL_KINDS, *dual_stream.MODEL_KINDS}
+            or settings["frontend"].get("kind") == "descriptors"
         )
 
     return [system for system in contest.systems if not is_variant(system)]

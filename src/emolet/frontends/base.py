@@ -1,18 +1,20 @@
-"""What every front-end takes and returns."""
+"""What every front-end takes and returns, and how one is built from its settings."""
 
 from collections.abc import Hashable
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from emolet.config.kinds import FrontendSettings
 from emolet.errors import InputError
 from emolet.frontends.engine.constants import upload
 
-Count = TypeVar("Count", int, Tensor)
-
+# Gaussians stop falling at 1e-13. Denormal numbers beyond would halve the speed of every product.
+LEAST_EXPONENT = -30.0
 # Reading parameters stalls a GPU, so training there keeps a plan for so many steps: they move slowly.
 STEPS_PER_GPU_PLAN = 16
 
@@ -141,6 +143,16 @@ def frequency_range(sample_rate: int, f_min: float, f_max: float | None) -> tupl
     return f_min, f_max
 
 
+def gaussian(times: Tensor, widths: Tensor) -> Tensor:
+    """exp(-t² / 2σ²), with the times on a new last axis."""
+    return (times.square() * (-0.5 / widths.square())[..., None]).clamp(min=LEAST_EXPONENT).exp()
+
+
 def mel_corners(f_min: float, f_max: float, bands: int) -> np.ndarray:
     """In Hz, `bands + 2` of them: triangular filter i rises from corner i to i + 1, and falls to i + 2."""
     return np.geomspace(700 + f_min, 700 + f_max, bands + 2) - 700
+
+
+def build_frontend(settings: FrontendSettings, sample_rate: int) -> Frontend:
+    # Loaded by name, so that a cell's fingerprint holds the code of its own front-end and no other's.
+    return resolve_name(settings.implementation)(**settings.arguments(sample_rate))

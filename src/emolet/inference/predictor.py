@@ -1,9 +1,11 @@
-"""Predictions of a trained model on waves and files."""
+"""Predictions of a trained model on waveforms and files."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from itertools import groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,7 +20,6 @@ from emolet.config.corpus import Channel, parse_channel
 from emolet.device import select_device
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend
-from emolet.inference.parallel import in_parallel
 from emolet.inference.recordings import Window, file_windows, wave_windows
 from emolet.models.classifier import Classifier
 from emolet.store.model_file import ModelCard, read_model
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 # Two bandwidths are unlike if one is under this share of the other. Above 8 kHz, all count as wide.
 _LIKE_BANDWIDTH = 0.7
 _WIDE_BAND = 8000
+# Each thread holds Python's lock for part of its time, which bounds the gain.
+_MOST_THREADS = 4
 
 
 class BandwidthWarning(UserWarning):
@@ -201,3 +204,26 @@ def _tasks(recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[_Task
 
 def _channel(given: Channel | str | None) -> Channel | None:
     return None if given is None else parse_channel(given)
+
+
+def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`, on as many threads as torch may use. It takes only a few items ahead.
+
+    On a CPU this is faster than splitting each operation among threads.
+    """
+    allowed, items = torch.get_num_threads(), iter(items)
+    first = list(islice(items, min(allowed, _MOST_THREADS)))
+    if len(first) < 2:
+        yield from map(work, chain(first, items))
+        return
+    pool = ThreadPoolExecutor(len(first), initializer=torch.set_num_threads, initargs=(1,))
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in chain(first, items):
+            running.append(pool.submit(work, item))
+            if len(running) > 2 * len(first):
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(allowed)  # The pool's setting would pass to every later thread.

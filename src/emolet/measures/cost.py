@@ -15,7 +15,7 @@ from emolet.config.measures import CostSettings
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.measures.meter import Meter
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 from emolet.training.provenance import hardware
 
 _LEAST_RUNS = 3

@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 
 from emolet.config.measures import ExampleSettings
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 
 # Under the logarithm, whatever is below this share of the peak lies on the floor.
 _FLOOR = 1e-8

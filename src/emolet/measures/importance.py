@@ -8,7 +8,7 @@ from torch import Tensor
 from emolet.config.measures import ImportanceSettings
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 from emolet.models.classifier import Classifier
 from emolet.training.examples import whole_batches
 from emolet.training.features import read_examples

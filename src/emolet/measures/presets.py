@@ -8,7 +8,7 @@ from scipy.signal import chirp
 from emolet.config.measures import PresetsSettings
 from emolet.frontends.ktransform.presets import PRESETS, preset_kernels
 from emolet.frontends.ktransform.transform import KTransform
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 
 _RATE = 8000
 _SECONDS = 0.4

@@ -1,6 +1,6 @@
 """A trained cell on audio unlike its training: pauses, clicks, noise, echo, a telephone and other corpora."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -11,10 +11,10 @@ from torch import Tensor
 from emolet.audio import Preprocessing, prepare
 from emolet.config.measures import RobustnessSettings
 from emolet.corpora.clips import Clips
+from emolet.corpora.labels import fold
 from emolet.errors import InputError
 from emolet.measures import disturbances
-from emolet.measures.shared_classes import shared_classes
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 from emolet.training.examples import Examples, Store
 from emolet.training.features import read_examples
 from emolet.training.loop import predict_logits
@@ -24,6 +24,21 @@ _COLUMNS = ["condition", "snr_db", "other_dataset", "clip_id", "speaker", "label
 
 # From a clip's wave and id to the disturbed wave.
 Change = Callable[[np.ndarray, str], np.ndarray]
+# Forms of one word only. Whether calm is neutral, or excited is happy, is for the user to say.
+_FORMS = (
+    ("anger", "angry"),
+    ("boredom", "bored"),
+    ("calmness", "calm"),
+    ("contempt", "contemptuous"),
+    ("disgust", "disgusted"),
+    ("excitement", "excited"),
+    ("fear", "fearful"),
+    ("frustration", "frustrated"),
+    ("happiness", "happy"),
+    ("sadness", "sad"),
+    ("surprise", "surprised"),
+)
+_NOUNS = {adjective: noun for noun, adjective in _FORMS}
 
 
 def robustness(subject: Subject, settings: RobustnessSettings) -> pd.DataFrame:
@@ -135,3 +150,22 @@ def _table(
         condition=condition, snr_db=float(snr_db), other_dataset=other_dataset, predicted=predicted
     )
     return table[_COLUMNS]
+
+
+def shared_classes(known: Iterable[str], foreign: Iterable[str], same: Mapping[str, str]) -> dict[str, str]:
+    """For each `foreign` label that has one, its `known` label. Pairs in `same` hold in both directions."""
+    known = list(known)
+    by_meaning = {_meaning(label): label for label in known} | {fold(label): label for label in known}
+    pairs = [(_meaning(one), _meaning(other)) for one, other in same.items()]
+    pairs += [(other, one) for one, other in pairs]
+    matches = {}
+    for label in foreign:
+        meaning = _meaning(label)
+        names = [fold(label), meaning, *(other for one, other in pairs if one == meaning)]
+        if found := [by_meaning[name] for name in names if name in by_meaning]:
+            matches[label] = found[0]
+    return matches
+
+
+def _meaning(label: str) -> str:
+    return _NOUNS.get(fold(label), fold(label))

@@ -8,8 +8,7 @@ from torch import Tensor, nn
 
 from emolet.config.system import System
 from emolet.config.training import TrainingSettings
-from emolet.frontends.base import Maps
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import Maps, build_frontend
 
 Augment = Callable[[Maps, Tensor | float], Maps]
 """Changes maps in which a gain is an offset, given the typical deviation of channel 0 within a band."""

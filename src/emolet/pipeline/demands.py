@@ -7,7 +7,7 @@ A retry makes up for what they miss.
 from typing import NamedTuple
 
 from emolet.config.builtin.references import PretrainedSettings
-from emolet.config.frontend import FrontendSettings
+from emolet.config.kinds import FrontendSettings
 from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.pipeline.sizes import Size, encoder_size

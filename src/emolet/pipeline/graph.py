@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from emolet.config.corpus import CorpusSettings
-from emolet.config.frontend import FrontendSettings
-from emolet.config.gan import GANSettings
+from emolet.config.kinds import FrontendSettings, ModelSettings
 from emolet.config.measures import MeasureSettings
-from emolet.config.model import ModelSettings
 from emolet.config.study import Study
-from emolet.config.training import Degradation
+from emolet.config.training import Degradation, GANSettings
 from emolet.corpora import catalogue
 from emolet.pipeline.fingerprints import code_fingerprint, fingerprint, methods_fingerprint, outside_digests
 from emolet.pipeline.stages import (

@@ -202,7 +202,7 @@ def measure_cell(graph: Graph, file: Path) -> None:
 
     from emolet.corpora.clips import Clips
     from emolet.device import select_device
-    from emolet.measures.subject import Subject
+    from emolet.measures.trained_cell import Subject
     from emolet.store.model_file import read_model
 
     job: Measure = graph.jobs[file]

@@ -19,7 +19,7 @@ import torch
 from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
 from emolet.corpora.catalogue import resolve_corpus
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from emolet.pipeline import jobs
 from emolet.pipeline.sizes import Size
 from emolet.pipeline.stages import Cell, Dataset, Job, Measure, Split

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.config.frontend import FrontendSettings
-from emolet.config.gan import GANSettings
+from emolet.config.kinds import FrontendSettings
 from emolet.config.measures import MeasureSettings
 from emolet.config.system import System
-from emolet.config.training import Degradation
+from emolet.config.training import Degradation, GANSettings
 from emolet.corpora import catalogue
 from emolet.store.cells import CellEntry
 

@@ -15,6 +15,7 @@ from emolet.config.system import System
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError
 from emolet.frontends.base import Maps
+from emolet.models.calibration import fit_temperature
 from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
 from emolet.store.cells import (
     DIVERGED,
@@ -27,7 +28,6 @@ from emolet.store.cells import (
     RECORD_FILE,
 )
 from emolet.store.model_file import ModelCard, write_model
-from emolet.training.calibration import fit_temperature
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
 from emolet.training.features import read_examples, read_features

@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 import torch
 
 from emolet.atomic import atomic_path
-from emolet.config.frontend import FrontendSettings
+from emolet.config.kinds import FrontendSettings
 from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.corpora.clips import Clips
 from emolet.frontends.array import ArrayFrontend
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from emolet.training.degradation import Views
 from emolet.training.examples import Examples, Store
 

@@ -1,4 +1,4 @@
-"""The training loop. It sees the training and validation parts, and nothing of the test part."""
+"""The training loop and its loss. It sees the training and validation sets, and nothing of the test set."""
 
 import copy
 import math
@@ -21,7 +21,6 @@ from emolet.training.checkpoint import TrainingState
 from emolet.training.degradation import draw_views
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
-from emolet.training.loss import class_weights, focal_loss
 from emolet.training.replay import Replayer
 
 _STATISTICS_FRAMES = 200
@@ -231,3 +230,33 @@ def predict_logits(model: Classifier, examples: Examples) -> Tensor:
     batches = list(whole_batches(examples.frames, examples.device.type))
     logits = torch.cat([model.logits(examples.inputs(batch)) for batch in batches]).cpu()
     return logits[np.concatenate([batch.rows for batch in batches]).argsort()]
+
+
+def class_weights(targets: Tensor, classes: int) -> Tensor:
+    """Inversely proportional to each class's frequency, and 1 on average over the clips."""
+    return len(targets) / (classes * torch.bincount(targets, minlength=classes))
+
+
+def focal_loss(
+    logits: Tensor,
+    targets: Tensor,
+    weights: Tensor,
+    gamma: float,
+    smoothing: float = 0.0,
+    mixed: Tensor | None = None,
+) -> Tensor:
+    """The mean of -weight (1 - p)^gamma log p, with p the probability of the right class.
+
+    The share `smoothing` of each target goes to all classes alike, and `mixed[B]` to the target before it.
+    """
+    classes = logits.shape[1]
+    shares = (targets[:, None] == torch.arange(classes, device=targets.device)) * weights
+    if mixed is not None:
+        shares = shares.lerp(shares.roll(1, 0), mixed[:, None])
+    if smoothing:
+        shares = shares.lerp(shares.mean(1, keepdim=True), smoothing)
+    surprise = -logits.float().log_softmax(1)
+    if gamma:
+        # For gamma under 1 the power has no finite slope at a certain answer.
+        shares = shares * (-torch.expm1(-surprise)).clamp(min=1e-12) ** gamma
+    return (shares * surprise).sum(1).mean()

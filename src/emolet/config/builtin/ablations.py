@@ -3,7 +3,7 @@
 from typing import Any
 
 from emolet.config.builtin.stee import RECIPES
-from emolet.config.model import Overrides
+from emolet.config.kinds import Overrides
 
 _WITHOUT: dict[str, tuple[str, Overrides]] = {
     "lfst_no_kappa": ("no κ", {"model": {"kappa": False}}),

@@ -4,7 +4,7 @@ import re
 
 from pydantic import JsonValue, field_validator
 
-from emolet.config.frontend import BandSettings, FrontendSettings, Shape
+from emolet.config.kinds import BandSettings, FrontendSettings, Shape
 
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
@@ -12,7 +12,7 @@ _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 class CustomSettings(BandSettings):
     """The class at `import_path` gets `options` and, if it takes them, the bands and hop of its rivals."""
 
-    implementation = "emolet.frontends.custom.loading:custom_frontend"
+    implementation = "emolet.frontends.custom:custom_frontend"
 
     import_path: str
     options: dict[str, JsonValue] = {}
@@ -38,6 +38,3 @@ class CustomSettings(BandSettings):
 def import_path(settings: FrontendSettings) -> str | None:
     """The code that building this front-end imports, if it is not emolet's."""
     return settings.import_path if isinstance(settings, CustomSettings) else None
-
-
-FRONTENDS: dict[str, type[FrontendSettings]] = {"custom": CustomSettings}

@@ -1,13 +1,13 @@
-"""The dual-stream transformer, its baselines and its ablations."""
+"""The dual-stream paper: its descriptors, its transformer, its baselines and its ablations."""
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from emolet.config.builtin.descriptors import FAMILIES, DescriptorSettings
-from emolet.config.frontend import FrontendSettings
-from emolet.config.model import ModelSettings, Overrides
+from emolet.config.kinds import FrontendSettings, ModelSettings, Overrides
+from emolet.config.settings import unknown
 
+FAMILIES = ("wavelet", "mfcc", "lpc", "formant", "pitch", "vad", "energy", "zcr", "spectral", "chroma")
 # Shifts and stripes along the bands mean nothing to features of unlike kinds.
 _TRAINING = {
     "epochs": 32,
@@ -29,12 +29,7 @@ _TRAINING = {
     "label_smoothing": 0.4,
 }
 _PAPER: Overrides = {
-    "model": {
-        "dropout": 0.1,
-        "whitening": 0,
-        "course_weight": 1,
-        "input_noise": 0,
-    },
+    "model": {"dropout": 0.1, "whitening": 0, "course_weight": 1, "input_noise": 0},
     "training": _TRAINING
     | {
         "epochs": 50,
@@ -62,6 +57,29 @@ _DEMO: Overrides = {
 }
 
 
+class DescriptorSettings(FrontendSettings):
+    implementation = "emolet.frontends.features.descriptors:Descriptors"
+    gives = "array"
+
+    segments: int = Field(4, ge=1, le=256)
+    without: tuple[str, ...] = ()
+
+    @field_validator("without")
+    @classmethod
+    def _known_families(cls, without: tuple[str, ...]) -> tuple[str, ...]:
+        for family in without:
+            if family not in FAMILIES:
+                raise ValueError(unknown("family", family, FAMILIES))
+        if set(without) == set(FAMILIES):
+            raise ValueError("at least one family must be left")
+        # In one order, so that the same choice has the same fingerprint.
+        return tuple(family for family in FAMILIES if family in without)
+
+    def complete(self) -> Self:
+        """With every family. `Descriptors.select` takes this front-end's values from that one's."""
+        return self.model_copy(update={"without": ()})
+
+
 class ArrayNetworkSettings(ModelSettings):
     """The defaults are the recipe `clean` at the size `cpu`."""
 
@@ -83,15 +101,8 @@ class ArrayNetworkSettings(ModelSettings):
         return frontend.complete() if isinstance(frontend, DescriptorSettings) else super().cached(frontend)
 
 
-class MLPSettings(ArrayNetworkSettings):
-    implementation = "emolet.models.dual_stream.mlp:MLP"
-
-    kind: str = "mlp"
-    width: int = Field(1024, ge=2)
-
-
 class CNNLSTMSettings(ArrayNetworkSettings):
-    implementation = "emolet.models.dual_stream.cnn_lstm:CNNLSTM"
+    implementation = "emolet.models.dual_stream.baselines:CNNLSTM"
     recipes = {"clean": {"training": _TRAINING | {"learning_rate": 4e-3}}, "paper": _PAPER}
 
     kind: str = "cnn_lstm"
@@ -99,7 +110,7 @@ class CNNLSTMSettings(ArrayNetworkSettings):
 
 
 class DualStreamSettings(ArrayNetworkSettings):
-    implementation = "emolet.models.dual_stream.network:DualStream"
+    implementation = "emolet.models.dual_stream.transformer:DualStream"
     recipes = {
         "clean": {"training": _TRAINING, "gan": _FEW_EXTRA},
         "paper": _PAPER | {"model": _PAPER["model"] | _AS_WRITTEN, "gan": _FEW_EXTRA},
@@ -138,12 +149,7 @@ class DualStreamSettings(ArrayNetworkSettings):
         return self
 
 
-MODELS: dict[str, type[ModelSettings]] = {
-    "dual_stream": DualStreamSettings,
-    "mlp": MLPSettings,
-    "cnn_lstm": CNNLSTMSettings,
-}
-
+MODEL_KINDS = ("dual_stream", "mlp", "cnn_lstm")
 _DESCRIPTORS = {"kind": "descriptors"}
 _ABLATIONS: dict[str, Overrides] = {
     "temporal": {"model": {"streams": "temporal"}},

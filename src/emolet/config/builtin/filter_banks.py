@@ -1,10 +1,15 @@
-"""The front-ends that the LFST paper compares. A new one is a class here, listed in `FRONTENDS`."""
+"""The front-ends that the LFST paper compares."""
 
 from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from emolet.config.frontend import BandSettings, FrontendSettings
+from emolet.config.kinds import BandSettings
+
+FILTER_BANKS = ("stft", "logmel", "morlet", "superlet", "leaf", "lfst")
+# Of superlets, fixed or learned.
+_ORDERS, _BASE_CYCLES = 8, 3.0
+PAPER_CYCLES = {"base_cycles": 1.5}
 
 
 class WindowSettings(BandSettings):
@@ -17,18 +22,12 @@ class STFTSettings(WindowSettings):
     spacing: Literal["log", "linear"] = "log"
 
 
-class LogMelSettings(WindowSettings):
-    implementation = "emolet.frontends.baselines.spectrogram:LogMel"
-
-
 class LEAFSettings(WindowSettings):
     implementation = "emolet.frontends.baselines.leaf:LEAF"
+    learns = True
+    as_published = {"bands": 40}
 
     pcen: bool = True
-
-    @property
-    def learned(self) -> bool:
-        return True
 
 
 class WaveletSettings(BandSettings):
@@ -45,9 +44,10 @@ class MorletSettings(WaveletSettings):
 
 class SuperletSettings(WaveletSettings):
     implementation = "emolet.frontends.superlets.superlet:Superlet"
+    as_published = PAPER_CYCLES
 
-    orders: PositiveInt = 8
-    base_cycles: PositiveFloat = 3.0
+    orders: PositiveInt = _ORDERS
+    base_cycles: PositiveFloat = _BASE_CYCLES
     schedule: Literal["integer", "adaptive", "fractional"] = "integer"
     min_order: float = Field(1.0, ge=1)
     kappa: bool = True
@@ -55,22 +55,13 @@ class SuperletSettings(WaveletSettings):
 
 class LFSTSettings(WaveletSettings):
     implementation = "emolet.frontends.superlets.lfst:LFST"
+    as_published = PAPER_CYCLES
 
-    orders: PositiveInt = 8
-    base_cycles: float = Field(3.0, ge=1)
+    orders: PositiveInt = _ORDERS
+    base_cycles: float = Field(_BASE_CYCLES, ge=1)
     frozen: tuple[Literal["endpoints", "grid", "cycles", "orders"], ...] = ()
     gradient_points: PositiveInt | None = None
 
     @property
     def learned(self) -> bool:
         return len(set(self.frozen)) < 4
-
-
-FRONTENDS: dict[str, type[FrontendSettings]] = {
-    "stft": STFTSettings,
-    "logmel": LogMelSettings,
-    "morlet": MorletSettings,
-    "superlet": SuperletSettings,
-    "leaf": LEAFSettings,
-    "lfst": LFSTSettings,
-}

@@ -1,11 +1,17 @@
 """The front-ends, heads and systems of the K-transform paper."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from emolet.config.frontend import BandSettings, FrontendSettings
-from emolet.config.model import ModelSettings, Overrides
+from emolet.config.kinds import (
+    DEMO_RESOLUTION,
+    PAPER_RESOLUTION,
+    BandSettings,
+    FrontendSettings,
+    ModelSettings,
+    Overrides,
+)
 
 
 class GainSettings(BandSettings):
@@ -14,6 +20,7 @@ class GainSettings(BandSettings):
 
 class KTransformSettings(GainSettings):
     implementation = "emolet.frontends.ktransform.transform:KTransform.from_preset"
+    as_published = {"points": 1, "signed": True}
 
     preset: Literal["spectrogram", "mel", "scalogram", "scattering", "chirplet"] = "mel"
     sigma_t_ms: PositiveFloat = 5.0
@@ -40,12 +47,10 @@ class LearnableMorletSettings(GainSettings):
 
 class SincSettings(GainSettings):
     implementation = "emolet.frontends.baselines.sinc:SincNet"
+    learns = True
+    as_published = {"bands": 80}
 
     kernel_size: int = Field(251, ge=3)
-
-    @property
-    def learned(self) -> bool:
-        return True
 
 
 class PowerSpectrumSettings(FrontendSettings):
@@ -95,7 +100,7 @@ _AUGMENTED = {
     "stretch": 0.15,
 }
 _AS_WRITTEN: Overrides = {
-    "frontend": {"points": 1, "signed": True},
+    "frontend": KTransformSettings.as_published,
     "model": {"floor_db": None, "standardise": False},
     "training": _PLAIN,
 }
@@ -104,9 +109,9 @@ _AS_WRITTEN: Overrides = {
 class ScatteringSettings(ModelSettings):
     """The defaults are the recipe `default`."""
 
-    sizes: ClassVar[dict[str, Overrides]] = {
-        "paper": {"frontend": {"bands": 96, "hop_ms": 10}},
-        "demo": {"frontend": {"bands": 24}, "training": {"batch_size": 16}},
+    sizes = {
+        "paper": {"frontend": PAPER_RESOLUTION},
+        "demo": {"frontend": DEMO_RESOLUTION, "training": {"batch_size": 16}},
     }
 
     floor_db: float | None = Field(40.0, ge=0, le=100)
@@ -115,8 +120,8 @@ class ScatteringSettings(ModelSettings):
 
 
 class AveragingSettings(ScatteringSettings):
-    implementation = "emolet.models.scattering.heads:LinearScattering"
-    recipes: ClassVar[dict[str, Overrides]] = {"clean": {"training": _STEADY}, "paper": _AS_WRITTEN}
+    implementation = "emolet.models.scattering:LinearScattering"
+    recipes = {"clean": {"training": _STEADY}, "paper": _AS_WRITTEN}
 
     spectra: bool = True
 
@@ -130,19 +135,16 @@ class AveragingSettings(ScatteringSettings):
 
 
 class NonlinearSettings(AveragingSettings):
-    implementation = "emolet.models.scattering.heads:NonlinearScattering"
+    implementation = "emolet.models.scattering:NonlinearScattering"
 
     hidden: PositiveInt = 256
     input_dropout: float = Field(0.3, ge=0, le=0.9)
 
 
 class JointSettings(ScatteringSettings):
-    implementation = "emolet.models.scattering.heads:JointScattering"
-    recipes: ClassVar[dict[str, Overrides]] = {
-        "clean": {
-            "frontend": {"points": 1},
-            "training": _STEADY | _AUGMENTED,
-        },
+    implementation = "emolet.models.scattering:JointScattering"
+    recipes = {
+        "clean": {"frontend": {"points": 1}, "training": _STEADY | _AUGMENTED},
         "paper": _AS_WRITTEN,
     }
 
@@ -151,21 +153,10 @@ class JointSettings(ScatteringSettings):
     kernel_frames: PositiveInt = 16
 
 
-FRONTENDS: dict[str, type[FrontendSettings]] = {
-    "ktransform": KTransformSettings,
-    "lmorlet": LearnableMorletSettings,
-    "sinc": SincSettings,
-    "power_spectrum": PowerSpectrumSettings,
-}
-MODELS: dict[str, type[ModelSettings]] = {
-    "linear_scattering": AveragingSettings,
-    "nonlinear_scattering": NonlinearSettings,
-    "joint_scattering": JointSettings,
-}
-
 BANKS = ("ktransform", "lmorlet", "sinc")
 # The columns of the paper's tables, in its order.
 HEADS = ("linear", "nonlinear", "joint")
+MODEL_KINDS = tuple(f"{head}_scattering" for head in HEADS)
 COMPARED: dict[str, dict[str, Any]] = {
     "morlet": {"kind": "lmorlet", "learnable": False},
     "ktransform": {"kind": "ktransform"},

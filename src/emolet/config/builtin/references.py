@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from emolet.config.builtin.stee import STEESettings
-from emolet.config.frontend import FrontendSettings
-from emolet.config.model import ModelSettings
+from emolet.config.kinds import FrontendSettings, ModelSettings
 from emolet.config.settings import Settings
-from emolet.encoders.files import encoder_files
+from emolet.encoders.source import encoder_files
 from emolet.errors import InputError
 
 
@@ -87,11 +86,6 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
         return True
 
 
-FRONTENDS: dict[str, type[FrontendSettings]] = {
-    "opensmile": OpenSMILESettings,
-    "pretrained": PretrainedSettings,
-}
-MODELS: dict[str, type[ModelSettings]] = {"svm": SVMSettings, "probe": ProbeSettings, "fused": FusedSettings}
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},

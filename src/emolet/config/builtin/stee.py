@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from emolet.config.builtin.filter_banks import FRONTENDS
-from emolet.config.model import ModelSettings, Overrides
+from emolet.config.builtin.filter_banks import FILTER_BANKS, PAPER_CYCLES
+from emolet.config.kinds import COARSE_RESOLUTION, DEMO_RESOLUTION, PAPER_RESOLUTION, ModelSettings, Overrides
 
 RECIPES: dict[str, Overrides] = {
     "clean": {
@@ -24,7 +24,7 @@ RECIPES: dict[str, Overrides] = {
         },
     },
     "paper": {
-        "frontend": {"base_cycles": 1.5},
+        "frontend": PAPER_CYCLES,
         "model": {
             "compression": "none",
             "standardise": False,
@@ -57,11 +57,11 @@ RECIPES: dict[str, Overrides] = {
 }
 
 SIZES: dict[str, Overrides] = {
-    "cpu": {"frontend": {"bands": 56, "hop_ms": 32, "orders": 4}},
-    "paper": {"frontend": {"bands": 96, "hop_ms": 10}, "model": {"channels": 128, "width": 128}},
+    "cpu": {"frontend": COARSE_RESOLUTION | {"orders": 4}},
+    "paper": {"frontend": PAPER_RESOLUTION, "model": {"channels": 128, "width": 128}},
     # For the synthetic corpus alone, where the point is to finish quickly.
     "demo": {
-        "frontend": {"bands": 24, "orders": 4},
+        "frontend": DEMO_RESOLUTION | {"orders": 4},
         "model": {"channels": 16, "width": 32},
         "training": {"epochs": 12, "learning_rate": 3e-3, "crop_seconds": 0.6},
         "gan": {"steps": 40, "width": 16},
@@ -109,5 +109,4 @@ class STEESettings(ModelSettings):
         return self
 
 
-MODELS: dict[str, type[ModelSettings]] = {"stee": STEESettings}
-SYSTEMS: dict[str, dict[str, Any]] = {kind: {"frontend": {"kind": kind}} for kind in FRONTENDS}
+SYSTEMS: dict[str, dict[str, Any]] = {kind: {"frontend": {"kind": kind}} for kind in FILTER_BANKS}

@@ -9,13 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emolet.config.builtin.filter_banks import LEAFSettings
 from emolet.errors import InputError
-from emolet.frontends.base import frequency_range, mel_corners
+from emolet.frontends.base import frequency_range, gaussian, mel_corners
 from emolet.frontends.baselines.pcen import PCEN
 from emolet.frontends.engine.filter_bank import FilterBank, by_group
 from emolet.frontends.engine.plan import Group, Needs, Plan, divisors
 from emolet.frontends.engine.responses import Evaluate, Frames, fold, half_kernels, respond, tap_grid
-from emolet.frontends.superlets.wavelet import gaussian
+
+_DEFAULT = LEAFSettings.python_defaults()
 
 _HALF_MAXIMUM = math.sqrt(2 * math.log(2))
 _LEAST_ENERGY = 1e-5
@@ -34,14 +36,14 @@ class LEAF(FilterBank):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 40,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        window_ms: float | None = None,
-        pcen: bool = True,
+        window_ms: float | None = _DEFAULT.window_ms,
+        pcen: bool = _DEFAULT.pcen,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         self.reach = (

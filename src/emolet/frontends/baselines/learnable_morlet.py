@@ -5,11 +5,14 @@ import math
 import torch
 from torch import Tensor, nn
 
+from emolet.config.builtin.ktransform import LearnableMorletSettings
 from emolet.errors import InputError
 from emolet.frontends.base import frequency_range
 from emolet.frontends.ktransform.power_spectrum import gaussian_gains
 from emolet.frontends.ktransform.presets import LEAST_WAVELET_SPREAD, wavelet_bands
 from emolet.frontends.superlets.superlet import SuperletBank
+
+_DEFAULT = LearnableMorletSettings.python_defaults()
 
 # The envelope's σ in samples, times σf in cycles a sample.
 _WIDTH_BY_SPREAD = 1 / (2 * math.sqrt(2) * math.pi)
@@ -26,13 +29,13 @@ class LearnableMorlet(SuperletBank):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        learnable: bool = True,
+        learnable: bool = _DEFAULT.learnable,
     ) -> None:
         super().__init__(sample_rate, bands, hop, k_sd=1.0, norm="l2", kernel_size=round(7 * _MOST_WIDTH))
         if bands < 2:

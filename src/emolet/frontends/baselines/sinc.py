@@ -8,10 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emolet.config.builtin.ktransform import SincSettings
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend, frame_count, frequency_range, mel_corners, within
 from emolet.frontends.engine.responses import slices
 from emolet.frontends.ktransform.power_spectrum import SIZE, one_sided
+
+_DEFAULT = SincSettings.python_defaults()
 
 _LEAST_POWER = 1e-12
 _SIZE_PER_REACH = 16
@@ -29,13 +32,13 @@ class SincNet(Frontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 80,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        kernel_size: int = 251,
+        kernel_size: int = _DEFAULT.kernel_size,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         if kernel_size % 2 == 0 or not 3 <= kernel_size < SIZE:

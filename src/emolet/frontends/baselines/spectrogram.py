@@ -9,8 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 from torchaudio.functional import melscale_fbanks, spectrogram
 
+from emolet.config.builtin.filter_banks import STFTSettings
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend, frequency_range, mel_corners
+
+_DEFAULT = STFTSettings.python_defaults()
 
 # The power of the smallest magnitude, 1e-6, which is also the floor of S.
 _LEAST_POWER = 1e-12
@@ -32,14 +35,14 @@ class STFT(Frontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        window_ms: float | None = None,
-        spacing: Literal["log", "linear", "mel"] = "log",
+        window_ms: float | None = _DEFAULT.window_ms,
+        spacing: Literal["log", "linear", "mel"] = _DEFAULT.spacing,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         size = max(sample_rate // 40, 2 * hop) if window_ms is None else round(window_ms * sample_rate / 1000)
@@ -97,13 +100,13 @@ class LogMel(STFT):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        window_ms: float | None = None,
+        window_ms: float | None = _DEFAULT.window_ms,
     ) -> None:
         super().__init__(sample_rate, bands, f_min, f_max, hop, window_ms=window_ms, spacing="mel")
 

@@ -6,11 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from emolet.config.builtin.dual_stream import DescriptorSettings
 from emolet.config.settings import unknown
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
+
+_DEFAULT = DescriptorSettings.python_defaults()
 
 
 class Descriptors(ArrayFrontend):
@@ -18,7 +21,12 @@ class Descriptors(ArrayFrontend):
 
     rows: Tensor
 
-    def __init__(self, sample_rate: int = 16000, segments: int = 4, without: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        sample_rate: int = _DEFAULT.sample_rate,
+        segments: int = _DEFAULT.segments,
+        without: Collection[str] = _DEFAULT.without,
+    ) -> None:
         families = set(FEATURES.values())
         for family in without:
             if family not in families:

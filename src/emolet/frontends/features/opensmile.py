@@ -7,8 +7,11 @@ from typing import Literal
 import numpy as np
 from torch import Tensor
 
+from emolet.config.builtin.references import OpenSMILESettings
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
+
+_DEFAULT = OpenSMILESettings.python_defaults()
 
 _SETS = {"compare": "ComParE_2016", "egemaps": "eGeMAPSv02"}
 # openSMILE takes 16-bit samples, in which a peak of exactly 1 would wrap round to -1.
@@ -23,7 +26,9 @@ class OpenSMILE(ArrayFrontend):
     """ComParE 2016 has 6,373 features, and eGeMAPS 88. A feature's family is its low-level descriptor."""
 
     def __init__(
-        self, sample_rate: int = 16000, feature_set: Literal["compare", "egemaps"] = "compare"
+        self,
+        sample_rate: int = _DEFAULT.sample_rate,
+        feature_set: Literal["compare", "egemaps"] = _DEFAULT.feature_set,
     ) -> None:
         if not find_spec("opensmile"):
             raise InputError(

@@ -7,11 +7,13 @@ import soxr
 import torch
 from torch import Tensor
 
-from emolet.encoders.files import encoder_digest
+from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.networks import Network, load_network
-from emolet.encoders.source import encoder_folder, read_sizes
+from emolet.encoders.source import encoder_digest, encoder_folder, read_sizes
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
+
+_DEFAULT = PretrainedSettings.python_defaults()
 
 # More than any encoder needs for two frames.
 _LEAST_SECONDS = 0.1
@@ -28,11 +30,11 @@ class PretrainedEncoder(ArrayFrontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        encoder: str = "openai/whisper-base",
-        revision: str | None = None,
-        encoder_layers: int = 6,
-        feed_forward: bool = True,
+        sample_rate: int = _DEFAULT.sample_rate,
+        encoder: str = _DEFAULT.encoder,
+        revision: str | None = _DEFAULT.revision,
+        encoder_layers: int = _DEFAULT.encoder_layers,
+        feed_forward: bool = _DEFAULT.feed_forward,
     ) -> None:
         folder = encoder_folder(encoder, revision)
         digest = encoder_digest(folder, encoder)

@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from emolet.config.kinds import SAMPLE_RATE
 from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.base import gaussian
 from emolet.frontends.engine.constants import constant
-from emolet.frontends.superlets.wavelet import gaussian
 
 SIZE = 4096
 BINS = SIZE // 2 + 1
@@ -36,7 +37,7 @@ class PowerSpectrum(ArrayFrontend):
     Every bin but the outer two holds half of it; the other half lies at negative frequencies.
     """
 
-    def __init__(self, sample_rate: int = 16000) -> None:
+    def __init__(self, sample_rate: int = SAMPLE_RATE) -> None:
         super().__init__(sample_rate, BINS)
 
     def summarise(self, wave: Tensor) -> Tensor:

@@ -9,12 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emolet.config.builtin.ktransform import KTransformSettings
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend, frequency_range
 from emolet.frontends.engine.responses import slices
 from emolet.frontends.ktransform.power_spectrum import gaussian_gains
 from emolet.frontends.ktransform.presets import preset_kernels
 from emolet.frontends.ktransform.wigner import Kernels, Ladder, evaluate_forms, quadratic_forms
+
+_DEFAULT = KTransformSettings.python_defaults()
 
 PerBand = Sequence[float] | np.ndarray | Tensor
 
@@ -48,19 +51,19 @@ class KTransform(Frontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
+        sample_rate: int = _DEFAULT.sample_rate,
         centres: PerBand = (),
         sigma_t: PerBand | float = (),
         sigma_f: PerBand | float = (),
         correlation: PerBand | float = 0.0,
-        hop: int = 160,
+        hop: int = _DEFAULT.hop,
         *,
         offsets: PerBand | float = 0.0,
-        interference_free: bool = False,
-        max_area: float = 5.0,
-        learnable: bool = True,
-        points: int = 1,
-        signed: bool = True,
+        interference_free: bool = _DEFAULT.interference_free,
+        max_area: float = _DEFAULT.max_area,
+        learnable: bool = _DEFAULT.learnable,
+        points: int = _DEFAULT.points,
+        signed: bool = _DEFAULT.signed,
     ) -> None:
         start = _checked(sample_rate, centres, offsets, sigma_t, sigma_f, correlation)
         super().__init__(sample_rate, len(start.centres), hop)
@@ -100,14 +103,14 @@ class KTransform(Frontend):
     @classmethod
     def from_preset(
         cls,
-        preset: str = "mel",
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        preset: str = _DEFAULT.preset,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        sigma_t_ms: float = 5.0,
+        sigma_t_ms: float = _DEFAULT.sigma_t_ms,
         **options: Any,
     ) -> Self:
         """Start from one of `PRESETS`. `sigma_t_ms` is that of `spectrogram` and `mel`."""

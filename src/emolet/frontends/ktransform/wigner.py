@@ -18,8 +18,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from emolet.frontends.base import gaussian
 from emolet.frontends.engine.constants import constant, upload
-from emolet.frontends.superlets.wavelet import gaussian
 
 # Kernels end at least this many deviations from their centre, in time and in frequency, and are
 # not followed further than the second.

@@ -8,10 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
 
+from emolet.config.builtin.filter_banks import LFSTSettings
 from emolet.errors import InputError
 from emolet.frontends.base import frequency_range
-from emolet.frontends.superlets.superlet import SuperletBank
-from emolet.frontends.superlets.wavelet import Norm
+from emolet.frontends.superlets.superlet import Norm, SuperletBank
+
+_DEFAULT = LFSTSettings.python_defaults()
 
 Part = Literal["endpoints", "grid", "cycles", "orders"]
 
@@ -34,19 +36,19 @@ class LFST(SuperletBank):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        orders: int = 8,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        base_cycles: float = 1.5,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        orders: int = _DEFAULT.orders,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        base_cycles: float = _DEFAULT.base_cycles,
+        hop: int = _DEFAULT.hop,
         *,
-        k_sd: float = 5.0,
-        norm: Norm = "l1",
-        kernel_size: int = 1025,
-        frozen: Collection[Part] = (),
-        gradient_points: int | None = None,
+        k_sd: float = _DEFAULT.k_sd,
+        norm: Norm = _DEFAULT.norm,
+        kernel_size: int = _DEFAULT.kernel_size,
+        frozen: Collection[Part] = _DEFAULT.frozen,
+        gradient_points: int | None = _DEFAULT.gradient_points,
     ) -> None:
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)
         if bands < 2 or orders < 1 or base_cycles < 1:

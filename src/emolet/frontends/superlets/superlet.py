@@ -1,26 +1,50 @@
-"""Superlets: weighted geometric means of Morlet responses with o = 1 ... O times the base cycles."""
+"""Morlet wavelets and superlets: equations 1, 5 and 6 of the LFST paper.
+
+A superlet is a weighted geometric mean of Morlet responses with o = 1 ... O times the base cycles.
+"""
 
 import math
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from emolet.config.builtin.filter_banks import MorletSettings, SuperletSettings
 from emolet.errors import InputError
-from emolet.frontends.base import frequency_range
+from emolet.frontends.base import LEAST_EXPONENT, frequency_range, gaussian
 from emolet.frontends.engine.decimation import PASSBAND
 from emolet.frontends.engine.filter_bank import FilterBank, by_group
 from emolet.frontends.engine.plan import Needs, Plan
 from emolet.frontends.engine.responses import Evaluate, half_kernels, tap_grid
-from emolet.frontends.superlets.every_sample import superlet_samples
-from emolet.frontends.superlets.geometric_mean import superlet_frames
-from emolet.frontends.superlets.wavelet import Norm, morlet_halves
+from emolet.frontends.superlets.geometric_mean import superlet_frames, superlet_samples
 
+_SUPERLET = SuperletSettings.python_defaults()
+_MORLET = MorletSettings.python_defaults()
+
+Norm = Literal["l1", "l2"]
 # For frames, a wavelet ends this many σ from its centre in time, and this many of its spectrum's above ω.
 _REACH = 3.3
 _SPECTRUM_REACH = 2.5
+
+
+def morlet_halves(
+    angular: Tensor, widths: Tensor, times: Tensor, samples: Tensor, norm: Norm
+) -> tuple[Tensor, Tensor]:
+    """Real and imaginary parts `[O, F, H]` of g(t) (exp(jωt) - exp(-(ωσ)² / 2)), normalised.
+
+    `angular[F]` is ω in radians a sample, and `widths[O, F]` is σ in samples. The value at each of the
+    `times[H]`, from 0 on, is multiplied by the number of `samples[H]` that it stands for.
+    """
+    phase = angular[:, None] * times
+    envelope = gaussian(times, widths)
+    offset = (-0.5 * (angular * widths).square()).clamp(min=LEAST_EXPONENT).exp()
+    real, imaginary = phase.cos() - offset[..., None], phase.sin()
+    modulus = envelope * torch.addcmul(imaginary.square(), real, real).sqrt()
+    scale = 0.5 / (modulus @ samples) if norm == "l1" else (2 * modulus.square() @ samples).rsqrt()
+    envelope = envelope * (scale[..., None] * samples)
+    return envelope * real, envelope * imaginary
 
 
 class SuperletBank(FilterBank):
@@ -113,20 +137,20 @@ class Superlet(SuperletBank):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        orders: int = 8,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        base_cycles: float = 1.5,
-        hop: int = 160,
+        sample_rate: int = _SUPERLET.sample_rate,
+        bands: int = _SUPERLET.bands,
+        orders: int = _SUPERLET.orders,
+        f_min: float = _SUPERLET.f_min,
+        f_max: float | None = _SUPERLET.f_max,
+        base_cycles: float = _SUPERLET.base_cycles,
+        hop: int = _SUPERLET.hop,
         *,
-        schedule: Literal["integer", "adaptive", "fractional"] = "integer",
-        min_order: float = 1.0,
-        kappa: bool = True,
-        k_sd: float = 5.0,
-        norm: Norm = "l1",
-        kernel_size: int = 1025,
+        schedule: Literal["integer", "adaptive", "fractional"] = _SUPERLET.schedule,
+        min_order: float = _SUPERLET.min_order,
+        kappa: bool = _SUPERLET.kappa,
+        k_sd: float = _SUPERLET.k_sd,
+        norm: Norm = _SUPERLET.norm,
+        kernel_size: int = _SUPERLET.kernel_size,
     ) -> None:
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)
         if not 1 <= min_order <= orders or base_cycles <= 0:
@@ -161,27 +185,16 @@ class Morlet(Superlet):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        cycles: float = 3.0,
-        hop: int = 160,
+        sample_rate: int = _MORLET.sample_rate,
+        bands: int = _MORLET.bands,
+        f_min: float = _MORLET.f_min,
+        f_max: float | None = _MORLET.f_max,
+        cycles: float = _MORLET.cycles,
+        hop: int = _MORLET.hop,
         *,
-        k_sd: float = 5.0,
-        norm: Norm = "l1",
-        kernel_size: int = 1025,
+        k_sd: float = _MORLET.k_sd,
+        norm: Norm = _MORLET.norm,
+        kernel_size: int = _MORLET.kernel_size,
     ) -> None:
-        super().__init__(
-            sample_rate,
-            bands,
-            1,
-            f_min,
-            f_max,
-            cycles,
-            hop,
-            kappa=False,
-            k_sd=k_sd,
-            norm=norm,
-            kernel_size=kernel_size,
-        )
+        wavelet: dict[str, Any] = {"k_sd": k_sd, "norm": norm, "kernel_size": kernel_size}
+        super().__init__(sample_rate, bands, 1, f_min, f_max, cycles, hop, kappa=False, **wavelet)

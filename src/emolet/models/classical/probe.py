@@ -11,9 +11,9 @@ from emolet.config.builtin.references import ProbeSettings
 from emolet.config.system import System
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models.classical.selection import best_fit
+from emolet.models.calibration import best_fit
 from emolet.models.classifier import Augment, Classifier, SolvedClassifier
-from emolet.models.scaler import Scaler
+from emolet.models.scaling import Scaler
 
 
 class Solution(NamedTuple):

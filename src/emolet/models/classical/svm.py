@@ -1,7 +1,14 @@
-"""A support vector machine on arrays, one class against the rest. It is kept and run as tensors."""
+"""A support vector machine on arrays, one class against the rest. It is kept and run as tensors.
 
-from typing import Any
+scikit-learn fits it: exactly on a kernel matrix, or by gradient descent on a large corpus.
+"""
 
+import warnings
+from collections.abc import Iterator
+from copy import copy
+from typing import Any, NamedTuple
+
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -9,10 +16,15 @@ from emolet.config.builtin.references import SVMSettings
 from emolet.config.system import System
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models.classical.selection import Fit, best_fit
-from emolet.models.classical.svm_solvers import Machine, gaussian_kernel, machines
+from emolet.models.calibration import Fit, best_fit
 from emolet.models.classifier import Augment, SolvedClassifier
-from emolet.models.scaler import Scaler
+from emolet.models.scaling import Scaler
+
+# Steps times clips, for one class. A high cost needs more only where the classes overlap widely, and there it
+# gains nothing: the first cost that runs out is the last one tried.
+_MOST_WORK = 200_000_000
+_LANDMARKS = 2000
+_PASSES = 20
 
 
 class SVM(SolvedClassifier):
@@ -65,3 +77,81 @@ class SVM(SolvedClassifier):
 
 def _make_room_for_stored(model: SVM, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     model._make_room(state[f"{prefix}support"].numel() // model.size)
+
+
+class Machine(NamedTuple):
+    """`support[vectors, size]` is empty for the linear kernel; `weights` are `[size or vectors, classes]`."""
+
+    cost: Tensor
+    support: Tensor
+    weights: Tensor
+    bias: Tensor
+
+
+def gaussian_kernel(points: Tensor, others: Tensor, gamma: float) -> Tensor:
+    distances = points.square().sum(1, keepdim=True) + others.square().sum(1) - 2 * points @ others.T
+    return (-gamma * distances).exp()
+
+
+def machines(points: Tensor, targets: Tensor, settings: SVMSettings, balanced: bool) -> Iterator[Machine]:
+    """One machine for each of the settings' costs, from the lowest."""
+    counts = targets.bincount()
+    shares = (len(targets) / len(counts) / counts)[targets] if balanced else torch.ones(len(targets))
+    members = [(targets == number).numpy() for number in range(len(counts))]
+    solver = _exact if len(points) <= settings.exact_clips else _descended
+    return solver(points, members, shares.double().numpy(), settings)
+
+
+def _exact(
+    points: Tensor, members: list[np.ndarray], shares: np.ndarray, settings: SVMSettings
+) -> Iterator[Machine]:
+    """All classes and costs share one kernel matrix, so the number of features hardly matters."""
+    # They take a second, and prediction does without them.
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
+    linear = settings.kernel == "linear"
+    kernel = points @ points.T if linear else gaussian_kernel(points, points, settings.gamma)
+    matrix = kernel.double().numpy()
+    for cost in sorted(settings.costs):
+        solver = SVC(C=cost, kernel="precomputed", max_iter=_MOST_WORK // len(points))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fits = [copy(solver).fit(matrix, member, shares) for member in members]
+        duals, bias = torch.zeros(len(points), len(members)), torch.zeros(len(members))
+        for number, fitted in enumerate(fits):
+            duals[fitted.support_, number] = torch.tensor(fitted.dual_coef_[0]).float()
+            bias[number] = fitted.intercept_[0]
+        used = duals.any(1)
+        support, weights = (points[:0], points.T @ duals) if linear else (points[used], duals[used])
+        yield Machine(torch.tensor(cost), support, weights, bias)
+        if any(fitted.fit_status_ for fitted in fits):
+            return
+
+
+def _descended(
+    points: Tensor, members: list[np.ndarray], shares: np.ndarray, settings: SVMSettings
+) -> Iterator[Machine]:
+    """Time and memory in proportion to the clips. The RBF kernel becomes linear by Nyström's method."""
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import SGDClassifier
+
+    inputs, support, mixing = points.numpy(), points[:0], None
+    if settings.kernel == "rbf":
+        landmarks = Nystroem(gamma=settings.gamma, n_components=min(_LANDMARKS, len(points)), random_state=0)
+        inputs = landmarks.fit_transform(inputs)
+        support, mixing = torch.tensor(landmarks.components_), landmarks.normalization_.T
+    for cost in sorted(settings.costs):
+        fits = [
+            SGDClassifier(
+                alpha=1 / (cost * len(points)),
+                max_iter=_PASSES,
+                tol=None,
+                average=_PASSES // 2 * len(points),
+                random_state=0,
+            ).fit(inputs, member, sample_weight=shares)
+            for member in members
+        ]
+        weights = np.concatenate([fit.coef_ for fit in fits]).T
+        weights = weights if mixing is None else mixing @ weights
+        bias = np.concatenate([fit.intercept_ for fit in fits])
+        yield Machine(torch.tensor(cost), support, torch.tensor(weights), torch.tensor(bias))

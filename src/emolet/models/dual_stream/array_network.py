@@ -9,9 +9,8 @@ from emolet.config.builtin.dual_stream import ArrayNetworkSettings
 from emolet.config.system import System
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models.classical.whitening import Whitening
 from emolet.models.classifier import Augment, Classifier, Inputs
-from emolet.models.scaler import Scaler
+from emolet.models.scaling import Scaler, Whitening
 
 # Enough for each value's mean and deviation, whatever the size of the corpus.
 _STATISTICS_CLIPS = 4096

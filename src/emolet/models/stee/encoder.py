@@ -1,14 +1,16 @@
-"""The spectro-temporal emotion encoder: Algorithm 3 of the LFST paper."""
+"""The spectro-temporal emotion encoder, with its FiLM gate and attention: Algorithm 3 of the LFST paper."""
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.frontends.base import Maps
-from emolet.models.stee.film import FiLMGate
 from emolet.models.stee.layers import Activation, AlongBands, AlongTime, Pointwise
 from emolet.models.stee.packing import Packing
-from emolet.models.stee.sequence import AttentiveStatistics, WindowedAttention
+
+_LEAST_VARIANCE = 1e-5
+_MASKED = -1e4
 
 
 class Stem(nn.Module):
@@ -120,3 +122,70 @@ class STEE(nn.Module):
         for block in others:
             maps = block(maps, packing, steps_only=block is others[-1])
         return maps
+
+
+class FiLMGate(nn.Module):
+    """A gate `[B, channels]` in (0, 1) from each band's mean and log deviation of S and κ, and its order."""
+
+    def __init__(self, bands: int, channels: int) -> None:
+        super().__init__()
+        self.fuse = nn.Linear(5, 1)
+        self.gate = nn.Sequential(
+            nn.Linear(bands, channels), nn.GELU(), nn.Linear(channels, channels), nn.Sigmoid()
+        )
+
+    def forward(self, values: Tensor, valid: Tensor, order: Tensor) -> Tensor:
+        """`values[B, 2, F, T]`, `valid[B, T]` and the effective `order[F]`."""
+        mask = valid[:, None, None].to(values.dtype)
+        frames = mask.sum(-1)
+        mean = (values * mask).sum(-1) / frames
+        variance = ((values - mean[..., None]).square() * mask).sum(-1) / (frames - 1).clamp(min=1)
+        log_deviation = 0.5 * (variance + _LEAST_VARIANCE).log()
+        features = [
+            mean[:, 0],
+            log_deviation[:, 0],
+            mean[:, 1],
+            log_deviation[:, 1],
+            order.expand_as(mean[:, 0]),
+        ]
+        return self.gate(self.fuse(torch.stack(features, -1))[..., 0])
+
+
+class WindowedAttention(nn.Module):
+    """Residual multi-head self-attention within consecutive windows of steps, so linear in length."""
+
+    def __init__(self, width: int, heads: int, window: int) -> None:
+        super().__init__()
+        self.heads, self.window = heads, window
+        self.norm = nn.LayerNorm(width)
+        self.project_in = nn.Linear(width, 3 * width)
+        self.project_out = nn.Linear(width, width)
+
+    def forward(self, steps: Tensor, valid: Tensor) -> Tensor:
+        """`steps[B, T, width]`, of which `valid[B, T]` are no padding."""
+        clips, length, width = steps.shape
+        window = self.window if torch.compiler.is_exporting() else min(self.window, length)
+        padding = (length + window - 1) // window * window - length
+        projected = functional.pad(self.project_in(self.norm(steps)), (0, 0, 0, padding))
+        query, key, value = projected.reshape(-1, window, 3, self.heads, width // self.heads).permute(
+            2, 0, 3, 1, 4
+        )
+        bias = (1 - functional.pad(valid.to(query.dtype), (0, padding))).reshape(-1, 1, 1, window) * _MASKED
+        attended = functional.scaled_dot_product_attention(query, key, value, bias)
+        return steps + self.project_out(
+            attended.transpose(1, 2).reshape(clips, -1, width).narrow(1, 0, length)
+        )
+
+
+class AttentiveStatistics(nn.Module):
+    """The mean and deviation over time under learned weights, `[B, 2 * width]`."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.score = nn.Linear(width, 1, bias=False)
+
+    def forward(self, steps: Tensor, valid: Tensor) -> Tensor:
+        weights = self.score(steps).float().masked_fill(~valid[..., None], _MASKED).softmax(1)
+        mean = (weights * steps).sum(1)
+        variance = (weights * (steps - mean[:, None]).square()).sum(1)
+        return torch.cat([mean, (variance + _LEAST_VARIANCE).sqrt()], -1)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.atomic import atomic_path
-from emolet.config.gan import GANSettings
+from emolet.config.training import GANSettings
 from emolet.device import seed_torch
 from emolet.errors import InputError
 from emolet.training.gan.networks import Discriminator, Generator, Trend, place_terms

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from emolet.training.gan.normal_scores import NormalScores
+from emolet.training.gan.networks import NormalScores
 
 _BINS = 24
 _MOST_FEATURES = 512

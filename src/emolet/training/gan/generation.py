@@ -13,15 +13,14 @@ import torch
 from torch import Tensor
 
 from emolet.atomic import atomic_path
-from emolet.config.frontend import FrontendSettings
-from emolet.config.gan import GANSettings
-from emolet.config.training import Degradation
+from emolet.config.kinds import FrontendSettings
+from emolet.config.training import Degradation, GANSettings
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.degradation import draw_views
 from emolet.training.features import read_features, value_columns, write_rows
 from emolet.training.gan.adversarial import Adversaries
 from emolet.training.gan.diagnostics import Sketch, likeness, sketch
-from emolet.training.gan.normal_scores import NormalScores
+from emolet.training.gan.networks import NormalScores
 
 _CLIPS_PER_ROW_GROUP = 64
 # These bound the memory that a large corpus takes. The GAN and the statistics then see a random sample.

@@ -10,11 +10,35 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+_KNOTS = 512
 _PLACE_TERMS = 6
 _CLIP_NOISE = 32
 _FRAME_NOISE = 32
 _DILATIONS = (1, 3)
 _SLOPE = 0.2
+
+
+class NormalScores:
+    """Maps each feature of `[frames, features]` to the standard normal distribution and back, by rank.
+
+    Raw magnitudes, signed values, frequencies in Hz and counts so need no treatment of their own, and what
+    comes back lies within each feature's real range.
+    """
+
+    def __init__(self, frames: Tensor) -> None:
+        ranks = torch.linspace(0, len(frames) - 1, _KNOTS, dtype=torch.float64).round().long()
+        self.knots = frames.T.sort().values[:, ranks].contiguous()
+
+    def scores(self, frames: Tensor, within_ties: Tensor | float = 0.5) -> Tensor:
+        """`within_ties`, from 0 to 1, places a value among its equals: random ones spread a point mass."""
+        values = frames.T.contiguous()
+        below, up_to = (torch.searchsorted(self.knots, values, right=right).T for right in (False, True))
+        return torch.special.ndtri((below + within_ties * (up_to - below) + 0.5) / (_KNOTS + 1))
+
+    def values(self, scores: Tensor) -> Tensor:
+        place = (torch.special.ndtr(scores.T) * (_KNOTS + 1) - 1).clamp(0, _KNOTS - 1)
+        lower = place.long().clamp(max=_KNOTS - 2)
+        return self.knots.gather(1, lower).lerp(self.knots.gather(1, lower + 1), place - lower).T
 
 
 def place_terms(frames: Tensor, lengths: Tensor) -> Tensor:

@@ -1,16 +1,36 @@
-"""The paper's baseline "CNN-LSTM": convolutions along the segments, then a bidirectional LSTM."""
+"""The networks that the dual-stream paper compares with: a perceptron and a CNN-LSTM."""
 
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from emolet.config.builtin.dual_stream import CNNLSTMSettings
+from emolet.config.builtin.dual_stream import CNNLSTMSettings, MLPSettings
 from emolet.config.system import System
 from emolet.models.dual_stream.array_network import ArrayNetwork
 
 
+class MLP(ArrayNetwork):
+    """The paper's baseline "DNN": a multilayer perceptron."""
+
+    def __init__(self, system: System, sample_rate: int, classes: int) -> None:
+        super().__init__(system, sample_rate, classes)
+        settings = system.model
+        assert isinstance(settings, MLPSettings)
+        sizes = [self.features * self.segments, *[settings.width] * settings.layers]
+        hidden = [
+            nn.Sequential(nn.Linear(*pair), nn.ReLU(), nn.Dropout(settings.dropout))
+            for pair in pairwise(sizes)
+        ]
+        self.layers = nn.Sequential(*hidden, nn.Linear(settings.width, classes))
+
+    def network(self, arrays: Tensor) -> Tensor:
+        return self.layers(arrays.flatten(1))
+
+
 class CNNLSTM(ArrayNetwork):
+    """Convolutions along the segments, then a bidirectional LSTM."""
+
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
         settings = system.model

@@ -14,7 +14,7 @@ from emolet.descriptors.formants import formant_ceiling
 from emolet.descriptors.frames import FREQUENCIES, HOP, RATE, decibels, magnitudes
 from emolet.descriptors.segments import segment_starts
 from emolet.descriptors.tracks import measure_tracks, standard_wave
-from emolet.measures.subject import Subject
+from emolet.measures.trained_cell import Subject
 
 LONGEST_SECONDS = 4
 _LEAD_FRAMES = 20

@@ -1,11 +1,12 @@
 """The three heads of the K-transform paper (its Appendix A), on the logarithm of each band's power."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from emolet.config.builtin.ktransform import (
     AveragingSettings,
@@ -17,10 +18,56 @@ from emolet.config.system import System
 from emolet.frontends.base import Maps, within
 from emolet.frontends.ktransform.power_spectrum import HasGains, PowerSpectrum
 from emolet.models.classifier import Augment, Classifier, Inputs
-from emolet.models.scattering.joint_layer import JointLayer
-from emolet.models.scattering.log_power import LogPower
 
+_PAPERS_FLOOR = 0.1
+# A band that is empty in training must not blow up whatever it holds later.
+_LEAST_SHARE = 1e-6
+_LEAST_SPREAD = 0.1
 _STATISTICS_BATCHES = 8
+_MOMENTUM = 0.1
+_EPSILON = 1e-5
+
+
+class LogPower(nn.Module):
+    """log(|P| + floor), with each band's floor `floor_db` below its mean power in training.
+
+    Without `floor_db` it is log(P + 0.1), which has no value where super-resolution takes K below -0.1.
+    """
+
+    floor: Tensor
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, settings: ScatteringSettings, bands: int, compressed: bool) -> None:
+        super().__init__()
+        self.settings, self.compressed = settings, compressed
+        self.register_buffer("floor", torch.full((bands, 1), _PAPERS_FLOOR))
+        self.register_buffer("mean", torch.zeros(bands, 1))
+        self.register_buffer("spread", torch.ones(bands, 1))
+
+    def forward(self, power: Tensor) -> Tensor:
+        if self.compressed:
+            return power
+        return ((power if self.settings.floor_db is None else power.abs()) + self.floor).log()
+
+    def standardise(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.spread
+
+    @torch.no_grad()
+    def fit(self, batches: Sequence[Maps]) -> None:
+        """Take each band's floor and statistics from powers of the training part."""
+        frames = torch.cat(
+            [values[:, 0].mT[within(lengths, values.shape[-1], values.device)] for values, lengths in batches]
+        )[..., None]
+        if self.settings.floor_db is not None:
+            level = frames.abs().mean(0)
+            self.floor.copy_(
+                torch.maximum(level, _LEAST_SHARE * level.mean()) * 10 ** (-self.settings.floor_db / 10)
+            )
+        if self.settings.standardise:
+            spread, mean = torch.std_mean(self(frames), dim=0, correction=0)
+            self.mean.copy_(mean)
+            self.spread.copy_(spread.clamp(min=_LEAST_SPREAD))
 
 
 class ScatteringHead(Classifier):
@@ -134,3 +181,38 @@ def _valid(maps: Maps) -> Tensor:
 
 def _mean_frame(values: Tensor, valid: Tensor) -> Tensor:
     return (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
+
+
+class JointLayer(nn.Module):
+    """Filters stay within the bands. Time is padded, so that a clip may be shorter than they are."""
+
+    running_mean: Tensor
+    running_variance: Tensor
+
+    def __init__(self, bands: int, filters: int, kernel_bands: int, kernel_frames: int) -> None:
+        super().__init__()
+        kernel_bands = min(kernel_bands, bands)
+        self.outputs = filters * (bands - kernel_bands + 1)
+        self.padding = (kernel_frames // 2, (kernel_frames - 1) // 2)
+        self.convolution = nn.Conv2d(1, filters, (kernel_bands, kernel_frames), bias=False)
+        self.scale = nn.Parameter(torch.ones(filters))
+        self.shift = nn.Parameter(torch.zeros(filters))
+        self.register_buffer("running_mean", torch.zeros(filters))
+        self.register_buffer("running_variance", torch.ones(filters))
+
+    def forward(self, values: Tensor, valid: Tensor) -> Tensor:
+        """`[B, outputs]` from `values[B, 1, F, T]`, which are zero where `valid[B, 1, 1, T]` is not."""
+        responses, frames = self.convolution(functional.pad(values, self.padding)).float(), valid.sum(-1)
+        mean, variance = self.running_mean, self.running_variance
+        if self.training:
+            # Batch norm by hand, since padding must not count.
+            shares = valid / (frames.sum() * responses.shape[2])
+            mean = (responses * shares).sum((0, 2, 3))
+            variance = ((responses - mean[:, None, None]).square() * shares).sum((0, 2, 3))
+            self.running_mean.lerp_(mean.detach(), _MOMENTUM)
+            self.running_variance.lerp_(variance.detach(), _MOMENTUM)
+        gain = self.scale * (variance + _EPSILON).rsqrt()
+        moduli = torch.addcmul(
+            (self.shift - gain * mean)[:, None, None], responses, gain[:, None, None]
+        ).abs()
+        return ((moduli * valid).sum(-1) / frames).flatten(1)

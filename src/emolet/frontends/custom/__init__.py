@@ -1,1 +1,0 @@
-"""A front-end of the user's own: importing it, and checking that it keeps the contract."""

@@ -1,1 +1,0 @@
-"""The heads of the K-transform paper."""
