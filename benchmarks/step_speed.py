@@ -10,7 +10,7 @@ from emolet.config.study import Study
 from emolet.device import make_reproducible, select_device
 from emolet.models.classifier import build_classifier
 from emolet.training.examples import Examples, Store
-from emolet.training.loop import Part, Trainer
+from emolet.training.loop import LabelledExamples, Trainer
 
 CLIPS, SECONDS, RATE = 256, 3, 16000
 
@@ -19,12 +19,14 @@ def step_seconds(corpus: Path, device: torch.device, name: str, size: str, repla
     system = Study.parse({"size": size, "training": {"cuda_graphs": replayed}}).system(name)
     model = build_classifier(system, RATE, 7).to(device)
     audio, sizes = batch(corpus, CLIPS, SECONDS).flatten().numpy(), np.full(CLIPS, SECONDS * RATE)
-    part = Part(Examples(device, Store.of(audio, sizes, device, model.frontend.hop)), torch.arange(CLIPS) % 7)
+    part = LabelledExamples(
+        Examples(device, Store.of(audio, sizes, device, model.frontend.hop)), torch.arange(CLIPS) % 7
+    )
     trainer = Trainer(model, system.training, part, part, 0)
 
     def epoch() -> None:
         trainer.state.losses.clear()
-        list(trainer.stretches(1))
+        trainer.train_epoch(1)
 
     epoch()
     return best_seconds(epoch, budget=0.5) / trainer.steps_per_epoch

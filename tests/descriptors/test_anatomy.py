@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from emolet.config.measures import AnatomySettings
+from emolet.config.measures import DescriptorTracksSettings
 from emolet.corpora.splits import make_split
 from emolet.evaluation.comparisons import read_contests
-from emolet.measures.descriptor_tracks import anatomy, dissect
+from emolet.measures.descriptor_tracks import descriptor_tracks, track_summary
 from emolet.report.files import write_sections
 from emolet.report.papers.descriptors import sections
 from tests.evaluation.study import write_study
@@ -21,23 +21,23 @@ from tests.small_corpus import PITCHES, clips_of
 def contests_with(wave, folder, **fields):
     file = folder / "anatomy.parquet"
     cells = write_study(folder, {"plain": 0.8, "one": 0.8, "two": 0.8}, seeds=1, **fields)
-    pd.DataFrame([{"clip_id": "$x_1$", "label": "sad", **dissect(wave, 16000)}]).to_parquet(file)
+    pd.DataFrame([{"clip_id": "$x_1$", "label": "sad", **track_summary(wave, 16000)}]).to_parquet(file)
     return read_contests([cells[0], *(replace(cell, attachments={"anatomy": file}) for cell in cells[1:])])
 
 
 def test_the_measure_shows_a_training_clip_whatever_the_order_of_rows(small_corpus, tmp_path):
     clips = clips_of(small_corpus, tmp_path)
     subject = SimpleNamespace(clips=clips, split=make_split(clips.manifest, "speaker", 3, 0))
-    (row,) = anatomy(subject, AnatomySettings()).itertuples()
+    (row,) = descriptor_tracks(subject, DescriptorTracksSettings()).itertuples()
     assert subject.split.set_index("clip_id")["part"][row.clip_id] == "train"
     assert np.nanmedian(row.pitch) == pytest.approx(PITCHES[row.label], rel=0.1)
     clips.manifest = clips.manifest[::-1]
-    assert anatomy(subject, AnatomySettings())["clip_id"][0] == row.clip_id
+    assert descriptor_tracks(subject, DescriptorTracksSettings())["clip_id"][0] == row.clip_id
 
 
 def test_a_long_clip_gives_a_small_table_that_starts_at_its_sound(tmp_path):
     wave = np.concatenate([np.zeros(80000), np.random.default_rng(0).standard_normal(160000)])
-    row = dissect(wave, 16000)
+    row = track_summary(wave, 16000)
     assert 4.5 < row["start"] < 5 and row["seconds"] == 4
     assert sum(np.size(value) for value in row.values()) < 4 * 16000 / 6
     pd.DataFrame([row]).to_parquet(tmp_path / "anatomy.parquet", compression="zstd")

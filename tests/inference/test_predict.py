@@ -20,7 +20,7 @@ from safetensors.torch import load_file, save_file
 import emolet
 from emolet.cli.main import main
 from emolet.config.builtin.filter_banks import FILTER_BANKS
-from emolet.inference import recordings
+from emolet.inference import predictor, recordings
 from emolet.inference.windows import spans
 from emolet.store.model_file import FORMAT_VERSION
 from tests.small_corpus import COLUMNS, RATE, buzz
@@ -222,6 +222,19 @@ def test_unlike_bandwidth_is_warned_of(model, predict, tmp_path):
         wide.predict(sound(110), RATE)
     with warnings.catch_warnings(action="error"):
         wide.predict(sound(110, rate=16000), 16000)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_bandwidth_comes_from_the_first_labelled_windows(model, monkeypatch, threads):
+    measured = []
+    monkeypatch.setattr(predictor, "bandwidth", lambda wave, rate: measured.append(rate) or 1000)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
+    recording = np.concatenate([np.zeros(4 * RATE), np.resize(sound(110), 8 * RATE)])
+    with pytest.warns(emolet.BandwidthWarning, match="1,000 Hz"):
+        table = emolet.load(model).predict(recording, RATE, window=0.1)
+    # Threads work a few windows ahead.
+    assert table["predicted"].count() == 80 and 32 <= len(measured) <= 32 + 3 * (threads - 1)
 
 
 class Trap:

@@ -18,7 +18,7 @@ from emolet.corpora.clips import Clips
 from emolet.corpora.splits import make_split
 from emolet.measures import disturbances
 from emolet.measures.robustness import robustness
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 from emolet.store.model_file import read_model
 from tests.small_corpus import RATE, clips_of, tiny_system, train, utterance
 
@@ -116,7 +116,7 @@ def test_the_measure_disturbs_each_test_clip_in_every_way(cell, tmp_path):
     soundfile.write(tmp_path / "hum.wav", np.sin(np.arange(RATE) * 0.1), 2 * RATE)
     clips = Clips(cell / "clips")
     split, features = make_split(clips.manifest, "speaker", 3, 0), cell / "features.parquet"
-    subject = Subject(
+    subject = TrainedCell(
         *read_model(cell / "model.safetensors"), 0, clips, split, features, {}, torch.device("cpu")
     )
     table = robustness(subject, RobustnessSettings(snrs=(20,), real_noise=tmp_path))

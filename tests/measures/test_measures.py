@@ -22,7 +22,7 @@ from emolet.measures.disturbances import with_noise
 from emolet.measures.example import example
 from emolet.measures.importance import importance
 from emolet.measures.robustness import robustness, shared_classes
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 from emolet.store.model_file import read_model
 from tests.small_corpus import RATE, clips_of, tiny_system, train, write_corpus
 from tests.tiny_encoders import save_whisper
@@ -47,11 +47,11 @@ class PitchTwice(ArrayFrontend):
 
 
 @pytest.fixture(scope="module")
-def subject_of(clips, tmp_path_factory):
+def trained_of(clips, tmp_path_factory):
     split = make_split(clips.manifest, "speaker", 3, 0)
 
     @cache
-    def subject(name):
+    def trained(name):
         folder = tmp_path_factory.mktemp(name)
         if name == "pitch":
             frontend = {"kind": "custom", "import_path": f"{__name__}:PitchTwice", "output": "array"}
@@ -65,16 +65,16 @@ def subject_of(clips, tmp_path_factory):
         train(system, clips, folder, split)
         model = read_model(folder / "model.safetensors", import_path(system.frontend))
         features = folder / "features.parquet" if system.cached else None
-        return Subject(*model, 0, clips, split, features, {}, torch.device("cpu"))
+        return TrainedCell(*model, 0, clips, split, features, {}, torch.device("cpu"))
 
-    return subject
+    return trained
 
 
-def test_cost_counts_a_second_of_audio(subject_of):
-    lfst, stft = subject_of("lfst"), subject_of("stft")
+def test_cost_counts_a_second_of_audio(trained_of):
+    lfst, stft = trained_of("lfst"), trained_of("stft")
     short, long, fixed = (
-        cost(subject, CostSettings(seconds=seconds)).iloc[0]
-        for subject, seconds in ((lfst, 2), (lfst, 8), (stft, 2))
+        cost(trained, CostSettings(seconds=seconds)).iloc[0]
+        for trained, seconds in ((lfst, 2), (lfst, 8), (stft, 2))
     )
     assert short["frontend_parameters"] == 2 + 11 + 12 + 12 * 3 and fixed["frontend_parameters"] == 0
     assert short["parameters"] - short["frontend_parameters"] == fixed["parameters"]
@@ -83,22 +83,22 @@ def test_cost_counts_a_second_of_audio(subject_of):
     assert long["peak_memory_mb"] > short["peak_memory_mb"] > 4e-6 * short["parameters"]
 
 
-def test_cost_takes_in_a_pretrained_encoder_and_admits_what_it_cannot_count(subject_of, tmp_path):
-    row = cost(subject_of("whisper"), CostSettings()).iloc[0]
+def test_cost_takes_in_a_pretrained_encoder_and_admits_what_it_cannot_count(trained_of, tmp_path):
+    row = cost(trained_of("whisper"), CostSettings()).iloc[0]
     encoder = save_whisper(tmp_path)
     assert row["frontend_parameters"] == encoder.num_parameters() < row["parameters"]
     assert row["multiplications"] > 50 * 3 * (4 * 16 * 16 + 2 * 16 * 24)
-    assert np.isnan(cost(subject_of("pitch"), CostSettings())["multiplications"][0])
+    assert np.isnan(cost(trained_of("pitch"), CostSettings())["multiplications"][0])
 
 
-def test_all_systems_show_the_same_example(subject_of):
-    settings, subject = ExampleSettings(seconds=0.4), subject_of("lfst")
-    other = subject_of("stft")
+def test_all_systems_show_the_same_example(trained_of):
+    settings, trained = ExampleSettings(seconds=0.4), trained_of("lfst")
+    other = trained_of("stft")
     other = replace(other, seed=1, split=make_split(other.clips.manifest, "random", 3, 1))
-    row, clips = example(subject, settings).iloc[0], subject.clips
+    row, clips = example(trained, settings).iloc[0], trained.clips
     assert row["clip_id"] == example(other, settings)["clip_id"][0]
     start, size = clips.manifest.set_index("clip_id").loc[row["clip_id"], ["offset", "samples"]]
-    level, kappa = subject.classifier.frontend(torch.tensor(clips.audio[None, start : start + size])).values[
+    level, kappa = trained.classifier.frontend(torch.tensor(clips.audio[None, start : start + size])).values[
         0
     ]
     np.testing.assert_allclose(row["values"], torch.stack([level.log(), kappa]), rtol=1e-3, atol=1e-6)
@@ -114,20 +114,20 @@ def test_noise_has_its_snr_and_belongs_to_the_clip(snr_db, clip_id, samples):
     assert not np.array_equal(noise, with_noise(wave, f"{clip_id}2", snr_db) - wave)
 
 
-def test_each_condition_predicts_as_a_user_would(subject_of, small_corpus):
-    subject = subject_of("stft")
-    table = robustness(subject, RobustnessSettings(snrs=(60, -30), **UNDISTURBED)).fillna({"snr_db": 0})
+def test_each_condition_predicts_as_a_user_would(trained_of, small_corpus):
+    trained = trained_of("stft")
+    table = robustness(trained, RobustnessSettings(snrs=(60, -30), **UNDISTURBED)).fillna({"snr_db": 0})
     found = {
         key: rows.set_index("clip_id")["predicted"] for key, rows in table.groupby(["condition", "snr_db"])
     }
-    stored = pd.read_parquet(subject.features.with_name("predictions.parquet")).set_index("clip_id")
+    stored = pd.read_parquet(trained.features.with_name("predictions.parquet")).set_index("clip_id")
     assert list(found) == [("clean", 0), ("noise", -30), ("noise", 60), ("telephone", 0)]
     assert list(found["clean", 0]) == list(found["noise", 60]) == list(stored["predicted"])
     assert (
         (found["noise", -30] == stored["label"]).mean() < 0.6 < (found["clean", 0] == stored["label"]).mean()
     )
     model, line = (
-        emolet.load(subject.features.with_name("model.safetensors")),
+        emolet.load(trained.features.with_name("model.safetensors")),
         Preprocessing(sample_rate=RATE, telephone=True),
     )
     for clip, predicted in found["telephone", 0].items():
@@ -135,21 +135,21 @@ def test_each_condition_predicts_as_a_user_would(subject_of, small_corpus):
         assert model.labels[model.classifier(torch.from_numpy(wave)[None]).argmax()] == predicted
 
 
-def test_another_corpus_with_other_names_and_another_rate(subject_of, tmp_path):
+def test_another_corpus_with_other_names_and_another_rate(trained_of, tmp_path):
     table = write_corpus(tmp_path / "other", speakers=2)
     text = table.read_text().replace(",low,", ",LOW,").replace(",high,", ",piercing,").replace(",s", ",t")
     table.write_text(text.replace(",middle,", ",odd,"))
     other = clips_of(table, tmp_path / "clips", sample_rate=16000)
-    subject = subject_of("pitch")
-    subject = replace(
-        subject, others={"b": other}, card=subject.card.model_copy(update={"provenance": {"folds": 3}})
+    trained = trained_of("pitch")
+    trained = replace(
+        trained, others={"b": other}, card=trained.card.model_copy(update={"provenance": {"folds": 3}})
     )
     with pytest.raises(InputError, match="same_labels"):
-        robustness(subject, RobustnessSettings(**CLEAN_ONLY))
+        robustness(trained, RobustnessSettings(**CLEAN_ONLY))
 
     def round_of(same):
         settings = RobustnessSettings(**CLEAN_ONLY, same_labels=same)
-        tables = pd.concat(robustness(replace(subject, seed=seed), settings) for seed in range(3))
+        tables = pd.concat(robustness(replace(trained, seed=seed), settings) for seed in range(3))
         return tables[tables["other_dataset"] == "b"]
 
     rows = round_of({"piercing": "high"})
@@ -160,9 +160,9 @@ def test_another_corpus_with_other_names_and_another_rate(subject_of, tmp_path):
     assert len(rows) == 16 and set(rows["predicted"]) <= {"low", "high"}
 
 
-def test_the_same_corpus_under_another_name_gives_only_its_test_part(subject_of):
-    subject = subject_of("pitch")
-    table = robustness(replace(subject, others={"again": subject.clips}), RobustnessSettings(**CLEAN_ONLY))
+def test_the_same_corpus_under_another_name_gives_only_its_test_part(trained_of):
+    trained = trained_of("pitch")
+    table = robustness(replace(trained, others={"again": trained.clips}), RobustnessSettings(**CLEAN_ONLY))
     clean, other = (set(rows["clip_id"]) for _, rows in table.groupby("condition"))
     assert clean == other
 
@@ -175,12 +175,12 @@ def test_emodb_and_ravdess_share_six_classes():
     assert shared_classes(emodb, ravdess, {"bored": "calm"}) == matches | {"calm": "boredom"}
 
 
-def test_importance_finds_the_family_that_matters(subject_of):
-    subject = subject_of("pitch")
-    table = importance(subject, ImportanceSettings(repeats=40)).set_index("name")
+def test_importance_finds_the_family_that_matters(trained_of):
+    trained = trained_of("pitch")
+    table = importance(trained, ImportanceSettings(repeats=40)).set_index("name")
     assert list(table["level"]) == ["family"] * 2 + ["feature"] * 3 and table["family"]["octaves"] == "pitch"
     assert table["drop"]["one"] == table["drop"]["constant"] == table["drop_std"]["one"] == 0
     # From no mistake to chance.
     assert table["drop"]["pitch"] == pytest.approx(2 / 3, abs=0.05)
     assert table["drop"]["pitch"] > max(table["drop"]["hertz"], table["drop"]["octaves"])
-    assert set(importance(subject, ImportanceSettings(most_features=2))["level"]) == {"family"}
+    assert set(importance(trained, ImportanceSettings(most_features=2))["level"]) == {"family"}

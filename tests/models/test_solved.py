@@ -15,7 +15,7 @@ from emolet.frontends.base import Maps
 from emolet.models import classifier
 from emolet.models.calibration import best_fit
 from emolet.models.classical import svm as solvers
-from emolet.models.classical.probe import Discriminant, Probe
+from emolet.models.classical.probe import Discriminant, LinearProbe
 from emolet.models.scaling import Scaler
 
 FEATURES, SEGMENTS = 10, 2
@@ -112,11 +112,11 @@ def test_a_discriminant_is_scikit_learns_with_fewer_or_more_features_than_clips(
 def test_refitting_is_solving_on_both_parts_with_the_earlier_choices():
     (train, targets), (validation, validation_targets) = blobs(60), blobs(30)
     shape = ArrayFrontend(8000, FEATURES, SEGMENTS)
-    probe = Probe(shape, 3, [0.01, 30])
+    probe = LinearProbe(shape, 3, [0.01, 30])
     probe.solve(train.values, targets, validation.values, validation_targets)
     scale = probe.scale.clone()
     probe.refit(train.values, targets, validation.values, validation_targets)
-    whole = Probe(shape, 3, [probe.shrinkage.item()])
+    whole = LinearProbe(shape, 3, [probe.shrinkage.item()])
     both = torch.cat([train.values, validation.values]), torch.cat([targets, validation_targets])
     whole.solve(*both, *both)
     torch.testing.assert_close(probe(train.values) / scale, whole(train.values) / whole.scale)

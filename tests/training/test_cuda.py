@@ -15,7 +15,7 @@ from emolet.training.examples import Examples, Store, training_batches
 from emolet.training.features import read_features, write_features
 from emolet.training.gan.generation import write_generated
 from emolet.training.interruption import Interrupted
-from emolet.training.loop import Part, Trainer
+from emolet.training.loop import LabelledExamples, Trainer
 from tests.small_corpus import assert_same_weights, leave_at, tiny_system, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -41,7 +41,7 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
         np.random.default_rng(0),
     )
     model, sizes = build_classifier(system, 8000, 2).to(device), random.integers(1000, 5000, 32)
-    part = Part(
+    part = LabelledExamples(
         Examples(
             device, Store.of(np.float32(random.normal(size=sizes.sum())), sizes, device, model.frontend.hop)
         ),

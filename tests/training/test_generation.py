@@ -18,7 +18,7 @@ from emolet.training import loop
 from emolet.training.features import read_features, write_features
 from emolet.training.gan import adversarial
 from emolet.training.gan.adversarial import Adversaries
-from emolet.training.gan.diagnostics import Sketch, likeness
+from emolet.training.gan.diagnostics import Sketch, gan_diagnostics
 from emolet.training.gan.generation import shortfalls, write_generated
 from emolet.training.gan.networks import NormalScores
 from emolet.training.interruption import Interrupted
@@ -95,7 +95,7 @@ def test_the_statistics_show_collapse_and_copying():
         "collapsed": 0.05 * real,
         "copied": real + 0.01 * torch.randn(80, 30),
     }
-    table = likeness(
+    table = gan_diagnostics(
         {name: [Sketch(row[:1], row) for row in real] for name in kinds},
         {name: [Sketch(row[:1], row) for row in rows] for name, rows in kinds.items()},
         ["x"],
@@ -117,7 +117,7 @@ def test_real_clips_are_weighted_to_the_generated_mix_of_classes():
         return [Sketch(torch.tensor([value]), torch.randn(3)) for _ in range(count)]
 
     real = {"rare": equal(1.0, 2), "common": equal(5.0, 9), "full": equal(9.0, 10)}
-    table = likeness(real, {"rare": equal(1.0, 8), "common": equal(5.0, 1), "full": []}, ["x"])
+    table = gan_diagnostics(real, {"rare": equal(1.0, 8), "common": equal(5.0, 1), "full": []}, ["x"])
     found, expected = table[table["level"] == "feature"], np.array([1] * 8 + [5])
     np.testing.assert_allclose(
         found[["mean", "std", "max"]], [[expected.mean(), expected.std(), 5]] * 2, 1e-6

@@ -44,7 +44,11 @@ class KindSettings(Settings):
             key: value if isinstance(value, tuple) else (type(value), value)
             for key, value in defaults.items()
         }
-        declared = create_model(f"{implementation.partition(':')[2]}Settings", __base__=cls, **fields)
+        name = f"Declared{len(cls.__subclasses__())}"
+        declared = create_model(name, __base__=cls, __module__=cls.__module__, **fields)
+        # pickle finds a class by its name, so this one is kept as if it were nested in its base.
+        declared.__qualname__ = f"{cls.__qualname__}.{name}"
+        setattr(cls, name, declared)
         for key, value in {"implementation": implementation, **variables}.items():
             setattr(declared, key, value)
         return declared

@@ -10,11 +10,11 @@ from emolet.config.system import System
 
 
 class MeasureSettings(Settings):
-    """`implementation` names, as `module:function`, a function from a `Subject` and these to a table."""
+    """`implementation` names, as `module:function`, a function from a `TrainedCell` and these to a table."""
 
     implementation: ClassVar[str]
-    # Which cells of a system get the measure: those of the first round of folds, or seed 0.
-    cells: ClassVar[Literal["round", "first"]] = "first"
+    # Which cells of a system get the measure: those of the first repeat of the folds, or seed 0.
+    cells: ClassVar[Literal["repeat", "first"]] = "first"
 
     def applies(self, system: System) -> bool:
         return True
@@ -45,7 +45,7 @@ class ExampleSettings(MeasureSettings):
 
 class RobustnessSettings(MeasureSettings):
     implementation = "emolet.measures.robustness:robustness"
-    cells = "round"
+    cells = "repeat"
 
     snrs: tuple[float, ...] = (20, 10, 5, 0)
     real_noise: Path | None = None
@@ -74,7 +74,7 @@ class RobustnessSettings(MeasureSettings):
 
 class ImportanceSettings(MeasureSettings):
     implementation = "emolet.measures.importance:importance"
-    cells = "round"
+    cells = "repeat"
 
     repeats: int = Field(5, ge=2)
     most_features: NonNegativeInt = 500
@@ -84,8 +84,8 @@ class ImportanceSettings(MeasureSettings):
         return system.frontend.gives == "array" and system.frontend.kind != "pretrained"
 
 
-class AnatomySettings(MeasureSettings):
-    implementation = "emolet.measures.descriptor_tracks:anatomy"
+class DescriptorTracksSettings(MeasureSettings):
+    implementation = "emolet.measures.descriptor_tracks:descriptor_tracks"
 
     def applies(self, system: System) -> bool:
         return system.frontend.kind == "descriptors"
@@ -105,7 +105,7 @@ MEASURES: dict[str, type[MeasureSettings]] = {
     "example": ExampleSettings,
     "robustness": RobustnessSettings,
     "importance": ImportanceSettings,
-    "anatomy": AnatomySettings,
+    "anatomy": DescriptorTracksSettings,
     "presets": PresetsSettings,
 }
 DEFAULT_MEASURES: tuple[str, ...] = ("cost", "example")

@@ -63,7 +63,7 @@ class Grid(Settings):
 
 
 class Entry(NamedTuple):
-    """One system in one contest. Without a number of `seeds`, it has one round."""
+    """One system in one comparison. Without a number of `seeds`, it has one repeat of the folds."""
 
     dataset: str
     protocol: str
@@ -90,8 +90,8 @@ class Study(Grid, Choices):
             if "kind" in getattr(self, part):
                 raise ValueError(f"{part}: a system chooses its kind; list it under systems, or define it")
             keys = {key for settings in kinds.values() for key in settings.model_fields} - {"kind"}
-            for key in sorted(getattr(self, part).keys() - keys):
-                raise ValueError(f"{part}: {unknown('key', key, keys)}")
+            if strangers := getattr(self, part).keys() - keys:
+                raise ValueError(f"{part}: {unknown('key', min(strangers), keys)}")
         for name, definition in self.definitions.items():
             if name in SYSTEMS or name == "majority":
                 raise ValueError(f"definitions: '{name}' is built in; give your system another name")

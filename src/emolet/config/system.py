@@ -63,8 +63,8 @@ class System(Settings):
             )
         if self.gan.method != "none" and self.reads_waves:
             raise ValueError(
-                f"gan works on cached features, and '{frontend.kind}' under '{model.kind}' trains on waves; "
-                "switch it on in the definitions of systems with fixed front-ends"
+                f"gan works on cached features, and '{frontend.kind}' under '{model.kind}' trains on "
+                "waveforms; switch it on in the definitions of systems with fixed front-ends"
             )
         return self
 

@@ -29,7 +29,7 @@ class TrainingSettings(Degradation):
     focal_gamma: NonNegativeFloat = 2.0
     label_smoothing: float = Field(0.0, ge=0, lt=1)
     class_balance: bool = True
-    weight_averaging: float = Field(0.1, ge=0, le=1)
+    weight_averaging: float = Field(0.1, ge=0, le=1)  # The EMA's memory, as a share of the steps so far.
     stop_on: Literal["loss", "uar", "last"] = "loss"
     patience: PositiveInt = 20
     mixed_precision: bool = True
@@ -41,7 +41,7 @@ class TrainingSettings(Degradation):
     mixup: NonNegativeFloat = 0.0
     band_shift: float = Field(0.04, ge=0, le=0.5)
     equalisation: NonNegativeFloat = 0.1
-    masks: NonNegativeInt = 1
+    masks: NonNegativeInt = 1  # SpecAugment: so many along time, and as many along frequency.
     mask_share: float = Field(0.15, ge=0, le=1)
 
     @property

@@ -8,7 +8,11 @@ from emolet.frontends.base import Frontend, Maps
 
 
 class ArrayFrontend(Frontend):
-    """Gives `values[B, 1, features, segments]`, whatever the length. Subclasses write `summarise`."""
+    """Gives `values[B, 1, features, segments]`, whatever the length. Subclasses write `summarise`.
+
+    `sample_rate` is in Hz. `segments` is the number of values of each of the `features`, such as one for
+    each part of the clip. docs/extending.md has an example.
+    """
 
     compressed = True
 

@@ -20,18 +20,29 @@ STEPS_PER_GPU_PLAN = 16
 
 
 class Maps(NamedTuple):
-    """`values[B, C, F, T]`, zero past the end of each clip, and each clip's frames, `lengths[B]`."""
+    """Time-frequency features `values[B, C, F, T]`, zero past each clip's frames, `lengths[B]`."""
 
     values: Tensor
     lengths: Tensor
 
+    def valid(self) -> Tensor:
+        """A mask `[B, T]` of the frames that are no padding."""
+        return within(self.lengths, self.values.shape[-1], self.values.device)
+
 
 class Frontend(nn.Module):
-    """Turns waves into maps of `T = ceil(N / hop)` frames. Subclasses write `transform`.
+    """Turns waveforms `[B, N]` into time-frequency features `[B, C, F, ceil(N / hop)]`, returned as `Maps`.
 
+    Subclasses write `transform` and `frequencies`; docs/extending.md has an example.
     Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm. `replayable` promises
     that a training step has no state in Python and reads nothing back, so that a CUDA graph can repeat it.
     `reentrant` promises that threads may call it at once, and gain by that.
+
+    Args:
+        sample_rate: of the waveform, in Hz.
+        bands: the number of frequency bands, F.
+        hop: samples from one frame to the next.
+        f_min, f_max: in subclasses, the range of the bands in Hz. `f_max=None` is 95% of the Nyquist frequency.
     """
 
     channels = 1

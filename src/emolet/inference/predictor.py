@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import median
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 # Two bandwidths are unlike if one is under this share of the other. Above 8 kHz, all count as wide.
 _LIKE_BANDWIDTH = 0.7
 _WIDE_BAND = 8000
+_BANDWIDTH_WINDOWS = 32
 # Each thread holds Python's lock for part of its time, which bounds the gain.
 _MOST_THREADS = 4
 
@@ -56,15 +58,26 @@ class Outcome(NamedTuple):
     error: InputError | None = None
 
 
-class _Task(NamedTuple):
-    """One window of a recording, which is known by its place and name, or else why it has no more."""
+@dataclass(eq=False)
+class _Recording:
+    """`bandwidths` are those of its first labelled windows. Noise tells nothing of the speech's channel."""
 
-    recording: tuple[int, str]
+    name: str
+    bandwidths: list[float] = field(default_factory=list)
+
+    def needs_bandwidth(self) -> bool:
+        return len(self.bandwidths) < _BANDWIDTH_WINDOWS
+
+
+class _Task(NamedTuple):
+    """One window of a recording, or else why it has no more."""
+
+    recording: _Recording
     window: Window | InputError
 
 
 class _Heard(NamedTuple):
-    recording: tuple[int, str]
+    recording: _Recording
     prediction: Prediction | InputError
     silent: bool = False
     bandwidth: float | None = None
@@ -108,22 +121,24 @@ class Predictor:
     def outcomes(self, recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[Outcome]:
         """One for each named recording, in order. The windows of all share the processor's threads."""
         heard = (in_parallel if self._parallel else map)(self._hear, _tasks(recordings))
-        for (_, name), group in groupby(heard, lambda one: one.recording):
-            yield self._outcome(name, list(group))
+        for recording, windows in groupby(heard, lambda one: one.recording):
+            yield self._outcome(recording, windows)
 
-    def _outcome(self, name: str, heard: list[_Heard]) -> Outcome:
-        predictions = []
+    def _outcome(self, recording: _Recording, heard: Iterator[_Heard]) -> Outcome:
+        name, predictions, silent = recording.name, [], True
         for one in heard:
             if isinstance(one.prediction, InputError):
                 return Outcome(name, [], error=one.prediction)
             predictions.append(one.prediction)
-        if all(one.silent for one in heard):
+            silent &= one.silent
+            # Collected here and in order, so that the number of threads does not change which ones count.
+            if one.bandwidth is not None and recording.needs_bandwidth():
+                recording.bandwidths.append(one.bandwidth)
+        if silent:
             return Outcome(name, [], error=InputError(f"{name} is silent"))
-        # Noise tells nothing of the channel that the speech came through.
-        bandwidths = [one.bandwidth for one in heard if one.bandwidth is not None]
-        if not bandwidths:
+        if not recording.bandwidths:
             return Outcome(name, predictions)
-        return Outcome(name, predictions, self._bandwidth_warning(median(bandwidths), name))
+        return Outcome(name, predictions, self._bandwidth_warning(median(recording.bandwidths), name))
 
     def _hear(self, task: _Task) -> _Heard:
         if isinstance(task.window, InputError):
@@ -142,10 +157,11 @@ class Predictor:
         except InputError as error:
             return _Heard(task.recording, error)
         if not np.isfinite(probabilities).all():
-            problem = f"the model gives no finite numbers for {task.recording[1]}; its file may be damaged"
+            problem = f"the model gives no finite numbers for {task.recording.name}; its file may be damaged"
             return _Heard(task.recording, InputError(problem))
         prediction = Prediction(*span, self.labels[probabilities.argmax()], probabilities)
-        return _Heard(task.recording, prediction, bandwidth=bandwidth(wave, rate))
+        found = bandwidth(wave, rate) if task.recording.needs_bandwidth() else None
+        return _Heard(task.recording, prediction, bandwidth=found)
 
     @torch.inference_mode()
     def _probabilities(self, prepared: np.ndarray) -> np.ndarray:
@@ -189,17 +205,21 @@ def load(
 
     A model with a front-end of the user's own needs its import path as `frontend`, which is then imported.
     `encoder` is a folder or a name on the hub, for a model whose pretrained encoder has moved.
+
+    Example:
+        table = emolet.load("results/models/emodb/lfst.safetensors").predict_file("call.wav")
     """
     return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
 
 
 def _tasks(recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[_Task]:
-    for place, (name, windows) in enumerate(recordings):
+    for name, windows in recordings:
+        recording = _Recording(name)
         try:
             for window in windows:
-                yield _Task((place, name), window)
+                yield _Task(recording, window)
         except InputError as error:
-            yield _Task((place, name), error)
+            yield _Task(recording, error)
 
 
 def _channel(given: Channel | str | None) -> Channel | None:

@@ -56,12 +56,13 @@ def _mono(wave: Any, channel: Channel | None) -> np.ndarray:
     samples = np.asarray(wave.detach().cpu() if isinstance(wave, torch.Tensor) else wave)
     if samples.dtype.kind not in "fiu" or samples.ndim not in (1, 2) or not samples.size:
         raise InputError(
-            f"a wave must be numbers in one or two dimensions, not {samples.dtype} of {list(samples.shape)}"
+            f"a waveform must be numbers in one or two dimensions, "
+            f"not {samples.dtype} of {list(samples.shape)}"
         )
     if samples.ndim == 2 and min(samples.shape) > _MOST_CHANNELS:
-        raise InputError(f"a wave of shape {list(samples.shape)} is no recording; predict one at a time")
+        raise InputError(f"a waveform of shape {list(samples.shape)} is no recording; predict one at a time")
     if not np.isfinite(samples).all():
-        raise InputError("the wave holds samples that are not finite numbers")
+        raise InputError("the waveform holds samples that are not finite numbers")
     frames = samples.reshape(len(samples), -1).astype(np.float32, copy=False)
     if samples.dtype.kind != "f":
         # The level matters only for telling silence, which in integers is a few steps.

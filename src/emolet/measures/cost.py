@@ -15,7 +15,7 @@ from emolet.config.measures import CostSettings
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.measures.meter import Meter
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 from emolet.training.provenance import hardware
 
 _LEAST_RUNS = 3
@@ -23,11 +23,11 @@ _TIMING_SECONDS = 0.3
 
 
 @torch.no_grad()
-def cost(subject: Subject, settings: CostSettings) -> pd.DataFrame:
-    model, rate = subject.classifier, subject.clips.sample_rate
+def cost(cell: TrainedCell, settings: CostSettings) -> pd.DataFrame:
+    model, rate = cell.classifier, cell.clips.sample_rate
     # The corpus's own speech, since the work of a pitch tracker depends on what it hears.
     samples = round(settings.seconds * rate)
-    wave = torch.tensor(np.resize(subject.clips.audio[:samples], (1, samples)))
+    wave = torch.tensor(np.resize(cell.clips.audio[:samples], (1, samples)))
     with _one_thread():
         model(wave)  # Plans, kernels and an encoder's weights are made ready once, not for each clip.
         seconds = _least_time(lambda: model(wave))

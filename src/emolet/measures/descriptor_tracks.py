@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emolet.config.measures import AnatomySettings
+from emolet.config.measures import DescriptorTracksSettings
 from emolet.descriptors import activity, wavelets
 from emolet.descriptors.formants import formant_ceiling
 from emolet.descriptors.frames import FREQUENCIES, HOP, RATE, decibels, magnitudes
 from emolet.descriptors.segments import segment_starts
 from emolet.descriptors.tracks import measure_tracks, standard_wave
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 
 LONGEST_SECONDS = 4
 _LEAD_FRAMES = 20
@@ -24,18 +24,18 @@ _TILE_BINS, _TILE_FRAMES = 8, 4
 _LEVEL_DB, _DEPTH_DB = 4, 60
 
 
-def anatomy(subject: Subject, settings: AnatomySettings) -> pd.DataFrame:
+def descriptor_tracks(cell: TrainedCell, settings: DescriptorTracksSettings) -> pd.DataFrame:
     """One row, on the training clip of median length."""
-    clips = subject.clips
-    training = subject.split["clip_id"][subject.split["part"] == "train"]
+    clips = cell.clips
+    training = cell.split["clip_id"][cell.split["part"] == "train"]
     rows = clips.manifest[clips.manifest["clip_id"].isin(training)].sort_values(["samples", "clip_id"])
     clip = rows.iloc[len(rows) // 2]
     wave = clips.audio[clip["offset"] : clip["offset"] + clip["samples"]]
-    row = {"clip_id": clip["clip_id"], "label": clip["label"], **dissect(wave, clips.sample_rate)}
+    row = {"clip_id": clip["clip_id"], "label": clip["label"], **track_summary(wave, clips.sample_rate)}
     return pd.DataFrame([row])
 
 
-def dissect(wave: np.ndarray, rate: int) -> dict[str, Any]:
+def track_summary(wave: np.ndarray, rate: int) -> dict[str, Any]:
     """What the figures show of the first `LONGEST_SECONDS` of sound. Silence is marked, not removed."""
     wave = standard_wave(wave, rate)
     start = HOP * max(0, int(activity.near_sound(activity.energy(wave)).argmax()) - _LEAD_FRAMES)

@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 
 from emolet.config.measures import ExampleSettings
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 
 # Under the logarithm, whatever is below this share of the peak lies on the floor.
 _FLOOR = 1e-8
@@ -14,8 +14,8 @@ _MANTISSA_STEPS = 1 << 10
 
 
 @torch.no_grad()
-def example(subject: Subject, settings: ExampleSettings) -> pd.DataFrame:
-    clips, frontend = subject.clips, subject.classifier.frontend
+def example(cell: TrainedCell, settings: ExampleSettings) -> pd.DataFrame:
+    clips, frontend = cell.clips, cell.classifier.frontend
     wanted = settings.seconds * clips.sample_rate
     by_fit = clips.manifest.assign(misfit=(clips.manifest["samples"] - wanted).abs())
     clip = by_fit.sort_values(["misfit", "clip_id"]).iloc[0]

@@ -1,4 +1,4 @@
-"""Permutation importance: the accuracy that the test part loses when features are dealt to other clips."""
+"""Permutation importance: the accuracy that the test set loses when features are dealt to other clips."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from torch import Tensor
 from emolet.config.measures import ImportanceSettings
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 from emolet.models.classifier import Classifier
 from emolet.training.examples import whole_batches
 from emolet.training.features import read_examples
@@ -18,9 +18,9 @@ _COLUMNS = ["level", "name", "family", "drop", "drop_std"]
 
 
 @torch.no_grad()
-def importance(subject: Subject, settings: ImportanceSettings) -> pd.DataFrame:
+def importance(cell: TrainedCell, settings: ImportanceSettings) -> pd.DataFrame:
     """A family moves as one, so that its features cannot stand in for each other."""
-    model, frontend = subject.classifier.to(subject.device), subject.classifier.frontend
+    model, frontend = cell.classifier.to(cell.device), cell.classifier.frontend
     assert isinstance(frontend, ArrayFrontend)
     names, families = frontend.feature_names() or [], frontend.feature_families() or []
     groups = [
@@ -33,8 +33,8 @@ def importance(subject: Subject, settings: ImportanceSettings) -> pd.DataFrame:
             for place, name in enumerate(names)
         ]
 
-    values, targets = _test_part(subject)
-    random = np.random.default_rng(subject.seed)
+    values, targets = _test_set(cell)
+    random = np.random.default_rng(cell.seed)
     # The same for all groups, so that their drops differ by the features alone.
     orders = [
         torch.tensor(random.permutation(len(values))).to(values.device) for _ in range(settings.repeats)
@@ -50,15 +50,15 @@ def importance(subject: Subject, settings: ImportanceSettings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _test_part(subject: Subject) -> tuple[Tensor, np.ndarray]:
+def _test_set(cell: TrainedCell) -> tuple[Tensor, np.ndarray]:
     """Arrays and targets. A class that the model never saw has the target -1, and is always missed."""
-    model, clips, device = subject.classifier, subject.clips, subject.device
-    examples = read_examples(subject.card.system, clips, subject.features, model.frontend.hop, device)
-    examples = examples.select(subject.tested)
+    model, clips, device = cell.classifier, cell.clips, cell.device
+    examples = read_examples(cell.card.system, clips, cell.features, model.frontend.hop, device)
+    examples = examples.select(cell.tested)
     batches = list(whole_batches(examples.frames))
-    labels = clips.manifest["label"].iloc[subject.tested[np.concatenate([batch.rows for batch in batches])]]
+    labels = clips.manifest["label"].iloc[cell.tested[np.concatenate([batch.rows for batch in batches])]]
     values = torch.cat([model.maps(examples.inputs(batch)).values for batch in batches])
-    return values, pd.Index(subject.card.labels).get_indexer(labels)
+    return values, pd.Index(cell.card.labels).get_indexer(labels)
 
 
 def _accuracy(model: Classifier, values: Tensor, targets: np.ndarray) -> float:

@@ -8,7 +8,7 @@ from scipy.signal import chirp
 from emolet.config.measures import PresetsSettings
 from emolet.frontends.ktransform.presets import PRESETS, preset_kernels
 from emolet.frontends.ktransform.transform import KTransform
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 
 _RATE = 8000
 _SECONDS = 0.4
@@ -32,7 +32,7 @@ def chirps_and_clicks() -> np.ndarray:
 
 
 @torch.no_grad()
-def presets(subject: Subject, settings: PresetsSettings) -> pd.DataFrame:
+def presets(cell: TrainedCell, settings: PresetsSettings) -> pd.DataFrame:
     """One row a preset, and one for super-resolution. `decibels[F][T]` are those of K below its peak."""
     kernels = {name: preset_kernels(name, _RATE, _BANDS, *_SPAN, _SIGMA_T) for name in PRESETS}
     plain = kernels["spectrogram"]

@@ -14,7 +14,7 @@ from emolet.corpora.clips import Clips
 from emolet.corpora.labels import fold
 from emolet.errors import InputError
 from emolet.measures import disturbances
-from emolet.measures.trained_cell import Subject
+from emolet.measures.trained_cell import TrainedCell
 from emolet.training.examples import Examples, Store
 from emolet.training.features import read_examples
 from emolet.training.loop import predict_logits
@@ -41,31 +41,31 @@ _FORMS = (
 _NOUNS = {adjective: noun for noun, adjective in _FORMS}
 
 
-def robustness(subject: Subject, settings: RobustnessSettings) -> pd.DataFrame:
+def robustness(cell: TrainedCell, settings: RobustnessSettings) -> pd.DataFrame:
     # First, so that a corpus without shared classes fails before the long work.
-    foreign = {name: _foreign_clips(subject, name, settings) for name in subject.others}
-    subject.classifier.to(subject.device)
+    foreign = {name: _foreign_clips(cell, name, settings) for name in cell.others}
+    cell.classifier.to(cell.device)
     with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
         tables = [
-            *_own_conditions(subject, settings),
-            *(_other_corpus(subject, name, *found) for name, found in foreign.items()),
+            *_own_conditions(cell, settings),
+            *(_other_corpus(cell, name, *found) for name, found in foreign.items()),
         ]
     return pd.concat(tables, ignore_index=True)
 
 
-def _own_conditions(subject: Subject, settings: RobustnessSettings) -> Iterator[pd.DataFrame]:
-    clips, model, rate = subject.clips, subject.classifier, subject.clips.sample_rate
-    rows = clips.manifest.iloc[subject.tested]
-    examples = read_examples(subject.card.system, clips, subject.features, model.frontend.hop, subject.device)
-    yield _table(subject, rows, predict_logits(model, examples.select(subject.tested)), "clean")
+def _own_conditions(cell: TrainedCell, settings: RobustnessSettings) -> Iterator[pd.DataFrame]:
+    clips, model, rate = cell.clips, cell.classifier, cell.clips.sample_rate
+    rows = clips.manifest.iloc[cell.tested]
+    examples = read_examples(cell.card.system, clips, cell.features, model.frontend.hop, cell.device)
+    yield _table(cell, rows, predict_logits(model, examples.select(cell.tested)), "clean")
 
     # The clips have passed any telephone line already.
     again = clips.preprocessing.model_copy(update={"telephone": False})
     for condition, snr_db, change in _disturbances(settings, rate):
-        yield _table(subject, rows, _logits(subject, clips, rows, again, change), condition, snr_db)
+        yield _table(cell, rows, _logits(cell, clips, rows, again, change), condition, snr_db)
     if settings.telephone and not clips.preprocessing.telephone:
         line = clips.preprocessing.model_copy(update={"telephone": True})
-        yield _table(subject, rows, _logits(subject, clips, rows, line), "telephone")
+        yield _table(cell, rows, _logits(cell, clips, rows, line), "telephone")
 
 
 def _disturbances(settings: RobustnessSettings, rate: int) -> Iterator[tuple[str, float, Change]]:
@@ -87,10 +87,10 @@ def _disturbances(settings: RobustnessSettings, rate: int) -> Iterator[tuple[str
 
 
 def _foreign_clips(
-    subject: Subject, name: str, settings: RobustnessSettings
+    cell: TrainedCell, name: str, settings: RobustnessSettings
 ) -> tuple[pd.DataFrame, set[str]]:
     """This cell's share of another corpus, under the model's labels, and the classes that both have."""
-    rows, labels = subject.others[name].manifest, subject.card.labels
+    rows, labels = cell.others[name].manifest, cell.card.labels
     matches = shared_classes(labels, rows["label"].unique(), settings.same_labels)
     if len(set(matches.values())) < 2:
         raise InputError(
@@ -98,33 +98,33 @@ def _foreign_clips(
             f"fewer than two of them are among {list(labels)}; pair them in measuring.robustness.same_labels"
         )
     rows = rows.assign(label=rows["label"].map(matches)).dropna(subset="label")
-    # The other dataset may be this corpus again, prepared in another way: then only the test part counts.
-    own, keys = subject.clips.manifest, ["clip_id", "speaker", "label"]
+    # The other dataset may be this corpus again, prepared in another way: then only the test set counts.
+    own, keys = cell.clips.manifest, ["clip_id", "speaker", "label"]
     own_keys = pd.MultiIndex.from_frame(own[keys])
     row_keys = pd.MultiIndex.from_frame(rows[keys])
-    # The rest is dealt out to the folds, so that a round predicts each clip once, as in the cell's own test.
-    folds = subject.card.provenance.get("folds", 1)
-    dealt = rows[~row_keys.isin(own_keys)].sort_values(["label", "clip_id"])[subject.seed % folds :: folds]
-    return pd.concat([rows[row_keys.isin(own_keys[subject.tested])], dealt]), set(matches.values())
+    # The rest is dealt out to the folds, so that a repeat predicts each clip once, as in the cell's own test.
+    folds = cell.card.provenance.get("folds", 1)
+    dealt = rows[~row_keys.isin(own_keys)].sort_values(["label", "clip_id"])[cell.seed % folds :: folds]
+    return pd.concat([rows[row_keys.isin(own_keys[cell.tested])], dealt]), set(matches.values())
 
 
-def _other_corpus(subject: Subject, name: str, rows: pd.DataFrame, shared: set[str]) -> pd.DataFrame:
-    clips, own = subject.others[name], subject.card.preprocessing
+def _other_corpus(cell: TrainedCell, name: str, rows: pd.DataFrame, shared: set[str]) -> pd.DataFrame:
+    clips, own = cell.others[name], cell.card.preprocessing
     missing = own.model_copy(update={"telephone": own.telephone and not clips.preprocessing.telephone})
-    logits = _logits(subject, clips, rows, missing)
-    logits[:, [label not in shared for label in subject.card.labels]] = -torch.inf
-    return _table(subject, rows, logits, "other", other_dataset=name)
+    logits = _logits(cell, clips, rows, missing)
+    logits[:, [label not in shared for label in cell.card.labels]] = -torch.inf
+    return _table(cell, rows, logits, "other", other_dataset=name)
 
 
 def _logits(
-    subject: Subject,
+    cell: TrainedCell,
     clips: Clips,
     rows: pd.DataFrame,
     preprocessing: Preprocessing,
     change: Change = lambda wave, _: wave,
 ) -> Tensor:
     """Each clip is changed, and then prepared as a recording is for a prediction."""
-    parts, model = [torch.empty(0, len(subject.card.labels))], subject.classifier
+    parts, model = [torch.empty(0, len(cell.card.labels))], cell.classifier
     for first in range(0, len(rows), _CLIPS_IN_MEMORY):
         group = rows[["clip_id", "offset", "samples"]][first : first + _CLIPS_IN_MEMORY].to_numpy()
         waves = [
@@ -132,20 +132,20 @@ def _logits(
             for clip_id, start, size in group
         ]
         sizes = np.array([len(wave) for wave in waves])
-        store = Store.of(np.concatenate(waves), sizes, subject.device, model.frontend.hop)
-        parts.append(predict_logits(model, Examples(subject.device, store)))
+        store = Store.of(np.concatenate(waves), sizes, cell.device, model.frontend.hop)
+        parts.append(predict_logits(model, Examples(cell.device, store)))
     return torch.cat(parts)
 
 
 def _table(
-    subject: Subject,
+    cell: TrainedCell,
     rows: pd.DataFrame,
     logits: Tensor,
     condition: str,
     snr_db: float = np.nan,
     other_dataset: str = "",
 ) -> pd.DataFrame:
-    predicted = np.array(subject.card.labels)[logits.argmax(1).numpy()]
+    predicted = np.array(cell.card.labels)[logits.argmax(1).numpy()]
     table = rows.assign(
         condition=condition, snr_db=float(snr_db), other_dataset=other_dataset, predicted=predicted
     )

@@ -13,7 +13,7 @@ from emolet.store.model_file import ModelCard
 
 
 @dataclass(frozen=True)
-class Subject:
+class TrainedCell:
     """A finished cell. `features` is the cache that it trained on, and `others` are further datasets."""
 
     classifier: Classifier
@@ -27,6 +27,6 @@ class Subject:
 
     @property
     def tested(self) -> np.ndarray:
-        """The positions of the test part in the manifest."""
+        """The positions of the test set in the manifest."""
         test = self.split["clip_id"][self.split["part"] == "test"]
         return np.flatnonzero(self.clips.manifest["clip_id"].isin(test))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from torch import Tensor, nn
 
@@ -29,15 +29,20 @@ class ParameterGroup(NamedTuple):
 
 
 class Classifier(nn.Module):
-    """Subclasses write `classify`. All that they keep between steps must be in the state dict."""
+    """A front-end and a model: from waveforms `[B, N]` at `sample_rate` Hz to logits `[B, classes]`.
+
+    Subclasses build their layers from `settings`, which are `system.model`, and write `classify`. All that
+    they keep between steps must be in the state dict. docs/extending.md has an example.
+    """
 
     # Whether `solve` fits a part of the model to the cached arrays before the rest is trained.
     solves_cache = False
-    # Whether `refit` learns from the validation part too, once that has given its scores and the temperature.
+    # Whether `refit` learns from the validation set too, once that has given its scores and the temperature.
     refits = False
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()
+        self.settings: Any = system.model
         self.frontend = build_frontend(system.frontend, sample_rate)
         # A replayable front-end has no state to change, and tells by its mode when to hold a plan.
         self._frontend_rests = not (system.frontend.learned or self.frontend.replayable)

@@ -1,13 +1,58 @@
 """Standardising and whitening features with the statistics of the training set."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
+
+from emolet.frontends.base import Maps
 
 # Functionals such as kurtosis have wild outliers, and one of them must not outvote all other features.
 _MOST_DEVIATIONS = 5.0
 # Below this share of its mean, a feature's deviation is rounding.
 _CONSTANT = 1e-6
 _MOST_DIRECTIONS = 64
+
+
+class LogScaler(nn.Module):
+    """Takes the logarithm of time-frequency features, and standardises each band.
+
+    Augmentation comes between `compress` and `standardise`. Each paper has its own floor under the
+    logarithm, so subclasses write `compress` and `fit_floor`. `shape` is that of one frame.
+    """
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, *shape: int, standardises: bool) -> None:
+        super().__init__()
+        self.standardises = standardises
+        self.register_buffer("mean", torch.zeros(*shape, 1))
+        self.register_buffer("spread", torch.ones(*shape, 1))
+
+    def compress(self, values: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def fit_floor(self, frames: Tensor) -> None:
+        """From `frames[N, C, F, 1]` of the training set."""
+        raise NotImplementedError
+
+    def bounded(self, spread: Tensor) -> Tensor:
+        """A band that is empty in training must not blow up whatever it holds later."""
+        return spread.clamp(min=0.1)
+
+    def standardise(self, values: Tensor) -> Tensor:
+        return (values - self.mean) / self.spread
+
+    @torch.no_grad()
+    def fit(self, batches: Iterable[Maps]) -> None:
+        """Take the floor and each band's statistics from features of the training set."""
+        frames = torch.cat([maps.values.movedim(-1, 1)[maps.valid()] for maps in batches])[..., None]
+        self.fit_floor(frames)
+        if self.standardises:
+            spread, mean = torch.std_mean(self.compress(frames), dim=0, correction=0)
+            self.mean.copy_(mean.view_as(self.mean))
+            self.spread.copy_(self.bounded(spread).view_as(self.spread))
 
 
 class Scaler(nn.Module):

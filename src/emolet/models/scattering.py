@@ -1,6 +1,6 @@
 """The three heads of the K-transform paper (its Appendix A), on the logarithm of each band's power."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import cast
 
@@ -9,65 +9,47 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.config.builtin.ktransform import (
-    AveragingSettings,
-    JointSettings,
     NonlinearSettings,
     ScatteringSettings,
 )
 from emolet.config.system import System
-from emolet.frontends.base import Maps, within
+from emolet.frontends.base import Maps
 from emolet.frontends.ktransform.power_spectrum import HasGains, PowerSpectrum
 from emolet.models.classifier import Augment, Classifier, Inputs
+from emolet.models.scaling import LogScaler
 
 _PAPERS_FLOOR = 0.1
-# A band that is empty in training must not blow up whatever it holds later.
+# The floor of a band that is empty in training follows from this share of the mean level.
 _LEAST_SHARE = 1e-6
-_LEAST_SPREAD = 0.1
 _STATISTICS_BATCHES = 8
 _MOMENTUM = 0.1
 _EPSILON = 1e-5
 
 
-class LogPower(nn.Module):
+class LogPower(LogScaler):
     """log(|P| + floor), with each band's floor `floor_db` below its mean power in training.
 
     Without `floor_db` it is log(P + 0.1), which has no value where super-resolution takes K below -0.1.
     """
 
     floor: Tensor
-    mean: Tensor
-    spread: Tensor
 
     def __init__(self, settings: ScatteringSettings, bands: int, compressed: bool) -> None:
-        super().__init__()
+        super().__init__(bands, standardises=settings.standardise)
         self.settings, self.compressed = settings, compressed
         self.register_buffer("floor", torch.full((bands, 1), _PAPERS_FLOOR))
-        self.register_buffer("mean", torch.zeros(bands, 1))
-        self.register_buffer("spread", torch.ones(bands, 1))
 
-    def forward(self, power: Tensor) -> Tensor:
+    def compress(self, values: Tensor) -> Tensor:
         if self.compressed:
-            return power
-        return ((power if self.settings.floor_db is None else power.abs()) + self.floor).log()
+            return values
+        return ((values if self.settings.floor_db is None else values.abs()) + self.floor).log()
 
-    def standardise(self, values: Tensor) -> Tensor:
-        return (values - self.mean) / self.spread
-
-    @torch.no_grad()
-    def fit(self, batches: Sequence[Maps]) -> None:
-        """Take each band's floor and statistics from powers of the training part."""
-        frames = torch.cat(
-            [values[:, 0].mT[within(lengths, values.shape[-1], values.device)] for values, lengths in batches]
-        )[..., None]
+    def fit_floor(self, frames: Tensor) -> None:
         if self.settings.floor_db is not None:
-            level = frames.abs().mean(0)
+            level = frames[:, 0].abs().mean(0)
             self.floor.copy_(
                 torch.maximum(level, _LEAST_SHARE * level.mean()) * 10 ** (-self.settings.floor_db / 10)
             )
-        if self.settings.standardise:
-            spread, mean = torch.std_mean(self(frames), dim=0, correction=0)
-            self.mean.copy_(mean)
-            self.spread.copy_(spread.clamp(min=_LEAST_SPREAD))
 
 
 class ScatteringHead(Classifier):
@@ -75,8 +57,7 @@ class ScatteringHead(Classifier):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, ScatteringSettings)
-        self.log_power = LogPower(system.model, self.frontend.bands, self.frontend.compressed)
+        self.log_power = LogPower(self.settings, self.frontend.bands, self.frontend.compressed)
         self.signed = getattr(system.frontend, "signed", False)
 
     def power(self, maps: Maps) -> Maps:
@@ -87,10 +68,10 @@ class ScatteringHead(Classifier):
         return Maps(values, maps.lengths)
 
     def prepare(self, batches: Iterator[Inputs]) -> None:
-        self.log_power.fit([self.power(self.maps(inputs)) for inputs in islice(batches, _STATISTICS_BATCHES)])
+        self.log_power.fit(self.power(self.maps(inputs)) for inputs in islice(batches, _STATISTICS_BATCHES))
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
-        maps = Maps(self.log_power(self.power(maps).values), maps.lengths)
+        maps = Maps(self.log_power.compress(self.power(maps).values), maps.lengths)
         return self.head(augment(maps, self.log_power.spread.mean()) if augment else maps)
 
     def head(self, maps: Maps) -> Tensor:
@@ -103,12 +84,11 @@ class LinearScattering(ScatteringHead):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, AveragingSettings)
-        self.spectrum = PowerSpectrum(sample_rate) if system.model.uses_spectra(system.frontend) else None
-        self.layers = self.make_layers(system.model, classes)
+        self.spectrum = PowerSpectrum(sample_rate) if self.settings.uses_spectra(system.frontend) else None
+        self.layers = self.make_layers(classes)
 
-    def make_layers(self, settings: AveragingSettings, classes: int) -> nn.Module:
-        return nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(self.frontend.bands, classes))
+    def make_layers(self, classes: int) -> nn.Module:
+        return nn.Sequential(nn.Dropout(self.settings.dropout), nn.Linear(self.frontend.bands, classes))
 
     def maps(self, inputs: Inputs) -> Maps:
         if self.spectrum is None:
@@ -118,8 +98,9 @@ class LinearScattering(ScatteringHead):
     def power(self, maps: Maps) -> Maps:
         """The time average, as a single frame."""
         if self.spectrum is None:
-            values, frames = super().power(maps)
-            return Maps(_mean_frame(values, _valid(maps)), torch.ones_like(frames))
+            values, valid = super().power(maps).values, maps.valid()[:, None, None]
+            mean = (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
+            return Maps(mean, torch.ones_like(maps.lengths))
         with torch.autocast(maps.values.device.type, enabled=False):
             power = maps.values[..., 0] @ cast(HasGains, self.frontend).gains().T
         return Maps(power[..., None], maps.lengths)
@@ -131,8 +112,8 @@ class LinearScattering(ScatteringHead):
 class NonlinearScattering(LinearScattering):
     """The same with one hidden layer."""
 
-    def make_layers(self, settings: AveragingSettings, classes: int) -> nn.Module:
-        assert isinstance(settings, NonlinearSettings)
+    def make_layers(self, classes: int) -> nn.Module:
+        settings: NonlinearSettings = self.settings
         return nn.Sequential(
             nn.Dropout(settings.input_dropout),
             nn.Linear(self.frontend.bands, settings.hidden),
@@ -148,15 +129,14 @@ class JointScattering(ScatteringHead):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        settings, bands = system.model, self.frontend.bands
-        assert isinstance(settings, JointSettings)
+        settings, bands = self.settings, self.frontend.bands
         self.joint = JointLayer(bands, settings.filters, settings.kernel_bands, settings.kernel_frames)
         self.layers = nn.Sequential(
             nn.Dropout(settings.dropout), nn.Linear(bands + self.joint.outputs, classes)
         )
 
     def head(self, maps: Maps) -> Tensor:
-        valid, standardise = _valid(maps), self.log_power.standardise
+        valid, standardise = maps.valid()[:, None, None], self.log_power.standardise
         # The logarithm of the mean power, from the logarithms, since only they are augmented.
         first = (
             maps.values.where(valid, -torch.inf).logsumexp(-1, keepdim=True)
@@ -174,17 +154,11 @@ class _BatchNorm(nn.BatchNorm1d):
         return super().forward(rows)
 
 
-def _valid(maps: Maps) -> Tensor:
-    """`[B, 1, 1, T]`."""
-    return within(maps.lengths, maps.values.shape[-1], maps.values.device)[:, None, None]
-
-
-def _mean_frame(values: Tensor, valid: Tensor) -> Tensor:
-    return (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
-
-
 class JointLayer(nn.Module):
-    """Filters stay within the bands. Time is padded, so that a clip may be shorter than they are."""
+    """The second layer of joint scattering: a 2-D convolution, batch norm, modulus and a mean over time.
+
+    Filters stay within the bands. Time is padded, so that a clip may be shorter than they are.
+    """
 
     running_mean: Tensor
     running_variance: Tensor

@@ -183,7 +183,7 @@ class Graph:
             [other.file.parent.name for other in others],
             code_fingerprint(_module(settings)),
         )
-        for cell in cells[: split.folds if settings.cells == "round" else 1]:
+        for cell in cells[: split.folds if settings.cells == "repeat" else 1]:
             file = cell.file.with_name(f"{name}-{digest}.parquet")
             self.measures[file] = self._add(Measure, file, name, settings, cell, others)
 

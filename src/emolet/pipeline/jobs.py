@@ -202,14 +202,14 @@ def measure_cell(graph: Graph, file: Path) -> None:
 
     from emolet.corpora.clips import Clips
     from emolet.device import select_device
-    from emolet.measures.trained_cell import Subject
+    from emolet.measures.trained_cell import TrainedCell
     from emolet.store.model_file import read_model
 
     job: Measure = graph.jobs[file]
     cell, table = job.cell, pd.DataFrame()
     if read_record(file.parent)["status"] == FINISHED:
         claim_gpu(graph.study.cluster.jobs_per_gpu)
-        subject = Subject(
+        subject = TrainedCell(
             *read_model(file.with_name(MODEL_FILE), frontend=import_path(cell.system.frontend)),
             seed=cell.split.seed,
             clips=Clips(cell.split.dataset.file.parent),

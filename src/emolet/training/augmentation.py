@@ -1,4 +1,4 @@
-"""Random changes to compressed maps. They act on maps, so that cached and learned front-ends get the same.
+"""Augmentation of compressed time-frequency features, so that cached and learned front-ends get the same.
 
 The random numbers are drawn on the host, where no front-end or model can change their sequence.
 """
@@ -18,11 +18,11 @@ _EQUALISER_TERMS = 4
 
 def draw(clips: int, settings: TrainingSettings, random: np.random.Generator) -> Tensor:
     """`[clips, numbers]`: all that is random in the `Augmentation` of a batch."""
-    foreign = (
+    mixup_share = (
         random.beta(settings.mixup, settings.mixup, (clips, 1)) if settings.mixup else np.zeros((clips, 1))
     )
     columns = [
-        np.minimum(foreign, 1 - foreign),
+        np.minimum(mixup_share, 1 - mixup_share),
         random.uniform(-1, 1, (clips, 2)),
         random.standard_normal((clips, _EQUALISER_TERMS)),
         random.random((clips, 4 * settings.masks)),
@@ -31,11 +31,11 @@ def draw(clips: int, settings: TrainingSettings, random: np.random.Generator) ->
 
 
 class Augmentation:
-    """Shifts the bands, stretches time, equalises, mixes and masks one batch."""
+    """Band shift, time stretch, equalisation, mixup and SpecAugment's masks, for one batch."""
 
     def __init__(self, settings: TrainingSettings, drawn: Tensor) -> None:
         self.settings = settings
-        self._foreign, self._shift, self._stretch, self._gains, self._stripes = drawn.split(
+        self._mixup_share, self._shift, self._stretch, self._gains, self._masks = drawn.split(
             [1, 1, 1, _EQUALISER_TERMS, 4 * settings.masks], 1
         )
         # Once mixed, each clip's share of the clip before it in the batch.
@@ -63,20 +63,20 @@ class Augmentation:
             is_level = torch.arange(channels, device=device)[:, None, None] == 0
             values = values + (spread * gains)[:, None, :, None] * is_level
         if settings.mixup:
-            self.mixed = self._foreign[:, 0]
-            values = values.lerp(values.roll(1, 0), self._foreign[..., None, None] * valid.roll(1, 0))
+            self.mixed = self._mixup_share[:, 0]
+            values = values.lerp(values.roll(1, 0), self._mixup_share[..., None, None] * valid.roll(1, 0))
         if settings.masks:
-            for_bands, for_frames = self._stripes.unflatten(1, (2, 2, -1)).unbind(1)
-            hidden = (
-                self._hidden(for_bands, band, bands)[:, :, None]
-                | self._hidden(for_frames, frame, ends)[:, None]
+            for_bands, for_frames = self._masks.unflatten(1, (2, 2, -1)).unbind(1)
+            masked = (
+                self._masked(for_bands, band, bands)[:, :, None]
+                | self._masked(for_frames, frame, ends)[:, None]
             )
             mean = (values * valid).sum(-1, keepdim=True) / ends[..., None, None]
-            values = mean.where(hidden[:, None], values)
+            values = mean.where(masked[:, None], values)
         return values
 
-    def _hidden(self, drawn: Tensor, positions: Tensor, extents: Tensor | int) -> Tensor:
-        """`[B, positions]`, true in `masks` stripes of up to `mask_share` of each extent."""
+    def _masked(self, drawn: Tensor, positions: Tensor, extents: Tensor | int) -> Tensor:
+        """`[B, positions]`, true in `masks` SpecAugment masks of up to `mask_share` of each extent."""
         widths = drawn[:, 0] * self.settings.mask_share * extents
         into = positions + 0.5 - (drawn[:, 1] * (extents - widths))[..., None]
         return ((into >= 0) & (into < widths[..., None])).any(1)

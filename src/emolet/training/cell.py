@@ -31,7 +31,7 @@ from emolet.store.model_file import ModelCard, write_model
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
 from emolet.training.features import read_examples, read_features
-from emolet.training.loop import Part, Trainer, predict_logits, validate
+from emolet.training.loop import LabelledExamples, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
 
 _MOST_WITHOUT_SPEECH = 0.2
@@ -67,7 +67,7 @@ def train_cell(
     torch.manual_seed(seed)
     model = build_classifier(system, clips.sample_rate, len(labels)).to(device)
     examples = read_examples(system, clips, features, model.frontend.hop, device, system.training.degradation)
-    parts = [Part(examples.select(rows), targets[rows.tolist()]) for rows in (train, validation)]
+    parts = [LabelledExamples(examples.select(rows), targets[rows.tolist()]) for rows in (train, validation)]
     if generated:
         parts[0] = _with_generated(parts[0], generated, labels)
     folder.mkdir(parents=True, exist_ok=True)
@@ -135,13 +135,13 @@ def _is_all_speech(clips: pd.DataFrame) -> bool:
     return bool(clips.groupby("label")["lacks_speech"].mean().max() <= _MOST_WITHOUT_SPEECH)
 
 
-def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
+def _with_generated(part: LabelledExamples, path: Path, labels: list[str]) -> LabelledExamples:
     targets = torch.tensor(pd.Index(labels).get_indexer(pd.read_parquet(path, columns=["label"])["label"]))
     if not len(targets):
         return part
     examples, added = part.examples, read_features(path, torch.device("cpu"))
     assert examples.cached is not None
-    return Part(
+    return LabelledExamples(
         replace(examples, cached=examples.cached.followed_by(added)),
         torch.cat([part.targets, targets]),
         generated=len(targets),
@@ -149,7 +149,7 @@ def _with_generated(part: Part, path: Path, labels: list[str]) -> Part:
 
 
 @torch.no_grad()
-def _arrays(model: Classifier, part: Part, clean: bool = False) -> tuple[Maps, torch.Tensor]:
+def _arrays(model: Classifier, part: LabelledExamples, clean: bool = False) -> tuple[Maps, torch.Tensor]:
     """A model that is solved in one go learns from all views of each clip at once."""
     examples = replace(part.examples, waves=None)
     count = 1 if clean or examples.views is None else 1 + examples.views.settings.views
@@ -158,7 +158,9 @@ def _arrays(model: Classifier, part: Part, clean: bool = False) -> tuple[Maps, t
     return model.maps(examples.inputs(batch)), part.targets[rows.tolist()]
 
 
-def _solve(model: SolvedClassifier, train: Part, validation: Part) -> dict[str, float]:
+def _solve(
+    model: SolvedClassifier, train: LabelledExamples, validation: LabelledExamples
+) -> dict[str, float]:
     """Fit a model without epochs, and return the one row of its history."""
     started = time.perf_counter()
     model.solve(*_arrays(model, train), *_arrays(model, validation, clean=True))

@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,24 +29,40 @@ _SECONDS_BETWEEN_CHECKPOINTS = {"cpu": 0, "cuda": 30}
 
 
 @dataclass(frozen=True)
-class Part:
+class LabelledExamples:
+    """A training or validation set: its examples, and the number of each one's class in `targets[clips]`."""
+
     examples: Examples
     targets: Tensor
     generated: int = 0  # So many of the last examples are no real clips.
 
 
 class Trainer:
-    """Trains `model`, whose weights end as those of the best epoch on validation."""
+    """Trains `model` with AdamW under a cosine schedule, and keeps a moving average (EMA) of its weights.
+
+    Validation scores the EMA, and `model` ends with the EMA of the best epoch.
+
+    Example:
+        trainer = Trainer(model, system.training, train, validation, seed=0)
+        finished = trainer.run(folder / "checkpoint.pt", print)
+    """
 
     def __init__(
-        self, model: Classifier, settings: TrainingSettings, train: Part, validation: Part, seed: int
+        self,
+        model: Classifier,
+        settings: TrainingSettings,
+        train: LabelledExamples,
+        validation: LabelledExamples,
+        seed: int,
     ) -> None:
         self.model, self.settings, self.seed = model, settings, seed
         self.train, self.validation = train, validation
         self.device = train.examples.device
         self.dtype = training_dtype(self.device, settings.mixed_precision)
         balancing = class_weights(train.targets, int(train.targets.max()) + 1)
-        self.weights = (balancing if settings.class_balance else torch.ones_like(balancing)).to(self.device)
+        self.class_weights = (balancing if settings.class_balance else torch.ones_like(balancing)).to(
+            self.device
+        )
         frame_rate = model.frontend.sample_rate / model.frontend.hop
         cropping = settings.crop_seconds if train.examples.framed else None
         self.crop = None if cropping is None else math.ceil(cropping * frame_rate)
@@ -65,7 +81,7 @@ class Trainer:
             torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16),
             f"{self.device.type} {self.dtype}",
         )
-        self._averages, self._latest = (
+        self._ema_weights, self._weights = (
             [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
             for module in (averaged, model)
         )
@@ -79,32 +95,36 @@ class Trainer:
 
     def run(self, checkpoint: Path, report: Callable[[str], None]) -> bool:
         """Train to the end, from `checkpoint` if it exists. False means that the run diverged."""
-        state, settings = self.state, self.settings
+        state = self.state
         if checkpoint.exists():
-            restored = state.restore(checkpoint)
-            report(
-                f"resuming after epoch {len(state.history)}"
-                if restored
-                else "starting afresh on another kind of device"
-            )
+            if state.restore(checkpoint):
+                report(f"resuming after epoch {len(state.history)}")
+            else:
+                report("starting afresh on another kind of device")
         saved = time.monotonic()
         while not self._finished():
             epoch, started = len(state.history) + 1, time.perf_counter() - state.seconds
-            if any(asked_to_leave() for _ in self.stretches(epoch)):
+            completed = self.train_epoch(epoch)
+            if not completed:
                 state.seconds = time.perf_counter() - started
                 state.save(checkpoint)
                 raise Interrupted(f"saved in epoch {epoch}, after step {len(state.losses)}")
+
             loss = torch.stack([loss.to(self.device) for loss in state.losses]).mean().item()
             row = {"epoch": epoch, "train_loss": loss, **self.model.end_epoch()}
-            row |= validate(state.averaged, self.validation, self.weights.cpu(), settings.focal_gamma)
-            state.history.append(row | {"seconds": time.perf_counter() - started})
+            row |= validate(
+                state.averaged, self.validation, self.class_weights.cpu(), self.settings.focal_gamma
+            )
+            row["seconds"] = time.perf_counter() - started
+            state.history.append(row)
             state.losses, state.seconds = [], 0.0
             report(
-                f"epoch {epoch}/{settings.epochs}  loss {row['train_loss']:.3f}  validation loss "
-                f"{row['loss']:.3f}, UAR {row['uar']:.1%}  {state.history[-1]['seconds']:.1f} s"
+                f"epoch {epoch}/{self.settings.epochs}  loss {row['train_loss']:.3f}  validation loss "
+                f"{row['loss']:.3f}, UAR {row['uar']:.1%}  {row['seconds']:.1f} s"
             )
             if not math.isfinite(row["train_loss"] + row["loss"]):
                 return False
+
             if not state.best_epoch or self._rank(row) < self._rank(state.history[state.best_epoch - 1]):
                 state.best_epoch, state.best_weights = epoch, copy.deepcopy(state.averaged.state_dict())
             if time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS[self.device.type]:
@@ -113,8 +133,8 @@ class Trainer:
         self.model.load_state_dict(state.best_weights)
         return True
 
-    def stretches(self, epoch: int) -> Iterator[None]:
-        """Do the steps that the epoch still lacks, pausing wherever a checkpoint would resume exactly."""
+    def train_epoch(self, epoch: int) -> bool:
+        """Do the steps that the epoch still lacks. False means that the job was asked to leave first."""
         # Batches, crops and augmentation depend on seed, epoch and step alone: all systems get the same.
         settings, losses, random = self.settings, self.state.losses, np.random.default_rng([self.seed, epoch])
         batches = training_batches(
@@ -122,30 +142,27 @@ class Trainer:
         )
         batches = self._in_views(batches, random)
         self.model.train()
-        for number, batch in enumerate(batches[len(losses) :], len(losses)):
-            if self.device.type == "cpu":
-                yield
-            elif number % STEPS_PER_GPU_PLAN == 0:
-                yield
-                self._plan = self.train.examples.waves and self.model.frontend.hold_plan()
+        for number in range(len(losses), len(batches)):
+            # A GPU keeps the front-end's plan for some steps, and resumes exactly only at a new plan.
+            on_cpu, new_plan = self.device.type == "cpu", number % STEPS_PER_GPU_PLAN == 0
+            if (on_cpu or new_plan) and asked_to_leave():
+                return False
+            if new_plan and not on_cpu and self.train.examples.waves is not None:
+                self._plan = self.model.frontend.hold_plan()
             random = np.random.default_rng([self.seed, epoch, number + 1])
-            losses.append(self.step(batch, (epoch - 1) * self.steps_per_epoch + number, random))
+            losses.append(self.step(batches[number], (epoch - 1) * self.steps_per_epoch + number, random))
+        return True
 
     def step(self, batch: Batch, number: int, random: np.random.Generator) -> Tensor:
         """One update. On a GPU, nothing in it waits for a result."""
         settings, inputs = self.settings, self.train.examples.inputs(batch)
         seed_torch(int(random.integers(2**63)), self.device)
-        # The average's memory grows with training, so that it soon forgets the random start.
-        shares = (
-            cosine_schedule(number, self.steps, settings.warmup),
-            1 / (1 + settings.weight_averaging * number),
-        )
-        numbers = (
-            self.train.targets[batch.rows],
-            draw(len(batch.rows), settings, random),
-            torch.tensor(shares),
-        )
-        # Other batches would never meet their like again, so recording them would be wasted.
+        rate_share = cosine_schedule(number, self.steps, settings.warmup)
+        # The EMA's decay grows with training, so that it soon forgets the random start.
+        ema_share = 1 / (1 + settings.weight_averaging * number)
+        targets, drawn = self.train.targets[batch.rows], draw(len(batch.rows), settings, random)
+        numbers = targets, drawn, torch.tensor([rate_share, ema_share])
+        # Only batches of equally long clips recur in the same shape, so only those become CUDA graphs.
         lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
         return self._replayer(
             inputs,
@@ -155,14 +172,19 @@ class Trainer:
         )
 
     def _update(self, inputs: Inputs, targets: Tensor, drawn: Tensor, shares: Tensor) -> Tensor:
-        """`shares` are those of the peak learning rate, and of the new weights in their average."""
+        """`shares` are those of the peak learning rate, and of the new weights in their EMA."""
         model, settings = self.model, self.settings
         optimiser, scaler = self.state.optimiser, self.state.scaler
         augmentation = Augmentation(settings, drawn)
         with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False):
             logits = model.logits(inputs, augmentation)
         loss = focal_loss(
-            logits, targets, self.weights, settings.focal_gamma, settings.label_smoothing, augmentation.mixed
+            logits,
+            targets,
+            self.class_weights,
+            settings.focal_gamma,
+            settings.label_smoothing,
+            augmentation.mixed,
         )
         own = model.own_loss(logits, targets)
         optimiser.zero_grad()
@@ -173,9 +195,9 @@ class Trainer:
             group["lr"] = group["peak"] * shares[0]
         scaler.step(optimiser)
         scaler.update()
-        changes = torch._foreach_sub(self._latest, self._averages)
+        changes = torch._foreach_sub(self._weights, self._ema_weights)
         torch._foreach_mul_(changes, shares[1])
-        torch._foreach_add_(self._averages, changes)
+        torch._foreach_add_(self._ema_weights, changes)
         return loss.detach()
 
     def _in_views(self, batches: list[Batch], random: np.random.Generator) -> list[Batch]:
@@ -189,9 +211,12 @@ class Trainer:
         return converged or len(history) >= min(settings.epochs, self.state.best_epoch + settings.patience)
 
     def _rank(self, row: dict[str, float]) -> tuple[float, float]:
+        """The best epoch has the lowest."""
         if self.settings.stop_on == "last":
             return -row["epoch"], 0.0
-        return -row["uar"] if self.settings.stop_on == "uar" else 0.0, row["loss"]
+        if self.settings.stop_on == "uar":
+            return -row["uar"], row["loss"]
+        return 0.0, row["loss"]
 
     @torch.no_grad()
     def _prepare_model(self) -> None:
@@ -200,7 +225,8 @@ class Trainer:
         crop = _STATISTICS_FRAMES if examples.framed else None
         batches = training_batches(frames, self.settings.batch_size, crop, random)
         # The floor of maps is set by clean clips, or the bands that a telephone empties would pull it down.
-        batches = batches if examples.framed else self._in_views(batches, random)
+        if not examples.framed:
+            batches = self._in_views(batches, random)
         self.model.prepare(map(examples.inputs, batches))
 
     def _optimiser(self) -> torch.optim.Optimizer:
@@ -217,10 +243,12 @@ def cosine_schedule(step: int, steps: int, warmup: float) -> float:
     return min(1.0, (step + 1) / max(1.0, warmup * steps)) * (1 + math.cos(math.pi * step / steps)) / 2
 
 
-def validate(model: Classifier, part: Part, weights: Tensor, gamma: float) -> dict[str, float]:
-    logits = predict_logits(model, part.examples)
-    loss = focal_loss(logits, part.targets, weights, gamma)
-    return {"loss": loss.item(), **scores(part.targets.numpy(), logits.argmax(1).numpy())}
+def validate(
+    model: Classifier, labelled: LabelledExamples, weights: Tensor, gamma: float
+) -> dict[str, float]:
+    logits = predict_logits(model, labelled.examples)
+    loss = focal_loss(logits, labelled.targets, weights, gamma)
+    return {"loss": loss.item(), **scores(labelled.targets.numpy(), logits.argmax(1).numpy())}
 
 
 @torch.no_grad()

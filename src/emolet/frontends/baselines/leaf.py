@@ -14,7 +14,7 @@ from emolet.errors import InputError
 from emolet.frontends.base import frequency_range, gaussian, mel_corners
 from emolet.frontends.baselines.pcen import PCEN
 from emolet.frontends.engine.filter_bank import FilterBank, by_group
-from emolet.frontends.engine.plan import Group, Needs, Plan, divisors
+from emolet.frontends.engine.plan import BandGroup, Needs, Plan, divisors
 from emolet.frontends.engine.responses import Evaluate, Frames, fold, half_kernels, respond, tap_grid
 
 _DEFAULT = LEAFSettings.python_defaults()
@@ -32,6 +32,12 @@ class LEAF(FilterBank):
 
     Filters and pooling windows last `window_ms`: by default 25 ms, or two hops if that is longer.
     Without `pcen`, the values are the pooled energies.
+
+    The other arguments are those of `Frontend`.
+
+    Example:
+        >>> LEAF()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 40, 100])
     """
 
     def __init__(
@@ -122,7 +128,7 @@ class LEAF(FilterBank):
         energy = energy.clamp(min=_LEAST_ENERGY)
         return (self.pcen(energy) if self.pcen else energy)[:, None]
 
-    def _pooling_windows(self, group: Group, widths: Tensor) -> Tensor:
+    def _pooling_windows(self, group: BandGroup, widths: Tensor) -> Tensor:
         """`[bands, 2 * neighbours + 1, P]`: a frame's window at the points of the frames around it."""
         point, frame = (
             torch.arange(count, dtype=widths.dtype, device=widths.device)
@@ -138,7 +144,7 @@ class LEAF(FilterBank):
         return (gaussian(times.flatten(), widths) * samples.flatten()).unflatten(-1, times.shape)
 
 
-def _energy_shares(frames: Frames, group: Group, hop: int, kernels: Tensor, windows: Tensor) -> Tensor:
+def _energy_shares(frames: Frames, group: BandGroup, hop: int, kernels: Tensor, windows: Tensor) -> Tensor:
     """`[2 * neighbours + 1, bands, R]`: what each frame adds to the pooled energy of those around it."""
     point = torch.arange(group.points, device=kernels.device)[:, None]
     shares = []

@@ -25,6 +25,12 @@ class LearnableMorlet(SuperletBank):
     """Mean magnitudes under wavelets of unit energy, which start as the K-transform's `scalogram`.
 
     Unless `learnable`, it is the K-transform paper's fixed Morlet bank.
+
+    The other arguments are those of `Frontend`.
+
+    Example:
+        >>> LearnableMorlet()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 96, 100])
     """
 
     def __init__(

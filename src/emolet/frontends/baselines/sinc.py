@@ -25,6 +25,12 @@ class SincNet(Frontend):
 
     The bands start side by side on the mel scale. A filter is a difference of two low-pass filters
     under a Hamming window of `kernel_size` taps, scaled so that its centre tap is 1.
+
+    The other arguments are those of `Frontend`.
+
+    Example:
+        >>> SincNet()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 80, 100])
     """
 
     replayable = True

@@ -25,6 +25,14 @@ class STFT(Frontend):
     With the `spacing` `log` they have the wavelets' centres, so that only the resolution differs.
     The window is centred on its frame. By default it lasts 25 ms, or two hops if that is longer, so
     that every sample counts.
+
+    Args (beside those of `Frontend`):
+        window_ms: the window's length in milliseconds, at least one hop.
+        spacing: of the bands' centres.
+
+    Example:
+        >>> STFT(window_ms=32)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 96, 100])
     """
 
     reentrant = True
@@ -94,7 +102,14 @@ class STFT(Frontend):
 
 
 class LogMel(STFT):
-    """The natural logarithm of the root mean square spectrum under triangular mel filters."""
+    """The natural logarithm of the root mean square spectrum under triangular mel filters.
+
+    The arguments are those of `STFT`.
+
+    Example:
+        >>> LogMel(bands=80)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 80, 100])
+    """
 
     compressed = True
 

@@ -1,8 +1,8 @@
 """Where in a frame each band is evaluated, and at which taps.
 
 A band with a long kernel changes slowly, so a few points a frame are enough, and if it is low, every
-few taps of a low-passed signal. A high band needs many points but few taps. Bands of like needs form a
-group, which is one matrix product.
+few taps of a low-passed signal. A high band needs many points but few taps. Bands with similar kernel lengths
+form a group, and are computed in one matrix product.
 """
 
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Group:
+class BandGroup:
     """`bands` bands, evaluated at the samples `first + stride * range(points)` of every frame.
 
     Taps lie `step` samples apart, and `step` divides `stride`.
@@ -63,7 +63,7 @@ class Plan:
     """`order` lists the bands group by group."""
 
     order: tuple[int, ...]
-    groups: tuple[Group, ...]
+    groups: tuple[BandGroup, ...]
 
     @property
     def reorders(self) -> bool:
@@ -157,7 +157,7 @@ def _frame_cost(
 
 def _group(
     hop: int, bands: int, most_stride: int, most_step: int, reach: np.ndarray, unevenness: float
-) -> Group:
+) -> BandGroup:
     # The cheapest of all steps and strides whose points spread evenly over the frame.
     steps, strides = np.meshgrid(np.arange(1, most_step + 1), np.arange(most_stride, 0, -1))
     counts = np.rint(hop / strides).astype(np.int64)
@@ -171,7 +171,7 @@ def _group(
     sizes = np.arange(1, len(taps) + 1) - np.arange(len(taps))[:, None]
     edges = _cheapest_cuts(taps * (2 * _MULTIPLICATION * bands * sizes + _BLOCK_PER_TAP) + _BLOCK)
     blocks = (Block(start * bands, stop * bands, int(taps[stop - 1])) for start, stop in pairwise(edges))
-    return Group(bands, (hop - 1 - (points - 1) * stride) // 2, stride, points, step, tuple(blocks))
+    return BandGroup(bands, (hop - 1 - (points - 1) * stride) // 2, stride, points, step, tuple(blocks))
 
 
 def _cheapest_cuts(costs: np.ndarray) -> list[int]:

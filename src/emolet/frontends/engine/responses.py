@@ -17,7 +17,7 @@ from torch.nn import functional
 from emolet.frontends.base import frame_count, within
 from emolet.frontends.engine.constants import constant
 from emolet.frontends.engine.decimation import decimate, rows_needed
-from emolet.frontends.engine.plan import Group, Plan
+from emolet.frontends.engine.plan import BandGroup, Plan
 
 # Floats in one working array: what a CPU keeps in its cache, and what keeps a GPU busy.
 _CPU_CHUNK = 1 << 20
@@ -100,13 +100,13 @@ def tap_grid(
     return times, (times + step / 2).clamp(max=reach + 0.5) - (times - step / 2).clamp(0.0, reach + 0.5)
 
 
-def half_kernels(real: Tensor, imaginary: Tensor, group: Group) -> Tensor:
+def half_kernels(real: Tensor, imaginary: Tensor, group: BandGroup) -> Tensor:
     """`[2, O * bands, H]` from both parts of the kernels on the tap grid, each `[O, bands, H]`."""
     kernels = torch.stack([real, imaginary]).flatten(1, 2)
     return kernels * _block_mask(group, real.device) if len(group.blocks) > 1 else kernels
 
 
-def fold(frames: Frames, group: Group) -> tuple[Tensor, Tensor]:
+def fold(frames: Frames, group: BandGroup) -> tuple[Tensor, Tensor]:
     """x(t + k) + x(t - k) and x(t + k) - x(t - k) at every point t, each `[H, P * R]`."""
     later = (
         frames.windows[group.taps - 1 :].unfold(0, group.taps, group.stride // group.step).permute(2, 0, 1)
@@ -118,7 +118,7 @@ def fold(frames: Frames, group: Group) -> tuple[Tensor, Tensor]:
     return sums.flatten(1), torch.sub(later, earlier, out=earlier).flatten(1)
 
 
-def respond(kernels: Tensor, folded: tuple[Tensor, Tensor], group: Group) -> Tensor:
+def respond(kernels: Tensor, folded: tuple[Tensor, Tensor], group: BandGroup) -> Tensor:
     """Real and imaginary responses, `[2, O * bands, P * R]`."""
     if torch.is_grad_enabled() or torch.compiler.is_exporting():
         return torch.stack([kernel @ signal for kernel, signal in zip(kernels, folded, strict=True)])
@@ -130,7 +130,9 @@ def respond(kernels: Tensor, folded: tuple[Tensor, Tensor], group: Group) -> Ten
     return responses
 
 
-def add_kernel_gradient(total: Tensor, gradient: Tensor, folded: tuple[Tensor, Tensor], group: Group) -> None:
+def add_kernel_gradient(
+    total: Tensor, gradient: Tensor, folded: tuple[Tensor, Tensor], group: BandGroup
+) -> None:
     """Add to `total` the kernels' share of a `gradient` of the responses: the transpose of `respond`."""
     for kernel, signal, response in zip(total, folded, gradient, strict=True):
         for block in group.blocks:
@@ -138,7 +140,7 @@ def add_kernel_gradient(total: Tensor, gradient: Tensor, folded: tuple[Tensor, T
             kernel[rows, : block.taps].addmm_(response[rows], signal[: block.taps].T)
 
 
-def _extent(group: Group) -> tuple[int, int]:
+def _extent(group: BandGroup) -> tuple[int, int]:
     """The samples that a group reads, counted from the start of a frame."""
     lead, count = rows_needed(group.rows, group.step)
     start = group.first - (group.taps - 1) * group.step - lead
@@ -167,18 +169,18 @@ def _band_places(plan: Plan, device: torch.device) -> Tensor:
 
 
 @constant
-def _earlier_rows(group: Group, device: torch.device) -> Tensor:
+def _earlier_rows(group: BandGroup, device: torch.device) -> Tensor:
     points = group.stride // group.step * torch.arange(group.points, device=device)
     return (points + torch.arange(group.taps - 1, -1, -1, device=device)[:, None]).flatten()
 
 
 @constant
-def _block_mask(group: Group, device: torch.device) -> Tensor:
+def _block_mask(group: BandGroup, device: torch.device) -> Tensor:
     ends = torch.tensor([block.taps for block in group.blocks for _ in range(block.start, block.stop)])
     return within(ends, group.taps, device).float()
 
 
 @constant
-def _cell_edges(group: Group, hop: int, device: torch.device) -> Tensor:
+def _cell_edges(group: BandGroup, hop: int, device: torch.device) -> Tensor:
     inner = [group.first + 0.5 + (point + 0.5) * group.stride for point in range(group.points - 1)]
     return torch.tensor([0.0, *inner, hop])[:, None].to(device, non_blocking=True)

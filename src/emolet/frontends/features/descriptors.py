@@ -17,7 +17,14 @@ _DEFAULT = DescriptorSettings.python_defaults()
 
 
 class Descriptors(ArrayFrontend):
-    """Named descriptors over `segments` equal parts of a clip's speech, but for the families in `without`."""
+    """Named descriptors over `segments` equal parts of a clip's speech, but for the families in `without`.
+
+    The values are `[B, 1, features, segments]`; docs/descriptors.md gives each feature's unit.
+
+    Example:
+        >>> Descriptors(segments=4)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 171, 4])
+    """
 
     rows: Tensor
 

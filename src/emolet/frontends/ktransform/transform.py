@@ -44,6 +44,10 @@ class KTransform(Frontend):
 
     With several `points`, a frame is the mean of K at so many points spread over it.
     Unless `signed`, the values are the magnitudes √(|K| · sample_rate), which are 1 for unit white noise.
+
+    Example:
+        >>> KTransform(centres=[500, 2000], sigma_t=0.004, sigma_f=20)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 2, 100])
     """
 
     replayable = True

@@ -14,7 +14,7 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from emolet.frontends.engine.plan import Group
+from emolet.frontends.engine.plan import BandGroup
 from emolet.frontends.engine.responses import Frames, add_kernel_gradient, fold, respond, slices
 
 EPSILON = 1e-12
@@ -34,7 +34,12 @@ def superlet_points(responses: Tensor, weights: Tensor, kappa: bool) -> tuple[Te
 
 
 def superlet_frames(
-    frames: Frames, group: Group, kernels: Tensor, weights: Tensor, kappa: bool, gradient_points: int | None
+    frames: Frames,
+    group: BandGroup,
+    kernels: Tensor,
+    weights: Tensor,
+    kappa: bool,
+    gradient_points: int | None,
 ) -> Tensor:
     """Frame means `[C, bands, R]` of S, and of κ if asked for."""
     frames = Frames(frames.windows, frames.cells / frames.cells.sum(0))
@@ -64,7 +69,7 @@ def _shares(values: Tensor, frames: Frames) -> Tensor:
     return values.unflatten(-1, (frames.cells.shape[0], -1)) * frames.cells
 
 
-def _chunks(frames: Frames, kernels: Tensor, group: Group) -> Any:
+def _chunks(frames: Frames, kernels: Tensor, group: BandGroup) -> Any:
     return frames.chunks(group.points * max(2 * kernels.shape[1], group.taps))
 
 
@@ -79,7 +84,7 @@ class _LeanBackward(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        context: Any, kernels: Tensor, weights: Tensor, frames: Frames, group: Group, every: int
+        context: Any, kernels: Tensor, weights: Tensor, frames: Frames, group: BandGroup, every: int
     ) -> Tensor:
         means, slopes, magnitudes = [], [], []
         for _, chunk in _chunks(frames, kernels, group):

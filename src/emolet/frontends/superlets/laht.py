@@ -6,7 +6,17 @@ from torch.nn.functional import softplus
 
 
 class LAHT(nn.Module):
-    """σ(γ (u₊ - τ₊)) u₊ - σ(γ (u₋ - τ₋)) u₋. Both thresholds start at log 3, about 1.1."""
+    """σ(γ (u₊ - τ₊)) u₊ - σ(γ (u₋ - τ₋)) u₋. Both thresholds start at log 3, about 1.1.
+
+    Args:
+        slope: γ, the steepness of each threshold.
+        bias_bound: the most that the learned bias can move a threshold, before its softplus.
+        most: the highest threshold, in the unit of the input, which may have any shape.
+
+    Example:
+        >>> LAHT()(torch.tensor([0.1, 3.0])).round(decimals=2).tolist()
+        [0.0, 3.0]
+    """
 
     def __init__(self, slope: float = 8.0, bias_bound: float = 5.0, most: float = 10.0) -> None:
         super().__init__()

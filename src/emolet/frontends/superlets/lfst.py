@@ -15,7 +15,7 @@ from emolet.frontends.superlets.superlet import Norm, SuperletBank
 
 _DEFAULT = LFSTSettings.python_defaults()
 
-Part = Literal["endpoints", "grid", "cycles", "orders"]
+Freezable = Literal["endpoints", "grid", "cycles", "orders"]
 
 # A start on the bound of a parameter's range lies this far inside it, since the bound is at infinity.
 _INSIDE = 1e-6
@@ -30,6 +30,16 @@ class LFST(SuperletBank):
 
     With `gradient_points`, the backward pass estimates each frame's gradient from at least so many of
     its points, and fewer than twice as many. The values stay the same.
+
+    Args (beside those of `Frontend`):
+        orders: the number O of wavelets in a band; wavelet o has o times the base cycles.
+        base_cycles: the cycles of the shortest wavelet at the start, at least 1.
+        k_sd, norm, kernel_size: as in `Superlet`.
+        frozen: which of `endpoints`, `grid`, `cycles` and `orders` are not learned.
+
+    Example:
+        >>> LFST()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 2, 96, 100])
     """
 
     channels = 2
@@ -47,7 +57,7 @@ class LFST(SuperletBank):
         k_sd: float = _DEFAULT.k_sd,
         norm: Norm = _DEFAULT.norm,
         kernel_size: int = _DEFAULT.kernel_size,
-        frozen: Collection[Part] = _DEFAULT.frozen,
+        frozen: Collection[Freezable] = _DEFAULT.frozen,
         gradient_points: int | None = _DEFAULT.gradient_points,
     ) -> None:
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)

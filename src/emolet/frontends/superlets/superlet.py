@@ -130,6 +130,16 @@ class Superlet(SuperletBank):
 
     `integer` gives every band the order `orders`. `fractional` raises it in proportion to frequency,
     from `min_order` to `orders`, and `adaptive` rounds that schedule. With `kappa`, channel 1 is κ.
+
+    Args (beside those of `Frontend`):
+        base_cycles: the cycles of the shortest wavelet.
+        k_sd: the envelope's σ is `cycles / (k_sd * frequency)` seconds.
+        norm: `l1` gives each wavelet a unit sum of moduli, and `l2` unit energy.
+        kernel_size: the most taps of a wavelet; longer ones are cut.
+
+    Example:
+        >>> Superlet(schedule="fractional")(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 2, 96, 100])
     """
 
     centres: Tensor
@@ -181,7 +191,14 @@ class Superlet(SuperletBank):
 
 
 class Morlet(Superlet):
-    """The Morlet scalogram's magnitude: a superlet of order 1."""
+    """The Morlet scalogram's magnitude: a superlet of order 1.
+
+    `cycles` are those of each wavelet. The other arguments are those of `Superlet`.
+
+    Example:
+        >>> Morlet(cycles=6)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 96, 100])
+    """
 
     def __init__(
         self,

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
-from emolet.config.builtin.references import ProbeSettings
 from emolet.config.system import System
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
@@ -64,7 +63,7 @@ class Discriminant(nn.Module):
             yield Solution(weights, -(means.T * weights).sum(0) / 2)
 
 
-class Probe(nn.Module):
+class LinearProbe(nn.Module):
     """Logits from `values[B, 1, features, layers]`."""
 
     shrinkage: Tensor
@@ -83,7 +82,7 @@ class Probe(nn.Module):
 
     @torch.no_grad()
     def solve(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
-        """The shrinkage, one for all layers, and the scale of the logits come from the validation part."""
+        """The shrinkage, one for all layers, and the scale of the logits come from the validation set."""
         self.scale.fill_(1)
         candidates, fits = self._solutions([train], targets, self.shrinkages), []
         for candidate in candidates:
@@ -96,7 +95,7 @@ class Probe(nn.Module):
 
     @torch.no_grad()
     def refit(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
-        """Solve again on both parts, with the shrinkage and the scale as they are."""
+        """Solve again on both sets, with the shrinkage and the scale as they are."""
         both = torch.cat([targets, validation_targets])
         self._take(self._solutions([train, validation], both, [self.shrinkage.item()])[0])
 
@@ -120,7 +119,7 @@ class Probe(nn.Module):
 class WithProbe(Classifier):
     """A classifier whose cached arrays go to its `probe`."""
 
-    probe: Probe
+    probe: LinearProbe
 
     def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         self.probe.solve(train.values, targets, validation.values, validation_targets)
@@ -132,8 +131,11 @@ class WithProbe(Classifier):
 class ProbeClassifier(WithProbe, SolvedClassifier):
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, ProbeSettings) and isinstance(self.frontend, ArrayFrontend)
-        self.probe, self.refits = Probe(self.frontend, classes, system.model.shrinkages), system.model.refit
+        assert isinstance(self.frontend, ArrayFrontend)
+        self.probe, self.refits = (
+            LinearProbe(self.frontend, classes, self.settings.shrinkages),
+            self.settings.refit,
+        )
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)

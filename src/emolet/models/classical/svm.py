@@ -30,12 +30,13 @@ _PASSES = 20
 class SVM(SolvedClassifier):
     """`weights` apply to the scaled array or, with the RBF kernel, to its kernel values at `support`."""
 
+    settings: SVMSettings
     cost: Tensor
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, SVMSettings) and isinstance(self.frontend, ArrayFrontend)
-        self.settings, self.balanced = system.model, system.training.class_balance
+        assert isinstance(self.frontend, ArrayFrontend)
+        self.balanced = system.training.class_balance
         self.size = self.frontend.bands * self.frontend.segments
         self.scaler = Scaler(self.size)
         self.bias = nn.Parameter(torch.zeros(classes))

@@ -19,14 +19,15 @@ _STATISTICS_CLIPS = 4096
 class ArrayNetwork(Classifier):
     """Subclasses write `network`."""
 
+    settings: ArrayNetworkSettings
+
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, ArrayNetworkSettings) and isinstance(self.frontend, ArrayFrontend)
-        self.input_noise, self.course_weight = system.model.input_noise, system.model.course_weight
+        assert isinstance(self.frontend, ArrayFrontend)
         self.selects = system.cached != system.frontend
         self.features, self.segments = self.frontend.bands, self.frontend.segments
         self.scaler = Scaler(self.features * self.segments)
-        self.whitening = Whitening(self.features, system.model.whitening)
+        self.whitening = Whitening(self.features, self.settings.whitening)
 
     def network(self, arrays: Tensor) -> Tensor:
         """Logits from standardised `arrays[B, features, segments]`."""
@@ -43,10 +44,10 @@ class ArrayNetwork(Classifier):
         if augment:
             values = augment(Maps(values, maps.lengths), 1.0).values
         arrays = self.whitening(values[:, 0]).float()
-        if self.course_weight != 1:
-            arrays = arrays.mean(2, keepdim=True).lerp(arrays, self.course_weight)
-        if self.training and self.input_noise:
-            arrays = arrays.add(torch.randn_like(arrays), alpha=self.input_noise)
+        if self.settings.course_weight != 1:
+            arrays = arrays.mean(2, keepdim=True).lerp(arrays, self.settings.course_weight)
+        if self.training and self.settings.input_noise:
+            arrays = arrays.add(torch.randn_like(arrays), alpha=self.settings.input_noise)
         return self.network(arrays)
 
     def prepare(self, batches: Iterator[Inputs]) -> None:

@@ -5,7 +5,6 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from emolet.config.builtin.dual_stream import CNNLSTMSettings, MLPSettings
 from emolet.config.system import System
 from emolet.models.dual_stream.array_network import ArrayNetwork
 
@@ -15,8 +14,7 @@ class MLP(ArrayNetwork):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        settings = system.model
-        assert isinstance(settings, MLPSettings)
+        settings = self.settings
         sizes = [self.features * self.segments, *[settings.width] * settings.layers]
         hidden = [
             nn.Sequential(nn.Linear(*pair), nn.ReLU(), nn.Dropout(settings.dropout))
@@ -33,8 +31,7 @@ class CNNLSTM(ArrayNetwork):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        settings = system.model
-        assert isinstance(settings, CNNLSTMSettings)
+        settings = self.settings
         width = settings.width
         self.convolutions = nn.Sequential()
         for sizes in pairwise([self.features, *[width] * settings.layers]):

@@ -87,11 +87,11 @@ class Tokens(nn.Module):
 class DualStream(ArrayNetwork):
     """With one stream alone, there is no cross-attention, and so nothing for a policy to scale."""
 
+    settings: DualStreamSettings
+
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        settings = system.model
-        assert isinstance(settings, DualStreamSettings)
-        self.settings, width = settings, settings.width
+        settings, width = self.settings, self.settings.width
         self.group, both = min(settings.features_per_token, self.features), settings.streams == "both"
         self.streams = nn.ModuleDict()
         if settings.streams != "spectral":

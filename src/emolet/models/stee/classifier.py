@@ -1,15 +1,16 @@
 """STEE behind any time-frequency front-end: threshold, logarithm, standardisation, and then the encoder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.config.system import System
-from emolet.frontends.base import Maps, within
+from emolet.frontends.base import Maps
 from emolet.frontends.superlets.laht import LAHT
 from emolet.models.classifier import Augment, Classifier, Inputs
+from emolet.models.scaling import LogScaler
 from emolet.models.stee.encoder import STEE
 
 # Under the logarithm, magnitudes are measured in this quantile of the training data, where LAHT's
@@ -22,21 +23,17 @@ _LEAST_SPREAD = 1e-3
 _STATISTICS_CLIPS = 128
 
 
-class Conditioning(nn.Module):
+class Conditioning(LogScaler):
     """Gives every front-end two channels: one that has no κ gets zeros in its place."""
 
     unit: Tensor
-    mean: Tensor
-    spread: Tensor
 
     def __init__(self, settings: STEESettings, bands: int, compressed: bool) -> None:
-        super().__init__()
+        super().__init__(2, bands, standardises=settings.standardise)
         self.settings = settings
         self.logarithmic = settings.compression == "log" and not compressed
         self.laht = LAHT() if settings.laht and not compressed else None
         self.register_buffer("unit", torch.ones(()))
-        self.register_buffer("mean", torch.zeros(2, bands, 1))
-        self.register_buffer("spread", torch.ones(2, bands, 1))
 
     def compress(self, values: Tensor) -> Tensor:
         level = values[:, 0] / self.unit
@@ -47,37 +44,21 @@ class Conditioning(nn.Module):
         kappa = values[:, 1] if self.settings.kappa and values.shape[1] > 1 else torch.zeros_like(level)
         return torch.stack([level, kappa], 1)
 
-    def standardise(self, values: Tensor) -> Tensor:
-        return (values - self.mean) / self.spread
-
-    @torch.no_grad()
-    def fit(self, batches: Sequence[Maps]) -> None:
-        """Take the unit and each band's statistics from maps of the training part."""
-        frames = torch.cat(
-            [
-                maps.values.movedim(-1, 1)[within(maps.lengths, maps.values.shape[-1], maps.values.device)]
-                for maps in batches
-            ]
-        )
+    def fit_floor(self, frames: Tensor) -> None:
         if self.logarithmic:
             levels = frames[:, 0].flatten().cpu()
             low = levels.kthvalue(1 + int(_UNIT_QUANTILE * (len(levels) - 1))).values
             self.unit.copy_(torch.maximum(low, _LEAST_UNIT * levels.mean()))
-        if self.settings.standardise:
-            spread, mean = torch.std_mean(self.compress(frames[..., None]), dim=0, correction=0)
-            self.mean.copy_(mean)
-            # A band that is empty in training must not blow up whatever it holds later.
-            self.spread.copy_(
-                torch.maximum(spread, 0.1 * spread.mean(1, keepdim=True)).clamp(min=_LEAST_SPREAD)
-            )
+
+    def bounded(self, spread: Tensor) -> Tensor:
+        return torch.maximum(spread, 0.1 * spread.mean(1, keepdim=True)).clamp(min=_LEAST_SPREAD)
 
 
 class STEEClassifier(Classifier):
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, STEESettings)
-        self.conditioning = Conditioning(system.model, self.frontend.bands, self.frontend.compressed)
-        self.encoder = STEE(system.model, self.frontend.bands, classes)
+        self.conditioning = Conditioning(self.settings, self.frontend.bands, self.frontend.compressed)
+        self.encoder = STEE(self.settings, self.frontend.bands, classes)
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         maps = Maps(self.conditioning.compress(maps.values), maps.lengths)
@@ -86,7 +67,7 @@ class STEEClassifier(Classifier):
         return self.encoder(Maps(values, lengths), self.frontend.effective_order())
 
     def prepare(self, batches: Iterator[Inputs]) -> None:
-        self.conditioning.fit(list(self.sample(batches, _STATISTICS_CLIPS)))
+        self.conditioning.fit(self.sample(batches, _STATISTICS_CLIPS))
 
     def describe(self) -> dict[str, Tensor]:
         described, laht = super().describe(), self.conditioning.laht

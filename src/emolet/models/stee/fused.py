@@ -1,6 +1,6 @@
 """STEE beside a probe on a pretrained encoder, fused late.
 
-Trained together, the probe would fit the training part at once and leave STEE nothing to learn. So the
+Trained together, the probe would fit the training set at once and leave STEE nothing to learn. So the
 probe is solved first, STEE trains as it would alone, and their logits meet only in evaluation.
 """
 
@@ -10,20 +10,20 @@ from emolet.config.builtin.references import FusedSettings
 from emolet.config.system import System
 from emolet.frontends.base import Maps
 from emolet.frontends.features.pretrained import PretrainedEncoder
-from emolet.models.classical.probe import Probe, WithProbe
+from emolet.models.classical.probe import LinearProbe, WithProbe
 from emolet.models.classifier import Augment, Inputs
 from emolet.models.stee.classifier import STEEClassifier
 
 
 class FusedClassifier(WithProbe, STEEClassifier):
+    settings: FusedSettings
     solves_cache = True
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        assert isinstance(system.model, FusedSettings)
-        self.probe_share, self.refits = system.model.probe_share, system.model.refit
-        self.pretrained = PretrainedEncoder(**system.model.cached(system.frontend).arguments(sample_rate))
-        self.probe = Probe(self.pretrained, classes, system.model.shrinkages)
+        self.refits = self.settings.refit
+        self.pretrained = PretrainedEncoder(**self.settings.cached(system.frontend).arguments(sample_rate))
+        self.probe = LinearProbe(self.pretrained, classes, self.settings.shrinkages)
 
     def maps(self, inputs: Inputs) -> Maps:
         """The front-end's maps. The cache holds the encoder's arrays, which are given if there is no wave."""
@@ -34,4 +34,4 @@ class FusedClassifier(WithProbe, STEEClassifier):
         if self.training:
             return own
         arrays = self.pretrained(inputs.wave, inputs.lengths) if inputs.cached is None else inputs.cached
-        return own.lerp(self.probe(arrays.values), self.probe_share)
+        return own.lerp(self.probe(arrays.values), self.settings.probe_share)

@@ -19,8 +19,8 @@ from emolet.training.replay import Replayer
 
 _STEPS_PER_CHECKPOINT = 250
 # Noise on all that the discriminator sees keeps it from learning a few hundred real clips by heart.
-_BLUR = 0.5
-_AVERAGING = 0.1
+_INSTANCE_NOISE = 0.5
+_EMA_MEMORY = 0.1
 
 
 class Adversaries:
@@ -73,8 +73,8 @@ class Adversaries:
         if first:
             report(f"resuming after step {first}")
         step = Replayer(self._step, self.device)
-        # The average's memory grows with training, so that it soon forgets the random start.
-        shares = 1 / (1 + _AVERAGING * torch.arange(steps, device=self.device))
+        # The EMA's decay grows with training, so that it soon forgets the random start.
+        shares = 1 / (1 + _EMA_MEMORY * torch.arange(steps, device=self.device))
         for number in range(first, steps):
             if asked_to_leave():
                 self._save(checkpoint, number)
@@ -98,24 +98,24 @@ class Adversaries:
         return [clip[:size] for clip, size in zip(clips.cpu(), lengths, strict=True)]
 
     def _step(self, share: Tensor) -> Tensor:
-        """One update of each network under the logistic loss. `share` is its part in the average."""
+        """One update of each network under the logistic loss. `share` is its weight in the EMA."""
         real, classes, places = self._windows()
         fake = self.generator(classes, places)
         both = torch.cat([real, fake.detach()])
-        verdicts = self.discriminator(_blurred(both), classes.repeat(2, 1), places.repeat(2, 1, 1))
-        on_real, on_fake = verdicts.chunk(2)
-        judging = (functional.softplus(-on_real) + functional.softplus(on_fake)).mean()
-        _descend(self.optimisers[0], self.discriminator, judging)
-        forging = functional.softplus(-self.discriminator(_blurred(fake), classes, places)).mean()
+        logits = self.discriminator(_noisy(both), classes.repeat(2, 1), places.repeat(2, 1, 1))
+        on_real, on_fake = logits.chunk(2)
+        discriminator_loss = (functional.softplus(-on_real) + functional.softplus(on_fake)).mean()
+        _descend(self.optimisers[0], self.discriminator, discriminator_loss)
+        generator_loss = functional.softplus(-self.discriminator(_noisy(fake), classes, places)).mean()
         mismatch = (_moments(fake) - _moments(real)).square().sum()
-        _descend(self.optimisers[1], self.generator, forging + self.settings.moment_weight * mismatch)
+        _descend(self.optimisers[1], self.generator, generator_loss + self.settings.moment_weight * mismatch)
         with torch.no_grad():
             for average, latest in zip(self.averaged.parameters(), self.generator.parameters(), strict=True):
                 average.lerp_(latest, share)
-            return torch.stack([judging, forging])
+            return torch.stack([discriminator_loss, generator_loss])
 
     def _windows(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Real windows less their trend, with classes and places. All classes are drawn equally often."""
+        """Real windows minus their trend, with classes and places. All classes are drawn equally often."""
         size = self.settings.batch_size
         labels = torch.randint(len(self.counts), (size,), device=self.device)
         draws = torch.randint(2**31, (2, size), device=self.device)
@@ -151,8 +151,8 @@ class Adversaries:
         return content["steps"]
 
 
-def _blurred(sequences: Tensor) -> Tensor:
-    return sequences.add(torch.randn_like(sequences), alpha=_BLUR)
+def _noisy(sequences: Tensor) -> Tensor:
+    return sequences.add(torch.randn_like(sequences), alpha=_INSTANCE_NOISE)
 
 
 def _moments(windows: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""How like the real clips the generated ones are: a table that is small enough to publish.
+"""GAN diagnostics: how close generated clips are to real ones, in a table small enough to publish.
 
 Rows with `level` "feature" describe the clips' means over time: `mean`, `std`, `min`, `max`, and `counts`
 in equal bins from `low` to `high`. Rows with `level` "class" hold distances between clips, as the root mean
@@ -35,7 +35,7 @@ def sketch(clip: Tensor, scale: NormalScores, shortest: int) -> Sketch:
     return Sketch(clip.mean(0), outline.flatten())
 
 
-def likeness(
+def gan_diagnostics(
     real: dict[str, list[Sketch]], generated: dict[str, list[Sketch]], names: Sequence[str]
 ) -> pd.DataFrame:
     """`real` and `generated` hold the sketches of each class."""

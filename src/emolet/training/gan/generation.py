@@ -1,4 +1,4 @@
-"""More training examples for one split, made from its training part alone: by a GAN, or by repetition."""
+"""More training examples for one split, made from its training set alone: by a GAN, or by repetition."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.degradation import draw_views
 from emolet.training.features import read_features, value_columns, write_rows
 from emolet.training.gan.adversarial import Adversaries
-from emolet.training.gan.diagnostics import Sketch, likeness, sketch
+from emolet.training.gan.diagnostics import Sketch, gan_diagnostics, sketch
 from emolet.training.gan.networks import NormalScores
 
 _CLIPS_PER_ROW_GROUP = 64
@@ -99,7 +99,7 @@ def write_generated(
             fields = [*own, *map(schema.field, ["frames", *columns])]
             pq.write_table(pa.schema(fields, schema.metadata).empty_table(), rows_file)
         originals = {label: [sketch(one, scale, int(lengths.min())) for one in real[label]] for label in real}
-        table = likeness(originals, sketches, names or _numbered(frontend, *shape))
+        table = gan_diagnostics(originals, sketches, names or _numbered(frontend, *shape))
         table.assign(method=settings.method).to_parquet(statistics_file, index=False, compression="zstd")
     checkpoint.unlink(missing_ok=True)
     report(f"{sum(wanted.values())} examples added to {sum(map(len, members.values()))} real ones")
@@ -114,7 +114,7 @@ def shortfalls(counts: dict[str, int], extra: float) -> dict[str, int]:
 def _training_rows(
     manifest: pd.DataFrame, split: pd.DataFrame, random: np.random.Generator
 ) -> dict[str, np.ndarray]:
-    """The rows of each class, in a random order that depends on the training part alone."""
+    """The rows of each class, in a random order that depends on the training set alone."""
     clips = manifest.assign(row=np.arange(len(manifest)))
     clips = clips[clips["clip_id"].isin(split["clip_id"][split["part"] == "train"])].sort_values("clip_id")
     return {str(label): random.permutation(rows.to_numpy()) for label, rows in clips.groupby("label")["row"]}
