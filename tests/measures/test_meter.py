@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from emolet.measures.meter import Meter
+from emolet.measures.cost import Meter
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def test_whitening_agrees_with_the_covariances_eigenvectors():
 
 
 def test_the_policys_loss_is_equation_28():
-    settings = DualStreamSettings(reward="accuracy", reward_smoothing=0.25, entropy_weight=0.3)
+    settings = DualStreamSettings(
+        kind="dual_stream", reward="accuracy", reward_smoothing=0.25, entropy_weight=0.3
+    )
     policy = HeadPolicy(settings, 5)
     for weight in policy.parameters():
         nn.init.normal_(weight, std=0.3)
@@ -75,7 +77,7 @@ def test_the_policys_loss_is_equation_28():
 def test_the_policy_finds_the_one_useful_head(reward, useful):
     """One head of a fixed attention carries the label, and the others carry noise."""
     settings, attention = (
-        DualStreamSettings(reward=reward, heads=4, head_scale=2),
+        DualStreamSettings(kind="dual_stream", reward=reward, heads=4, head_scale=2),
         Attention(8, 4).requires_grad_(False),
     )
     attention.key_value.weight[8:], attention.key_value.bias[8:] = torch.eye(8), 0
@@ -107,7 +109,10 @@ def test_the_policy_finds_the_one_useful_head(reward, useful):
 
 
 def test_the_policy_freezes_after_five_calm_epochs_in_a_row():
-    policy, targets = HeadPolicy(DualStreamSettings(reward="accuracy"), 2), torch.zeros(10, dtype=int)
+    policy, targets = (
+        HeadPolicy(DualStreamSettings(kind="dual_stream", reward="accuracy"), 2),
+        torch.zeros(10, dtype=int),
+    )
     converged, learning = [], []
     for right in [5, 5, 5, 5, 5, 6, 6, 6, 6, 6, 6, 9]:
         policy(torch.randn(10, 2))

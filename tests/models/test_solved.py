@@ -81,7 +81,7 @@ def test_the_cost_is_chosen_on_validation(svm):
 @pytest.mark.filterwarnings("error")
 def test_no_cost_is_tried_after_one_that_ran_out_of_steps(monkeypatch):
     monkeypatch.setattr(solvers, "_MOST_WORK", 200 * 1000)
-    points, settings = torch.randn(200, 10) / 3, SVMSettings(costs=(1e5, 0.1, 1e4))
+    points, settings = torch.randn(200, 10) / 3, SVMSettings(kind="svm", costs=(1e5, 0.1, 1e4))
     found = solvers.machines(points, torch.arange(200) % 2, settings, balanced=True)
     assert [float(machine.cost) for machine in found] == pytest.approx([0.1, 1e4])
 

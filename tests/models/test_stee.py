@@ -20,7 +20,7 @@ LENGTHS = torch.tensor([37, 1, 20, 8])
 
 
 def twins(shape):
-    settings = STEESettings(**shape | {"channels": 8, "width": 16, "dropout": 0})
+    settings = STEESettings(kind="stee", **shape | {"channels": 8, "width": 16, "dropout": 0})
     stee, plain = STEE(settings, 10, 3).double(), PlainSTEE(settings, 10, 3).double()
     plain.copy_weights(stee)
     return stee, plain, (Maps(torch.randn(4, 2, 10, 37).double(), LENGTHS), torch.rand(10).double())

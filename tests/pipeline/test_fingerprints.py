@@ -80,7 +80,7 @@ def test_a_moved_corpus(changed):
     [
         ("frontends/baselines/pcen", "X = 1", ["leaf"]),
         ("frontends/engine/plan", "X = 1", ["leaf", "lfst"]),
-        ("models/stee/film", "X = 1", SYSTEMS),
+        ("models/stee/encoder", "X = 1", SYSTEMS),
         ("corpora/readers/table", "X = 1", SYSTEMS),
         ("corpora/builtin/emodb", "X = 1", []),
         ("evaluation/bootstrap", "X = 1", []),
@@ -99,5 +99,5 @@ def test_a_method_of_settings(changed):
         "src/emolet/config/builtin/filter_banks.py", "len(set(self.frozen)) < 4", "len(set(self.frozen)) <= 3"
     )
     assert changed() == of("lfst")
-    edit("src/emolet/config/frontend.py", "max(1, round(", "max(1, int(")
+    edit("src/emolet/config/kinds.py", "max(1, round(", "max(1, int(")
     assert changed() == of(*SYSTEMS)

@@ -64,7 +64,7 @@ class FrontendSettings(KindSettings):
     @property
     def learned(self) -> bool:
         """Whether training changes the front-end. If not, its values are computed once and cached."""
-        return self.learns
+        return getattr(self, "learnable", self.learns)  # Some kinds leave it to a setting.
 
     @classmethod
     def python_defaults(cls) -> SimpleNamespace:

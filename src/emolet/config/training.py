@@ -1,10 +1,13 @@
 """The settings of training and of generated examples. A model's recipes say where it departs from these."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from emolet.config.settings import Settings
+
+# For a recipe. Time stretch and mixup are off by default.
+NO_AUGMENTATION: dict[str, Any] = {"band_shift": 0, "equalisation": 0, "masks": 0}
 
 
 class Degradation(Settings):

@@ -13,6 +13,8 @@ from emolet.config.kinds import FrontendSettings
 from emolet.errors import InputError
 from emolet.frontends.engine.constants import upload
 
+# The power of the smallest magnitude, 1e-6, which is also the floor of S.
+LEAST_POWER = 1e-12
 # Gaussians stop falling at 1e-13. Denormal numbers beyond would halve the speed of every product.
 LEAST_EXPONENT = -30.0
 # Reading parameters stalls a GPU, so training there keeps a plan for so many steps: they move slowly.
@@ -20,7 +22,7 @@ STEPS_PER_GPU_PLAN = 16
 
 
 class Maps(NamedTuple):
-    """Time-frequency features `values[B, C, F, T]`, zero past each clip's frames, `lengths[B]`."""
+    """Time-frequency features `values[B, C, F, T]`. Clip b has `lengths[b]` frames, and then zeros."""
 
     values: Tensor
     lengths: Tensor
@@ -31,7 +33,7 @@ class Maps(NamedTuple):
 
 
 class Frontend(nn.Module):
-    """Turns waveforms `[B, N]` into time-frequency features `[B, C, F, ceil(N / hop)]`, returned as `Maps`.
+    """Turns waveforms `[B, N]` into `Maps` of time-frequency features, `[B, C, F, ceil(N / hop)]`.
 
     Subclasses write `transform` and `frequencies`; docs/extending.md has an example.
     Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm. `replayable` promises
@@ -42,7 +44,7 @@ class Frontend(nn.Module):
         sample_rate: of the waveform, in Hz.
         bands: the number of frequency bands, F.
         hop: samples from one frame to the next.
-        f_min, f_max: in subclasses, the range of the bands in Hz. `f_max=None` is 95% of the Nyquist frequency.
+        f_min, f_max: in subclasses, the range in Hz. `f_max=None` is 95% of the Nyquist frequency.
     """
 
     channels = 1

@@ -4,6 +4,7 @@ from typing import Any
 
 from emolet.config.builtin.stee import RECIPES
 from emolet.config.kinds import Overrides
+from emolet.config.training import NO_AUGMENTATION
 
 _WITHOUT: dict[str, tuple[str, Overrides]] = {
     "lfst_no_kappa": ("no κ", {"model": {"kappa": False}}),
@@ -30,12 +31,10 @@ _LADDER = {
     ),
     "lfst_step5_cycles": ("more base cycles", ("base_cycles",)),
 }
-_AUGMENTATION = ("band_shift", "equalisation", "masks", "stretch", "mixup")
 
 
 def _steps() -> dict[str, Overrides]:
-    paper = RECIPES["paper"]
-    kept = paper | {"training": {key: paper["training"][key] for key in _AUGMENTATION}}
+    kept = RECIPES["paper"] | {"training": NO_AUGMENTATION}
     steps = {}
     for name, (_, given_up) in _LADDER.items():
         kept = {part: {key: keys[key] for key in keys if key not in given_up} for part, keys in kept.items()}

@@ -6,32 +6,16 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 
 from emolet.config.kinds import FrontendSettings, ModelSettings, Overrides
 from emolet.config.settings import unknown
+from emolet.config.training import NO_AUGMENTATION
 
 FAMILIES = ("wavelet", "mfcc", "lpc", "formant", "pitch", "vad", "energy", "zcr", "spectral", "chroma")
-# Shifts and stripes along the bands mean nothing to features of unlike kinds.
-_TRAINING = {
-    "epochs": 32,
-    "batch_size": 128,
-    "learning_rate": 3e-3,
-    "weight_decay": 0.1,
-    "warmup": 0.05,
-    "clip_value": 1.0,
-    "focal_gamma": 0,
-    "class_balance": True,
-    "weight_averaging": 0.1,
-    "stop_on": "last",
-    "patience": 20,
-    "band_shift": 0,
-    "equalisation": 0,
-    "masks": 0,
-    "stretch": 0,
-    "mixup": 0,
-    "label_smoothing": 0.4,
-}
+# Band shifts and SpecAugment's masks mean nothing to features of different kinds.
+_PLAIN = NO_AUGMENTATION | {"focal_gamma": 0, "stop_on": "last"}
+_TRAINING = _PLAIN | {"epochs": 32, "batch_size": 128, "weight_decay": 0.1, "label_smoothing": 0.4}
 _PAPER: Overrides = {
     "model": {"dropout": 0.1, "whitening": 0, "course_weight": 1, "input_noise": 0},
-    "training": _TRAINING
-    | {
+    "training": {
+        **_PLAIN,
         "epochs": 50,
         "batch_size": 32,
         "learning_rate": 5e-4,  # The paper names none.
@@ -39,7 +23,6 @@ _PAPER: Overrides = {
         "warmup": 0,
         "class_balance": False,
         "weight_averaging": 0,
-        "label_smoothing": 0,
     },
 }
 _AS_WRITTEN = {
@@ -105,7 +88,6 @@ class CNNLSTMSettings(ArrayNetworkSettings):
     implementation = "emolet.models.dual_stream.baselines:CNNLSTM"
     recipes = {"clean": {"training": _TRAINING | {"learning_rate": 4e-3}}, "paper": _PAPER}
 
-    kind: str = "cnn_lstm"
     width: int = Field(128, ge=2)
 
 
@@ -123,7 +105,6 @@ class DualStreamSettings(ArrayNetworkSettings):
         },
     }
 
-    kind: str = "dual_stream"
     streams: Literal["both", "temporal", "spectral"] = "both"
     heads: PositiveInt = 8
     features_per_token: PositiveInt = 43

@@ -6,6 +6,10 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from emolet.config.kinds import BandSettings
 
+Norm = Literal["l1", "l2"]
+Freezable = Literal["endpoints", "grid", "cycles", "orders"]
+Schedule = Literal["integer", "adaptive", "fractional"]
+
 FILTER_BANKS = ("stft", "logmel", "morlet", "superlet", "leaf", "lfst")
 # Of superlets, fixed or learned.
 _ORDERS, _BASE_CYCLES = 8, 3.0
@@ -32,7 +36,7 @@ class LEAFSettings(WindowSettings):
 
 class WaveletSettings(BandSettings):
     k_sd: PositiveFloat = 5.0
-    norm: Literal["l1", "l2"] = "l1"
+    norm: Norm = "l1"
     kernel_size: int = Field(1025, ge=3)
 
 
@@ -48,7 +52,7 @@ class SuperletSettings(WaveletSettings):
 
     orders: PositiveInt = _ORDERS
     base_cycles: PositiveFloat = _BASE_CYCLES
-    schedule: Literal["integer", "adaptive", "fractional"] = "integer"
+    schedule: Schedule = "integer"
     min_order: float = Field(1.0, ge=1)
     kappa: bool = True
 
@@ -59,7 +63,7 @@ class LFSTSettings(WaveletSettings):
 
     orders: PositiveInt = _ORDERS
     base_cycles: float = Field(_BASE_CYCLES, ge=1)
-    frozen: tuple[Literal["endpoints", "grid", "cycles", "orders"], ...] = ()
+    frozen: tuple[Freezable, ...] = ()
     gradient_points: PositiveInt | None = None
 
     @property

@@ -12,6 +12,9 @@ from emolet.config.kinds import (
     ModelSettings,
     Overrides,
 )
+from emolet.config.training import NO_AUGMENTATION
+
+PresetName = Literal["spectrogram", "mel", "scalogram", "scattering", "chirplet"]
 
 
 class GainSettings(BandSettings):
@@ -22,7 +25,7 @@ class KTransformSettings(GainSettings):
     implementation = "emolet.frontends.ktransform.transform:KTransform.from_preset"
     as_published = {"points": 1, "signed": True}
 
-    preset: Literal["spectrogram", "mel", "scalogram", "scattering", "chirplet"] = "mel"
+    preset: PresetName = "mel"
     sigma_t_ms: PositiveFloat = 5.0
     interference_free: bool = False
     max_area: float = Field(5.0, ge=2, le=32)
@@ -30,19 +33,11 @@ class KTransformSettings(GainSettings):
     points: PositiveInt = 2
     signed: bool = False
 
-    @property
-    def learned(self) -> bool:
-        return self.learnable
-
 
 class LearnableMorletSettings(GainSettings):
     implementation = "emolet.frontends.baselines.learnable_morlet:LearnableMorlet"
 
     learnable: bool = True
-
-    @property
-    def learned(self) -> bool:
-        return self.learnable
 
 
 class SincSettings(GainSettings):
@@ -58,38 +53,24 @@ class PowerSpectrumSettings(FrontendSettings):
     gives = "array"
 
 
-# Plain Adam on the cross-entropy of whole clips, which is all that the paper says of training.
-_PLAIN: dict[str, Any] = {
+_WHOLE_CLIPS = {
+    **NO_AUGMENTATION,
     "epochs": 20,
     "batch_size": 32,
+    "focal_gamma": 0,
+    "mixed_precision": False,
+    "crop_seconds": None,
+}
+_STEADY = _WHOLE_CLIPS | {"learning_rate": 5e-3, "frontend_learning_rate": 5e-3}
+# Plain Adam on the cross-entropy of whole clips, which is all that the paper says of training.
+_PLAIN = _WHOLE_CLIPS | {
     "learning_rate": 1e-3,
     "frontend_learning_rate": None,
     "weight_decay": 0,
     "warmup": 0,
     "clip_value": 1e9,
-    "focal_gamma": 0,
-    "label_smoothing": 0,
     "class_balance": False,
     "weight_averaging": 0,
-    "stop_on": "loss",
-    "patience": 20,
-    "mixed_precision": False,
-    "crop_seconds": None,
-    "repeat_short_clips": False,
-    "stretch": 0,
-    "mixup": 0,
-    "band_shift": 0,
-    "equalisation": 0,
-    "masks": 0,
-}
-_STEADY = _PLAIN | {
-    "learning_rate": 5e-3,
-    "frontend_learning_rate": 5e-3,
-    "weight_decay": 1e-2,
-    "warmup": 0.05,
-    "clip_value": 1.0,
-    "class_balance": True,
-    "weight_averaging": 0.1,
 }
 # Crops of one length, whose steps a GPU can replay, and mild changes of voice, channel and tempo.
 _AUGMENTED = {

@@ -51,7 +51,6 @@ class SVMSettings(SolvedSettings):
 
     implementation = "emolet.models.classical.svm:SVM"
 
-    kind: str = "svm"
     kernel: Literal["linear", "rbf"] = "linear"
     costs: tuple[PositiveFloat, ...] = Field((0.3, 1, 3, 10, 30, 100), min_length=1)
     gamma: PositiveFloat = 1.0
@@ -70,13 +69,10 @@ class ProbeSettings(ProbeKeys, SolvedSettings):
     # Each view takes a pass through the encoder, which was itself trained on noisy audio.
     when_degraded = {"training": {"views": 2}}
 
-    kind: str = "probe"
-
 
 class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
     implementation = "emolet.models.stee.fused:FusedClassifier"
 
-    kind: str = "fused"
     probe_share: float = Field(0.7, ge=0, le=1)
 
     def cached(self, frontend: FrontendSettings) -> PretrainedSettings:

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from emolet.config.builtin.filter_banks import FILTER_BANKS, PAPER_CYCLES
 from emolet.config.kinds import COARSE_RESOLUTION, DEMO_RESOLUTION, PAPER_RESOLUTION, ModelSettings, Overrides
+from emolet.config.training import NO_AUGMENTATION
 
 RECIPES: dict[str, Overrides] = {
     "clean": {
@@ -44,14 +45,9 @@ RECIPES: dict[str, Overrides] = {
             "weight_decay": 1e-4,
             "warmup": 0,
             "weight_averaging": 0,
-            "stop_on": "loss",
             "patience": 10,
             "crop_seconds": None,
-            "band_shift": 0,
-            "equalisation": 0,
-            "masks": 0,
-            "stretch": 0,
-            "mixup": 0,
+            **NO_AUGMENTATION,
         },
     },
 }
@@ -78,7 +74,6 @@ class STEESettings(ModelSettings):
     when_degraded = {"training": {"learning_rate": 2.5e-3, "weight_decay": 0.1}}
     sizes = SIZES
 
-    kind: str = "stee"
     kappa: bool = True
     laht: bool = True
     compression: Literal["log", "none"] = "log"

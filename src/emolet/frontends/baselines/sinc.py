@@ -10,13 +10,12 @@ from torch.nn import functional
 
 from emolet.config.builtin.ktransform import SincSettings
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frame_count, frequency_range, mel_corners, within
+from emolet.frontends.base import LEAST_POWER, Frontend, frame_count, frequency_range, mel_corners, within
 from emolet.frontends.engine.responses import slices
 from emolet.frontends.ktransform.power_spectrum import SIZE, one_sided
 
 _DEFAULT = SincSettings.python_defaults()
 
-_LEAST_POWER = 1e-12
 _SIZE_PER_REACH = 16
 
 
@@ -88,7 +87,7 @@ class SincNet(Frontend):
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         if torch.compiler.is_exporting():
-            return (self._mean_squares_of_one_clip(wave) + _LEAST_POWER).sqrt()[:, None]
+            return (self._mean_squares_of_one_clip(wave) + LEAST_POWER).sqrt()[:, None]
         (clips, samples), hop, reach = wave.shape, self.hop, self.reach
         # Overlap-save, in blocks of whole frames.
         size = 1 << (max(_SIZE_PER_REACH * reach, hop + 2 * reach) - 1).bit_length()
@@ -108,7 +107,7 @@ class SincNet(Frontend):
         power = (
             power.unflatten(0, (clips, count)).transpose(1, 2).flatten(2)[..., : frame_count(samples, hop)]
         )
-        return (power + _LEAST_POWER).sqrt()[:, None]
+        return (power + LEAST_POWER).sqrt()[:, None]
 
     def _mean_squares_of_one_clip(self, wave: Tensor) -> Tensor:
         """As a plain convolution, since an exported graph has no complex numbers."""

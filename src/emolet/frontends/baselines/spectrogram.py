@@ -11,12 +11,9 @@ from torchaudio.functional import melscale_fbanks, spectrogram
 
 from emolet.config.builtin.filter_banks import STFTSettings
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frequency_range, mel_corners
+from emolet.frontends.base import LEAST_POWER, Frontend, frequency_range, mel_corners
 
 _DEFAULT = STFTSettings.python_defaults()
-
-# The power of the smallest magnitude, 1e-6, which is also the floor of S.
-_LEAST_POWER = 1e-12
 
 
 class STFT(Frontend):
@@ -98,7 +95,7 @@ class STFT(Frontend):
             self.pooling @ spectrogram(piece, 0, self.window, size, self.hop, size, 2.0, False, center=False)
             for piece in pieces
         ]
-        return (torch.cat(powers, -1) + _LEAST_POWER).sqrt()[:, None]
+        return (torch.cat(powers, -1) + LEAST_POWER).sqrt()[:, None]
 
 
 class LogMel(STFT):

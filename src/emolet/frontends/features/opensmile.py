@@ -2,7 +2,6 @@
 
 import re
 from importlib.util import find_spec
-from typing import Literal
 
 import numpy as np
 from torch import Tensor
@@ -28,7 +27,7 @@ class OpenSMILE(ArrayFrontend):
     def __init__(
         self,
         sample_rate: int = _DEFAULT.sample_rate,
-        feature_set: Literal["compare", "egemaps"] = _DEFAULT.feature_set,
+        feature_set: str = _DEFAULT.feature_set,
     ) -> None:
         if not find_spec("opensmile"):
             raise InputError(

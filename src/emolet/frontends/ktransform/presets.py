@@ -1,14 +1,15 @@
 """Known time-frequency representations as K-transform kernels: Table 3 of the paper."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
+from emolet.config.builtin.ktransform import PresetName
 from emolet.errors import InputError
 from emolet.frontends.base import mel_corners
 
-PRESETS = ("spectrogram", "mel", "scalogram", "scattering", "chirplet")
+PRESETS = get_args(PresetName)
 # In cycles a sample. The lowest wavelets keep this bandwidth, as their length would have no bound.
 LEAST_WAVELET_SPREAD = 1 / 2048
 _SMOOTHED_AREA = 4.0

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from emolet.config.builtin.ktransform import KTransformSettings
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frequency_range
+from emolet.frontends.base import LEAST_POWER, Frontend, frequency_range
 from emolet.frontends.engine.responses import slices
 from emolet.frontends.ktransform.power_spectrum import gaussian_gains
 from emolet.frontends.ktransform.presets import preset_kernels
@@ -28,7 +28,6 @@ _MORE_EXTENT = 1.2
 # An extent of 2 is that of the Heisenberg limit itself. The strongest chirp leaves some room around it.
 _LEAST_EXTENT = 2.2
 _ROUNDING = 1e-3
-_LEAST_POWER = 1e-12
 _MOST_VALUES = 1 << 28
 # Each chunk adds a gradient as large as all matrices, so chunks are larger than the engine's.
 _ARRAYS_PER_CHUNK = 2
@@ -161,7 +160,7 @@ class KTransform(Frontend):
         power = torch.cat(parts, 1).unflatten(1, (-1, clips, self.points)).mean(-1).permute(2, 0, 1)[:, None]
         if self.interference_free:
             power = power.clamp(min=0)  # Only rounding can be negative.
-        return power / self.sample_rate if self.signed else (power.abs() + _LEAST_POWER).sqrt()
+        return power / self.sample_rate if self.signed else (power.abs() + LEAST_POWER).sqrt()
 
     def gains(self) -> Tensor:
         """`[F, bins]`: times a `PowerSpectrum`, the mean of K · sample_rate."""

@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Collection
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
 
-from emolet.config.builtin.filter_banks import LFSTSettings
+from emolet.config.builtin.filter_banks import Freezable, LFSTSettings, Norm
 from emolet.errors import InputError
 from emolet.frontends.base import frequency_range
-from emolet.frontends.superlets.superlet import Norm, SuperletBank
+from emolet.frontends.superlets.superlet import SuperletBank
 
 _DEFAULT = LFSTSettings.python_defaults()
 
-Freezable = Literal["endpoints", "grid", "cycles", "orders"]
 
 # A start on the bound of a parameter's range lies this far inside it, since the bound is at infinity.
 _INSIDE = 1e-6

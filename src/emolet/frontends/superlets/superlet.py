@@ -5,13 +5,13 @@ A superlet is a weighted geometric mean of Morlet responses with o = 1 ... O tim
 
 import math
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from emolet.config.builtin.filter_banks import MorletSettings, SuperletSettings
+from emolet.config.builtin.filter_banks import MorletSettings, Norm, Schedule, SuperletSettings
 from emolet.errors import InputError
 from emolet.frontends.base import LEAST_EXPONENT, frequency_range, gaussian
 from emolet.frontends.engine.decimation import PASSBAND
@@ -23,7 +23,6 @@ from emolet.frontends.superlets.geometric_mean import superlet_frames, superlet_
 _SUPERLET = SuperletSettings.python_defaults()
 _MORLET = MorletSettings.python_defaults()
 
-Norm = Literal["l1", "l2"]
 # For frames, a wavelet ends this many σ from its centre in time, and this many of its spectrum's above ω.
 _REACH = 3.3
 _SPECTRUM_REACH = 2.5
@@ -155,7 +154,7 @@ class Superlet(SuperletBank):
         base_cycles: float = _SUPERLET.base_cycles,
         hop: int = _SUPERLET.hop,
         *,
-        schedule: Literal["integer", "adaptive", "fractional"] = _SUPERLET.schedule,
+        schedule: Schedule = _SUPERLET.schedule,
         min_order: float = _SUPERLET.min_order,
         kappa: bool = _SUPERLET.kappa,
         k_sd: float = _SUPERLET.k_sd,
