@@ -4,24 +4,24 @@ import pytest
 import torch
 
 import emolet
-from emolet.config.builtin.filter_banks import FRONTENDS
+from emolet.config.builtin.filter_banks import FILTER_BANKS
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
 from emolet.device import make_reproducible, select_device
-from emolet.frontends.build import build_frontend
+from emolet.frontends.base import build_frontend
 from emolet.models.classifier import build_classifier
 from emolet.training import loop
 from emolet.training.examples import Examples, Store, training_batches
 from emolet.training.features import read_features, write_features
 from emolet.training.gan.generation import write_generated
 from emolet.training.interruption import Interrupted
-from emolet.training.loop import Part, Trainer
+from emolet.training.loop import LabelledExamples, Trainer
 from tests.small_corpus import assert_same_weights, leave_at, tiny_system, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-@pytest.mark.parametrize("kind", FRONTENDS)
+@pytest.mark.parametrize("kind", FILTER_BANKS)
 def test_frontends_give_the_cpus_values_and_gradients(kind):
     frontend, wave, results = build_frontend(tiny_system(kind).frontend, 8000), torch.randn(3, 9000), []
     for device in (torch.device("cpu"), make_reproducible(select_device("cuda"))):
@@ -41,7 +41,7 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
         np.random.default_rng(0),
     )
     model, sizes = build_classifier(system, 8000, 2).to(device), random.integers(1000, 5000, 32)
-    part = Part(
+    part = LabelledExamples(
         Examples(
             device, Store.of(np.float32(random.normal(size=sizes.sum())), sizes, device, model.frontend.hop)
         ),

@@ -1,35 +1,50 @@
-"""What every front-end takes and returns."""
+"""What every front-end takes and returns, and how one is built from its settings."""
 
 from collections.abc import Hashable
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from pkgutil import resolve_name
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from emolet.config.kinds import FrontendSettings
 from emolet.errors import InputError
 from emolet.frontends.engine.constants import upload
 
-Count = TypeVar("Count", int, Tensor)
-
+# The power of the smallest magnitude, 1e-6, which is also the floor of S.
+LEAST_POWER = 1e-12
+# Gaussians stop falling at 1e-13. Denormal numbers beyond would halve the speed of every product.
+LEAST_EXPONENT = -30.0
 # Reading parameters stalls a GPU, so training there keeps a plan for so many steps: they move slowly.
 STEPS_PER_GPU_PLAN = 16
 
 
 class Maps(NamedTuple):
-    """`values[B, C, F, T]`, zero past the end of each clip, and each clip's frames, `lengths[B]`."""
+    """Time-frequency features `values[B, C, F, T]`. Clip b has `lengths[b]` frames, and then zeros."""
 
     values: Tensor
     lengths: Tensor
 
+    def valid(self) -> Tensor:
+        """A mask `[B, T]` of the frames that are no padding."""
+        return within(self.lengths, self.values.shape[-1], self.values.device)
+
 
 class Frontend(nn.Module):
-    """Turns waves into maps of `T = ceil(N / hop)` frames. Subclasses write `transform`.
+    """Turns waveforms `[B, N]` into `Maps` of time-frequency features, `[B, C, F, ceil(N / hop)]`.
 
+    Subclasses write `transform` and `frequencies`; docs/extending.md has an example.
     Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm. `replayable` promises
     that a training step has no state in Python and reads nothing back, so that a CUDA graph can repeat it.
     `reentrant` promises that threads may call it at once, and gain by that.
+
+    Args:
+        sample_rate: of the waveform, in Hz.
+        bands: the number of frequency bands, F.
+        hop: samples from one frame to the next.
+        f_min, f_max: in subclasses, the range in Hz. `f_max=None` is 95% of the Nyquist frequency.
     """
 
     channels = 1
@@ -141,6 +156,16 @@ def frequency_range(sample_rate: int, f_min: float, f_max: float | None) -> tupl
     return f_min, f_max
 
 
+def gaussian(times: Tensor, widths: Tensor) -> Tensor:
+    """exp(-t² / 2σ²), with the times on a new last axis."""
+    return (times.square() * (-0.5 / widths.square())[..., None]).clamp(min=LEAST_EXPONENT).exp()
+
+
 def mel_corners(f_min: float, f_max: float, bands: int) -> np.ndarray:
     """In Hz, `bands + 2` of them: triangular filter i rises from corner i to i + 1, and falls to i + 2."""
     return np.geomspace(700 + f_min, 700 + f_max, bands + 2) - 700
+
+
+def build_frontend(settings: FrontendSettings, sample_rate: int) -> Frontend:
+    # Loaded by name, so that a cell's fingerprint holds the code of its own front-end and no other's.
+    return resolve_name(settings.implementation)(**settings.arguments(sample_rate))

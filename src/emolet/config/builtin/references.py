@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from emolet.config.builtin.stee import STEESettings
-from emolet.config.frontend import FrontendSettings
-from emolet.config.model import ModelSettings
+from emolet.config.kinds import FrontendSettings, ModelSettings
 from emolet.config.settings import Settings
-from emolet.encoders.files import encoder_files
+from emolet.encoders.source import encoder_files
 from emolet.errors import InputError
 
 
@@ -52,7 +51,6 @@ class SVMSettings(SolvedSettings):
 
     implementation = "emolet.models.classical.svm:SVM"
 
-    kind: str = "svm"
     kernel: Literal["linear", "rbf"] = "linear"
     costs: tuple[PositiveFloat, ...] = Field((0.3, 1, 3, 10, 30, 100), min_length=1)
     gamma: PositiveFloat = 1.0
@@ -71,13 +69,10 @@ class ProbeSettings(ProbeKeys, SolvedSettings):
     # Each view takes a pass through the encoder, which was itself trained on noisy audio.
     when_degraded = {"training": {"views": 2}}
 
-    kind: str = "probe"
-
 
 class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
     implementation = "emolet.models.stee.fused:FusedClassifier"
 
-    kind: str = "fused"
     probe_share: float = Field(0.7, ge=0, le=1)
 
     def cached(self, frontend: FrontendSettings) -> PretrainedSettings:
@@ -87,11 +82,6 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
         return True
 
 
-FRONTENDS: dict[str, type[FrontendSettings]] = {
-    "opensmile": OpenSMILESettings,
-    "pretrained": PretrainedSettings,
-}
-MODELS: dict[str, type[ModelSettings]] = {"svm": SVMSettings, "probe": ProbeSettings, "fused": FusedSettings}
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},

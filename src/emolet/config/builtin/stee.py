@@ -4,8 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from emolet.config.builtin.filter_banks import FRONTENDS
-from emolet.config.model import ModelSettings, Overrides
+from emolet.config.builtin.filter_banks import FILTER_BANKS, PAPER_CYCLES
+from emolet.config.kinds import COARSE_RESOLUTION, DEMO_RESOLUTION, PAPER_RESOLUTION, ModelSettings, Overrides
+from emolet.config.training import NO_AUGMENTATION
 
 RECIPES: dict[str, Overrides] = {
     "clean": {
@@ -24,7 +25,7 @@ RECIPES: dict[str, Overrides] = {
         },
     },
     "paper": {
-        "frontend": {"base_cycles": 1.5},
+        "frontend": PAPER_CYCLES,
         "model": {
             "compression": "none",
             "standardise": False,
@@ -44,24 +45,19 @@ RECIPES: dict[str, Overrides] = {
             "weight_decay": 1e-4,
             "warmup": 0,
             "weight_averaging": 0,
-            "stop_on": "loss",
             "patience": 10,
             "crop_seconds": None,
-            "band_shift": 0,
-            "equalisation": 0,
-            "masks": 0,
-            "stretch": 0,
-            "mixup": 0,
+            **NO_AUGMENTATION,
         },
     },
 }
 
 SIZES: dict[str, Overrides] = {
-    "cpu": {"frontend": {"bands": 56, "hop_ms": 32, "orders": 4}},
-    "paper": {"frontend": {"bands": 96, "hop_ms": 10}, "model": {"channels": 128, "width": 128}},
+    "cpu": {"frontend": COARSE_RESOLUTION | {"orders": 4}},
+    "paper": {"frontend": PAPER_RESOLUTION, "model": {"channels": 128, "width": 128}},
     # For the synthetic corpus alone, where the point is to finish quickly.
     "demo": {
-        "frontend": {"bands": 24, "orders": 4},
+        "frontend": DEMO_RESOLUTION | {"orders": 4},
         "model": {"channels": 16, "width": 32},
         "training": {"epochs": 12, "learning_rate": 3e-3, "crop_seconds": 0.6},
         "gan": {"steps": 40, "width": 16},
@@ -78,7 +74,6 @@ class STEESettings(ModelSettings):
     when_degraded = {"training": {"learning_rate": 2.5e-3, "weight_decay": 0.1}}
     sizes = SIZES
 
-    kind: str = "stee"
     kappa: bool = True
     laht: bool = True
     compression: Literal["log", "none"] = "log"
@@ -109,5 +104,4 @@ class STEESettings(ModelSettings):
         return self
 
 
-MODELS: dict[str, type[ModelSettings]] = {"stee": STEESettings}
-SYSTEMS: dict[str, dict[str, Any]] = {kind: {"frontend": {"kind": kind}} for kind in FRONTENDS}
+SYSTEMS: dict[str, dict[str, Any]] = {kind: {"frontend": {"kind": kind}} for kind in FILTER_BANKS}

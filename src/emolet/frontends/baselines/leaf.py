@@ -9,13 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emolet.config.builtin.filter_banks import LEAFSettings
 from emolet.errors import InputError
-from emolet.frontends.base import frequency_range, mel_corners
+from emolet.frontends.base import frequency_range, gaussian, mel_corners
 from emolet.frontends.baselines.pcen import PCEN
 from emolet.frontends.engine.filter_bank import FilterBank, by_group
-from emolet.frontends.engine.plan import Group, Needs, Plan, divisors
+from emolet.frontends.engine.plan import BandGroup, Needs, Plan, divisors
 from emolet.frontends.engine.responses import Evaluate, Frames, fold, half_kernels, respond, tap_grid
-from emolet.frontends.superlets.wavelet import gaussian
+
+_DEFAULT = LEAFSettings.python_defaults()
 
 _HALF_MAXIMUM = math.sqrt(2 * math.log(2))
 _LEAST_ENERGY = 1e-5
@@ -30,18 +32,24 @@ class LEAF(FilterBank):
 
     Filters and pooling windows last `window_ms`: by default 25 ms, or two hops if that is longer.
     Without `pcen`, the values are the pooled energies.
+
+    The other arguments are those of `Frontend`.
+
+    Example:
+        >>> LEAF()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 40, 100])
     """
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 40,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        window_ms: float | None = None,
-        pcen: bool = True,
+        window_ms: float | None = _DEFAULT.window_ms,
+        pcen: bool = _DEFAULT.pcen,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         self.reach = (
@@ -120,7 +128,7 @@ class LEAF(FilterBank):
         energy = energy.clamp(min=_LEAST_ENERGY)
         return (self.pcen(energy) if self.pcen else energy)[:, None]
 
-    def _pooling_windows(self, group: Group, widths: Tensor) -> Tensor:
+    def _pooling_windows(self, group: BandGroup, widths: Tensor) -> Tensor:
         """`[bands, 2 * neighbours + 1, P]`: a frame's window at the points of the frames around it."""
         point, frame = (
             torch.arange(count, dtype=widths.dtype, device=widths.device)
@@ -136,7 +144,7 @@ class LEAF(FilterBank):
         return (gaussian(times.flatten(), widths) * samples.flatten()).unflatten(-1, times.shape)
 
 
-def _energy_shares(frames: Frames, group: Group, hop: int, kernels: Tensor, windows: Tensor) -> Tensor:
+def _energy_shares(frames: Frames, group: BandGroup, hop: int, kernels: Tensor, windows: Tensor) -> Tensor:
     """`[2 * neighbours + 1, bands, R]`: what each frame adds to the pooled energy of those around it."""
     point = torch.arange(group.points, device=kernels.device)[:, None]
     shares = []

@@ -8,12 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emolet.config.builtin.ktransform import SincSettings
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frame_count, frequency_range, mel_corners, within
+from emolet.frontends.base import LEAST_POWER, Frontend, frame_count, frequency_range, mel_corners, within
 from emolet.frontends.engine.responses import slices
 from emolet.frontends.ktransform.power_spectrum import SIZE, one_sided
 
-_LEAST_POWER = 1e-12
+_DEFAULT = SincSettings.python_defaults()
+
 _SIZE_PER_REACH = 16
 
 
@@ -22,6 +24,12 @@ class SincNet(Frontend):
 
     The bands start side by side on the mel scale. A filter is a difference of two low-pass filters
     under a Hamming window of `kernel_size` taps, scaled so that its centre tap is 1.
+
+    The other arguments are those of `Frontend`.
+
+    Example:
+        >>> SincNet()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 80, 100])
     """
 
     replayable = True
@@ -29,13 +37,13 @@ class SincNet(Frontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 80,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        kernel_size: int = 251,
+        kernel_size: int = _DEFAULT.kernel_size,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         if kernel_size % 2 == 0 or not 3 <= kernel_size < SIZE:
@@ -79,7 +87,7 @@ class SincNet(Frontend):
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         if torch.compiler.is_exporting():
-            return (self._mean_squares_of_one_clip(wave) + _LEAST_POWER).sqrt()[:, None]
+            return (self._mean_squares_of_one_clip(wave) + LEAST_POWER).sqrt()[:, None]
         (clips, samples), hop, reach = wave.shape, self.hop, self.reach
         # Overlap-save, in blocks of whole frames.
         size = 1 << (max(_SIZE_PER_REACH * reach, hop + 2 * reach) - 1).bit_length()
@@ -99,7 +107,7 @@ class SincNet(Frontend):
         power = (
             power.unflatten(0, (clips, count)).transpose(1, 2).flatten(2)[..., : frame_count(samples, hop)]
         )
-        return (power + _LEAST_POWER).sqrt()[:, None]
+        return (power + LEAST_POWER).sqrt()[:, None]
 
     def _mean_squares_of_one_clip(self, wave: Tensor) -> Tensor:
         """As a plain convolution, since an exported graph has no complex numbers."""

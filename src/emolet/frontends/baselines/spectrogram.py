@@ -9,11 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 from torchaudio.functional import melscale_fbanks, spectrogram
 
+from emolet.config.builtin.filter_banks import STFTSettings
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frequency_range, mel_corners
+from emolet.frontends.base import LEAST_POWER, Frontend, frequency_range, mel_corners
 
-# The power of the smallest magnitude, 1e-6, which is also the floor of S.
-_LEAST_POWER = 1e-12
+_DEFAULT = STFTSettings.python_defaults()
 
 
 class STFT(Frontend):
@@ -22,6 +22,14 @@ class STFT(Frontend):
     With the `spacing` `log` they have the wavelets' centres, so that only the resolution differs.
     The window is centred on its frame. By default it lasts 25 ms, or two hops if that is longer, so
     that every sample counts.
+
+    Args (beside those of `Frontend`):
+        window_ms: the window's length in milliseconds, at least one hop.
+        spacing: of the bands' centres.
+
+    Example:
+        >>> STFT(window_ms=32)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 96, 100])
     """
 
     reentrant = True
@@ -32,14 +40,14 @@ class STFT(Frontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        window_ms: float | None = None,
-        spacing: Literal["log", "linear", "mel"] = "log",
+        window_ms: float | None = _DEFAULT.window_ms,
+        spacing: Literal["log", "linear", "mel"] = _DEFAULT.spacing,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
         size = max(sample_rate // 40, 2 * hop) if window_ms is None else round(window_ms * sample_rate / 1000)
@@ -87,23 +95,30 @@ class STFT(Frontend):
             self.pooling @ spectrogram(piece, 0, self.window, size, self.hop, size, 2.0, False, center=False)
             for piece in pieces
         ]
-        return (torch.cat(powers, -1) + _LEAST_POWER).sqrt()[:, None]
+        return (torch.cat(powers, -1) + LEAST_POWER).sqrt()[:, None]
 
 
 class LogMel(STFT):
-    """The natural logarithm of the root mean square spectrum under triangular mel filters."""
+    """The natural logarithm of the root mean square spectrum under triangular mel filters.
+
+    The arguments are those of `STFT`.
+
+    Example:
+        >>> LogMel(bands=80)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 80, 100])
+    """
 
     compressed = True
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        window_ms: float | None = None,
+        window_ms: float | None = _DEFAULT.window_ms,
     ) -> None:
         super().__init__(sample_rate, bands, f_min, f_max, hop, window_ms=window_ms, spacing="mel")
 

@@ -9,12 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from emolet.config.builtin.ktransform import KTransformSettings
 from emolet.errors import InputError
-from emolet.frontends.base import Frontend, frequency_range
+from emolet.frontends.base import LEAST_POWER, Frontend, frequency_range
 from emolet.frontends.engine.responses import slices
 from emolet.frontends.ktransform.power_spectrum import gaussian_gains
 from emolet.frontends.ktransform.presets import preset_kernels
 from emolet.frontends.ktransform.wigner import Kernels, Ladder, evaluate_forms, quadratic_forms
+
+_DEFAULT = KTransformSettings.python_defaults()
 
 PerBand = Sequence[float] | np.ndarray | Tensor
 
@@ -25,7 +28,6 @@ _MORE_EXTENT = 1.2
 # An extent of 2 is that of the Heisenberg limit itself. The strongest chirp leaves some room around it.
 _LEAST_EXTENT = 2.2
 _ROUNDING = 1e-3
-_LEAST_POWER = 1e-12
 _MOST_VALUES = 1 << 28
 # Each chunk adds a gradient as large as all matrices, so chunks are larger than the engine's.
 _ARRAYS_PER_CHUNK = 2
@@ -41,6 +43,10 @@ class KTransform(Frontend):
 
     With several `points`, a frame is the mean of K at so many points spread over it.
     Unless `signed`, the values are the magnitudes √(|K| · sample_rate), which are 1 for unit white noise.
+
+    Example:
+        >>> KTransform(centres=[500, 2000], sigma_t=0.004, sigma_f=20)(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 1, 2, 100])
     """
 
     replayable = True
@@ -48,19 +54,19 @@ class KTransform(Frontend):
 
     def __init__(
         self,
-        sample_rate: int = 16000,
+        sample_rate: int = _DEFAULT.sample_rate,
         centres: PerBand = (),
         sigma_t: PerBand | float = (),
         sigma_f: PerBand | float = (),
         correlation: PerBand | float = 0.0,
-        hop: int = 160,
+        hop: int = _DEFAULT.hop,
         *,
         offsets: PerBand | float = 0.0,
-        interference_free: bool = False,
-        max_area: float = 5.0,
-        learnable: bool = True,
-        points: int = 1,
-        signed: bool = True,
+        interference_free: bool = _DEFAULT.interference_free,
+        max_area: float = _DEFAULT.max_area,
+        learnable: bool = _DEFAULT.learnable,
+        points: int = _DEFAULT.points,
+        signed: bool = _DEFAULT.signed,
     ) -> None:
         start = _checked(sample_rate, centres, offsets, sigma_t, sigma_f, correlation)
         super().__init__(sample_rate, len(start.centres), hop)
@@ -100,14 +106,14 @@ class KTransform(Frontend):
     @classmethod
     def from_preset(
         cls,
-        preset: str = "mel",
-        sample_rate: int = 16000,
-        bands: int = 96,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        hop: int = 160,
+        preset: str = _DEFAULT.preset,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        hop: int = _DEFAULT.hop,
         *,
-        sigma_t_ms: float = 5.0,
+        sigma_t_ms: float = _DEFAULT.sigma_t_ms,
         **options: Any,
     ) -> Self:
         """Start from one of `PRESETS`. `sigma_t_ms` is that of `spectrogram` and `mel`."""
@@ -154,7 +160,7 @@ class KTransform(Frontend):
         power = torch.cat(parts, 1).unflatten(1, (-1, clips, self.points)).mean(-1).permute(2, 0, 1)[:, None]
         if self.interference_free:
             power = power.clamp(min=0)  # Only rounding can be negative.
-        return power / self.sample_rate if self.signed else (power.abs() + _LEAST_POWER).sqrt()
+        return power / self.sample_rate if self.signed else (power.abs() + LEAST_POWER).sqrt()
 
     def gains(self) -> Tensor:
         """`[F, bins]`: times a `PowerSpectrum`, the mean of K · sample_rate."""

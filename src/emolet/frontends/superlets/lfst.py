@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Collection
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
 
+from emolet.config.builtin.filter_banks import Freezable, LFSTSettings, Norm
 from emolet.errors import InputError
 from emolet.frontends.base import frequency_range
 from emolet.frontends.superlets.superlet import SuperletBank
-from emolet.frontends.superlets.wavelet import Norm
 
-Part = Literal["endpoints", "grid", "cycles", "orders"]
+_DEFAULT = LFSTSettings.python_defaults()
+
 
 # A start on the bound of a parameter's range lies this far inside it, since the bound is at infinity.
 _INSIDE = 1e-6
@@ -28,25 +28,35 @@ class LFST(SuperletBank):
 
     With `gradient_points`, the backward pass estimates each frame's gradient from at least so many of
     its points, and fewer than twice as many. The values stay the same.
+
+    Args (beside those of `Frontend`):
+        orders: the number O of wavelets in a band; wavelet o has o times the base cycles.
+        base_cycles: the cycles of the shortest wavelet at the start, at least 1.
+        k_sd, norm, kernel_size: as in `Superlet`.
+        frozen: which of `endpoints`, `grid`, `cycles` and `orders` are not learned.
+
+    Example:
+        >>> LFST()(torch.randn(2, 16000)).values.shape
+        torch.Size([2, 2, 96, 100])
     """
 
     channels = 2
 
     def __init__(
         self,
-        sample_rate: int = 16000,
-        bands: int = 96,
-        orders: int = 8,
-        f_min: float = 60.0,
-        f_max: float | None = None,
-        base_cycles: float = 1.5,
-        hop: int = 160,
+        sample_rate: int = _DEFAULT.sample_rate,
+        bands: int = _DEFAULT.bands,
+        orders: int = _DEFAULT.orders,
+        f_min: float = _DEFAULT.f_min,
+        f_max: float | None = _DEFAULT.f_max,
+        base_cycles: float = _DEFAULT.base_cycles,
+        hop: int = _DEFAULT.hop,
         *,
-        k_sd: float = 5.0,
-        norm: Norm = "l1",
-        kernel_size: int = 1025,
-        frozen: Collection[Part] = (),
-        gradient_points: int | None = None,
+        k_sd: float = _DEFAULT.k_sd,
+        norm: Norm = _DEFAULT.norm,
+        kernel_size: int = _DEFAULT.kernel_size,
+        frozen: Collection[Freezable] = _DEFAULT.frozen,
+        gradient_points: int | None = _DEFAULT.gradient_points,
     ) -> None:
         super().__init__(sample_rate, bands, hop, k_sd, norm, kernel_size)
         if bands < 2 or orders < 1 or base_cycles < 1:
