@@ -9,20 +9,20 @@ import pytest
 
 from emolet.config.measures import AnatomySettings
 from emolet.corpora.splits import make_split
-from emolet.evaluation.comparisons import read_contests
+from emolet.evaluation.comparisons import read_comparisons
 from emolet.measures.anatomy import anatomy, dissect
 from emolet.report.files import write_sections
-from emolet.report.papers.descriptors import sections
+from emolet.report.papers.descriptor_tracks import sections
 from tests.evaluation.study import write_study
 from tests.references.vowels import utterance
 from tests.small_corpus import PITCHES, clips_of
 
 
-def contests_with(wave, folder, **fields):
+def comparisons_with(wave, folder, **fields):
     file = folder / "anatomy.parquet"
     cells = write_study(folder, {"plain": 0.8, "one": 0.8, "two": 0.8}, seeds=1, **fields)
     pd.DataFrame([{"clip_id": "$x_1$", "label": "sad", **dissect(wave, 16000)}]).to_parquet(file)
-    return read_contests([cells[0], *(replace(cell, attachments={"anatomy": file}) for cell in cells[1:])])
+    return read_comparisons([cells[0], *(replace(cell, attachments={"anatomy": file}) for cell in cells[1:])])
 
 
 def test_the_measure_shows_a_training_clip_whatever_the_order_of_rows(small_corpus, tmp_path):
@@ -45,7 +45,7 @@ def test_a_long_clip_gives_a_small_table_that_starts_at_its_sound(tmp_path):
 
 
 def test_the_figures_show_the_clip(tmp_path):
-    (section,) = sections(contests_with(utterance(), tmp_path, synthetic=True))
+    (section,) = sections(comparisons_with(utterance(), tmp_path, synthetic=True))
     assert all("synthetic" in plot.caption for plot in section.items)
     figures = {plot.name.split("_")[3]: plot.draw() for plot in section.items}
 
@@ -60,9 +60,9 @@ def test_the_figures_show_the_clip(tmp_path):
 
 
 def test_even_one_silent_sample_can_be_drawn(tmp_path):
-    write_sections(sections(contests_with(np.zeros(1), tmp_path)), tmp_path)
+    write_sections(sections(comparisons_with(np.zeros(1), tmp_path)), tmp_path)
     assert len(list((tmp_path / "figures").glob("dual_stream_figure*_corpus.png"))) == 5
 
 
 def test_a_study_without_the_measure_has_no_section(tmp_path):
-    assert sections(read_contests(write_study(tmp_path, {"plain": 0.8}, seeds=1))) == []
+    assert sections(read_comparisons(write_study(tmp_path, {"plain": 0.8}, seeds=1))) == []

@@ -29,18 +29,18 @@ class Design:
 
 
 DESIGNS = {
-    "one round of 5 folds": Design(),
-    "one round of 10 folds": Design(folds=10, seeds=10),
-    "three rounds of 5 folds": Design(seeds=15),
-    "three rounds of 10 folds": Design(folds=10, seeds=30),
+    "one repeat of 5 folds": Design(),
+    "one repeat of 10 folds": Design(folds=10, seeds=10),
+    "three repeats of 5 folds": Design(seeds=15),
+    "three repeats of 10 folds": Design(folds=10, seeds=30),
     "3 of 5 folds": Design(seeds=3),
     "7 seeds over 5 folds": Design(seeds=7),
-    "`random`, one round of 10 folds": Design("random", folds=10, seeds=10),
+    "`random`, one repeat of 10 folds": Design("random", folds=10, seeds=10),
     "`official`, 5 seeds": Design("official", folds=1),
-    "one round, no run effect": Design(run=0),
-    "one round, run effect 0.4": Design(run=0.4),
-    "three rounds, run effect 0.4": Design(seeds=15, run=0.4),
-    "one round, accuracy 94%": Design(skill=1.65),
+    "one repeat, no run effect": Design(run=0),
+    "one repeat, run effect 0.4": Design(run=0.4),
+    "three repeats, run effect 0.4": Design(seeds=15, run=0.4),
+    "one repeat, accuracy 94%": Design(skill=1.65),
     "`official`, 3 seeds, run effect 0.4": Design("official", folds=1, seeds=3, run=0.4),
     "`official`, 2 seeds": Design("official", folds=1, seeds=2),
 }

@@ -33,7 +33,7 @@ def standard_error(interval, clusters):
     return (logit(high) - logit(value)) * value * (1 - value) / stats.t.ppf(0.975, clusters - 1)
 
 
-@pytest.mark.parametrize("seeds", [5, 15], ids=["one round", "three rounds"])
+@pytest.mark.parametrize("seeds", [5, 15], ids=["one repeat", "three repeats"])
 def test_intervals_cover_the_truth_and_equal_systems_rarely_differ(seeds):
     coverage, false_differences = measure(Design(seeds=seeds), resamples=200)
     assert ((coverage >= 0.92) & (coverage <= 0.98)).all()
@@ -68,7 +68,7 @@ def test_resampling_clips_gives_the_binomial_error():
     assert standard_error(found, 400) == pytest.approx(stats.sem(labels == predicted), rel=0.02)
 
 
-def test_one_round_of_equal_folds_gives_the_paired_t_interval():
+def test_one_repeat_of_equal_folds_gives_the_paired_t_interval():
     labels, speakers = np.arange(400) % 2, np.arange(400) // 40
     runs = speakers // 2
     right = np.random.default_rng(0).random((2, 400)) < [

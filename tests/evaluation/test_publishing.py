@@ -8,7 +8,7 @@ import pytest
 
 from emolet.config.system import System
 from emolet.errors import InputError
-from emolet.evaluation.comparisons import read_contests
+from emolet.evaluation.comparisons import read_comparisons
 from emolet.pipeline.publishing import publish
 from emolet.report.result_tables import write_tables
 from emolet.store.cells import FORMAT_VERSION
@@ -114,8 +114,8 @@ def test_a_corpus_of_ones_own_is_published_without_names_and_gives_the_same_tabl
     write_tables(entries(root), tmp_path / "again")
     for name in ("table3.csv", "differences.csv", "mcnemar.csv"):
         assert (tmp_path / "own" / name).read_text() == (tmp_path / "again" / name).read_text()
-    (contest,) = read_contests(entries(root))
-    assert set(contest.attached("robustness", "lfst")["clip_id"]) == set(contest.predictions["clip_id"])
+    (comparison,) = read_comparisons(entries(root))
+    assert set(comparison.attached("robustness", "lfst")["clip_id"]) == set(comparison.predictions["clip_id"])
 
 
 def test_cells_and_measures_arrive_a_few_at_a_time(tmp_path):
@@ -179,7 +179,7 @@ def test_an_unlike_study_is_refused_until_the_named_folder_is_deleted(tmp_path, 
 
     shutil.rmtree(root / folder)
     publish(unlike, root)
-    assert len(read_contests(entries(root))[0].records) == 4
+    assert len(read_comparisons(entries(root))[0].records) == 4
 
 
 def test_a_split_that_a_merge_overwrote_is_found(tmp_path):
@@ -193,17 +193,17 @@ def test_a_split_that_a_merge_overwrote_is_found(tmp_path):
 def test_cells_of_every_format_still_open():
     """Real cells on EMO-DB. Never rewrite them: a new format adds a system of its own."""
     versions = {json.loads(file.read_text())["format_version"] for file in STORED.rglob("cell.json")}
-    (contest,) = read_contests(entries(STORED))
+    (comparison,) = read_comparisons(entries(STORED))
     assert versions == set(range(1, FORMAT_VERSION + 1))
     expected = {"stft": (58, 40), "lfst": (66, 40), "logmel": (49, 4), "morlet": (45, 4)}
     for system, (right, epochs) in expected.items():
-        tested = contest.predictions_of(system)
+        tested = comparison.predictions_of(system)
         assert (tested["label"] == tested["predicted"]).sum() == right
-        assert System.parse(contest.settings(system)).frontend.kind == system
-        assert len(contest.stored("history.csv", system)) == epochs
+        assert System.parse(comparison.settings(system)).frontend.kind == system
+        assert len(comparison.stored("history.csv", system)) == epochs
 
 
 def test_the_committed_cells_open_and_stay_small():
-    assert read_contests(entries(COMMITTED))
+    assert read_comparisons(entries(COMMITTED))
     assert sum(map(len, contents(COMMITTED).values())) < 25e6
     assert {file.suffix for file in contents(COMMITTED)} <= {".md", ".json", ".csv", ".txt", ".parquet"}

@@ -53,11 +53,11 @@ def run(root, *args, **options):
 
 
 @pytest.fixture(scope="module")
-def two_rounds(tmp_path_factory):
+def two_repeats(tmp_path_factory):
     return run(tmp_path_factory.mktemp("study"), {"stft": 0.5, "lfst": 0.95, "leaf": 0.5}, seeds=10)
 
 
-def test_the_files_have_their_documented_columns(two_rounds):
+def test_the_files_have_their_documented_columns(two_repeats):
     metrics = [m + end for m in ("accuracy", "macro_f1", "uar") for end in ("", "_low", "_high", "_std")]
     expected = {
         "predictions.parquet": "system seed clip_id speaker label predicted p_angry",
@@ -67,15 +67,15 @@ def test_the_files_have_their_documented_columns(two_rounds):
         "mcnemar.csv": "system other only_system only_other p p_holm",
         "differences.csv": "system other metric difference low high verdict",
     }
-    assert {path.name for path in two_rounds.folder.iterdir()} == {*expected, "table3.md", "table3.tex"}
+    assert {path.name for path in two_repeats.folder.iterdir()} == {*expected, "table3.md", "table3.tex"}
     for name, columns in expected.items():
-        assert {"dataset", "protocol", *columns.split()} <= set(two_rounds[name])
-    assert len(two_rounds["splits.parquet"]) == 10 * len(corpus())
-    assert two_rounds["cells.csv"]["model"].str.endswith("model.safetensors").all()
+        assert {"dataset", "protocol", *columns.split()} <= set(two_repeats[name])
+    assert len(two_repeats["splits.parquet"]) == 10 * len(corpus())
+    assert two_repeats["cells.csv"]["model"].str.endswith("model.safetensors").all()
 
 
-def test_scores_are_pooled_and_the_spread_is_over_cells(two_rounds):
-    table, predictions = two_rounds["table3.csv"], two_rounds["predictions.parquet"]
+def test_scores_are_pooled_and_the_spread_is_over_cells(two_repeats):
+    table, predictions = two_repeats["table3.csv"], two_repeats["predictions.parquet"]
     assert table["system"].tolist() == ["stft", "lfst", "leaf"]
     for row in table.itertuples():
         own = predictions[predictions["system"] == row.system]
@@ -85,17 +85,17 @@ def test_scores_are_pooled_and_the_spread_is_over_cells(two_rounds):
         assert row.uar == pytest.approx(balanced_accuracy_score(own["label"], own["predicted"]))
         by_cell = (own["label"] == own["predicted"]).groupby(own["seed"]).mean()
         assert row.accuracy_std == pytest.approx(by_cell.std())
-        assert two_rounds.says(f"[{100 * row.accuracy_low:.1f}, {100 * row.accuracy_high:.1f}]")
-    assert not any("partial" in form for form in two_rounds.forms)
+        assert two_repeats.says(f"[{100 * row.accuracy_low:.1f}, {100 * row.accuracy_high:.1f}]")
+    assert not any("partial" in form for form in two_repeats.forms)
 
 
-def test_mcnemar_counts_each_clip_once(two_rounds):
-    first = two_rounds["predictions.parquet"].query("seed < 5")
+def test_mcnemar_counts_each_clip_once(two_repeats):
+    first = two_repeats["predictions.parquet"].query("seed < 5")
     right = first.assign(right=first["label"] == first["predicted"])
     right = right.pivot(index="clip_id", columns="system", values="right")
     # The classes tie, and the first by name wins.
     right["majority"] = corpus().set_index("clip_id")["label"] == "angry"
-    tests = two_rounds["mcnemar.csv"]
+    tests = two_repeats["mcnemar.csv"]
     assert len(tests) == 6
     for row in tests.itertuples():
         b, c = (right[row.system] > right[row.other]).sum(), (right[row.system] < right[row.other]).sum()
@@ -105,17 +105,17 @@ def test_mcnemar_counts_each_clip_once(two_rounds):
     assert tests["test"].str.contains("over clips").all()
 
 
-def test_the_majority_class_comes_from_the_training_part(tmp_path):
-    # Angry leads in the test part, in validation and in the whole corpus; sad only in training.
+def test_the_majority_class_comes_from_the_training_set(tmp_path):
+    # Angry leads in the test set, in validation and in the whole corpus; sad only in training.
     mostly_angry = corpus(["test", "validation"], 30, ["angry", "angry", "sad"])
     manifest = pd.concat([mostly_angry, corpus(["train"], 3, ["sad", "sad", "angry"])])
     tests = run(tmp_path, {"perfect": 1}, manifest, folds=3, seeds=1)["mcnemar.csv"]
     assert tests[["other", "only_system", "only_other"]].values.tolist() == [["majority", 20, 0]]
 
 
-def test_only_a_winner_that_beats_every_other_system_is_highlighted(two_rounds, tmp_path):
-    assert two_rounds.highlighted() == {"lfst"}
-    assert two_rounds.says("lfst beats stft, leaf in Acc and F1. Otherwise the evidence cannot tell")
+def test_only_a_winner_that_beats_every_other_system_is_highlighted(two_repeats, tmp_path):
+    assert two_repeats.highlighted() == {"lfst"}
+    assert two_repeats.says("lfst beats stft, leaf in Acc and F1. Otherwise the evidence cannot tell")
     close = run(tmp_path, {"poor": 0.2, "stft": 0.9, "lfst": 0.91})
     assert close["differences.csv"]["verdict"].tolist() == ["worse"] * 6 + ["cannot tell"] * 3
     assert close.highlighted() == set()
@@ -151,10 +151,10 @@ def test_a_system_that_always_diverges_keeps_its_row(tmp_path, lost):
 
 
 @pytest.mark.parametrize(("seeds", "words"), [(3, "some clips are untested"), (7, "clips count unequally")])
-def test_a_partial_round_says_so(tmp_path, seeds, words):
+def test_a_partial_repeat_says_so(tmp_path, seeds, words):
     results = run(tmp_path, TWO, seeds=seeds)
     assert results["table3.csv"]["partial_round"].all()
-    assert results.says(f"A partial round: {words}")
+    assert results.says(f"A partial repeat: {words}")
 
 
 def test_official_seeds_share_their_clips(tmp_path):
@@ -326,7 +326,7 @@ def test_a_large_study_keeps_table_3_and_the_pairs_small(tmp_path):
     assert set(map(frozenset, pairs)) == hubs | {frozenset(("stft", "leaf"))}
 
 
-def test_many_systems_of_ones_own_are_compared_with_their_leader(tmp_path):
+def test_many_systems_of_ones_own_are_compared_with_the_best(tmp_path):
     systems = {f"own{number}": 0.3 for number in range(11)} | {"best": 1}
     text = write_tables(write_study(tmp_path, systems), tmp_path)
     assert "best beats 11 of the other 11 in Acc" in text and "100.0*" in text

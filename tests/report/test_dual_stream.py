@@ -11,8 +11,8 @@ from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 from emolet.config.builtin.dual_stream import SYSTEMS
 from emolet.config.study import Study
 from emolet.descriptors.summary import FEATURES
-from emolet.evaluation.comparisons import read_contests
-from emolet.report.figures.style import style
+from emolet.evaluation.comparisons import read_comparisons
+from emolet.report.figures.style import report_style
 from emolet.report.papers.dual_stream import sections
 from emolet.report.section import Plot
 from tests.evaluation.study import corpus
@@ -50,7 +50,7 @@ def _with_own_files(entry):
 
 
 def items_of(entries):
-    found = sections(read_contests(entries))
+    found = sections(read_comparisons(entries))
     return {item.name.removeprefix("dual_stream_"): item for section in found for item in section.items}
 
 
@@ -77,7 +77,7 @@ def scikit_scores(tested):
 def test_every_table_and_figure_is_made(items):
     stems = {name.split("_")[0] for name in items}
     assert stems == {f"table{n}" for n in range(2, 11)} | {f"figure{n}" for n in range(7, 13)}
-    with style():
+    with report_style():
         figures = {name: item.draw() for name, item in items.items() if isinstance(item, Plot)}
     assert all("r, protocol random" in figure.get_suptitle() for figure in figures.values())
     ticks = [label.get_text() for label in figures["figure10_features_r_random"].axes[0].get_yticklabels()]
@@ -85,7 +85,7 @@ def test_every_table_and_figure_is_made(items):
 
 
 def test_scores_agree_with_scikit_learn_and_scipy(cells, items):
-    ravdess, css10 = (contest.predictions_of("dual_stream") for contest in read_contests(cells))
+    ravdess, css10 = (comparison.predictions_of("dual_stream") for comparison in read_comparisons(cells))
     columns = ["accuracy", "precision", "recall", "f1"]
     np.testing.assert_allclose(items["table6"].rows[columns], [scikit_scores(ravdess), scikit_scores(css10)])
     languages = [scikit_scores(rows) for _, rows in css10.groupby("speaker")]

@@ -8,18 +8,18 @@ import pytest
 import yaml
 
 from emolet.config.study import Study
-from emolet.evaluation.comparisons import read_contests
+from emolet.evaluation.comparisons import read_comparisons
 from emolet.evaluation.scattering_grid import grid_cells
 from emolet.frontends.ktransform.transform import KTransform
 from emolet.measures.presets import presets
+from emolet.report.caveats import advantages
 from emolet.report.figures.kernels import kernel_figure, outline
 from emolet.report.papers.ktransform import sections
 from emolet.report.section import Table
-from emolet.report.wording import advantages
 from emolet.store.cells import FORMAT_VERSION
 from tests.evaluation.study import write_study
 
-# The rate that is best on the test part is the worse one on validation.
+# The rate that is best on the test set is the worse one on validation.
 TESTED = {"ktransform_joint+lr0.001": 1.0, "ktransform_joint+lr0.005": 0.0, "sinc_joint+paper+lr0.001": 1.0}
 VALIDATED = dict(zip(TESTED, (0.5, 0.9, 0.7), strict=True))
 
@@ -46,7 +46,7 @@ def items(tmp_path_factory):
         )
     presets(None, None).to_parquet(root / "presets.parquet")
     cells[0] = replace(cells[0], attachments={"presets": root / "presets.parquet"})
-    (section,) = sections(read_contests(cells))
+    (section,) = sections(read_comparisons(cells))
     return {item.name.replace("_corpus_speaker", ""): item for item in section.items}
 
 
@@ -84,7 +84,7 @@ def test_a_lone_kernel_under_the_limit_is_drawn_among_many():
 
 
 def test_one_seed_gives_no_empty_table_of_deviations(tmp_path):
-    (section,) = sections(read_contests(write_study(tmp_path, TESTED, seeds=1)))
+    (section,) = sections(read_comparisons(write_study(tmp_path, TESTED, seeds=1)))
     first, chosen = section.items
     assert "An entry rests on 1 seed." in first.notes and chosen.name.startswith("ktransform_chosen")
 
@@ -105,7 +105,7 @@ def test_every_preset_gets_a_panel(items):
 
 
 def test_another_study_has_no_such_section(tmp_path):
-    assert sections(read_contests(write_study(tmp_path, {"lfst": 0.8}, seeds=1))) == []
+    assert sections(read_comparisons(write_study(tmp_path, {"lfst": 0.8}, seeds=1))) == []
 
 
 @pytest.mark.parametrize(("name", "systems"), [("ktransform", 5 * 2 * 36), ("ktransform_cpu", 36)])
@@ -123,8 +123,8 @@ def test_a_study_under_another_recipe_is_named_so(recipe, degraded, tmp_path):
         record = json.loads((cell.folder / "cell.json").read_text())
         record["settings"] = Study(recipe=recipe).system(cell.system).model_dump(mode="json")
         (cell.folder / "cell.json").write_text(json.dumps(record))
-    (contest,) = read_contests(cells)
-    assert list(grid_cells(contest)["recipe"]) == [recipe, "default"]
-    assert advantages(contest, contest.systems) == [
+    (comparison,) = read_comparisons(cells)
+    assert list(grid_cells(comparison)["recipe"]) == [recipe, "default"]
+    assert advantages(comparison, comparison.systems) == [
         f"Trained with added noise, echo or narrow channels: {degraded}sinc_joint+default."
     ]

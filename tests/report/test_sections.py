@@ -8,19 +8,19 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
 from emolet.config.builtin.ablations import STEPS
 from emolet.config.study import Study
-from emolet.evaluation.comparisons import read_contests
-from emolet.report.looks import looks_of
+from emolet.evaluation.comparisons import read_comparisons
+from emolet.report.figures.style import styles_of
 from emolet.report.papers import literature
 from emolet.report.result_tables import write_tables
 from emolet.report.section import Table
 from emolet.report.sections import (
     ablations,
     answer,
+    classes,
     corpora,
     cost,
     differences,
     learned,
-    mistakes,
     protocols,
     provenance,
     robustness,
@@ -33,24 +33,24 @@ from tests.report.full_study import SHIFT, write_full_study
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def tables(module, contests):
-    found = (item for section in module.sections(contests) for item in section.items)
+def tables(module, comparisons):
+    found = (item for section in module.sections(comparisons) for item in section.items)
     return {item.name: item for item in found if isinstance(item, Table)}
 
 
-def accuracy(contest, system):
-    own = contest.predictions[contest.predictions["system"] == system]
+def accuracy(comparison, system):
+    own = comparison.predictions[comparison.predictions["system"] == system]
     return (own["label"] == own["predicted"]).mean()
 
 
 def said(root, accuracies, **options):
-    (section,) = answer.sections(read_contests(write_study(root, accuracies, **options)))
+    (section,) = answer.sections(read_comparisons(write_study(root, accuracies, **options)))
     (passage,) = section.items
     return " ".join([passage.heading, passage.text, *passage.notes])
 
 
 @pytest.fixture(scope="module")
-def contests(tmp_path_factory):
+def comparisons(tmp_path_factory):
     root, steps = tmp_path_factory.mktemp("study"), list(STEPS)
     systems = {"stft": 0.5, "lfst": 0.9, "lfst_frozen": 0.5, steps[0]: 0.2, steps[2]: 0.88}
     manifest = corpus(classes=("angry", "angry", "happy", "sad"))
@@ -60,7 +60,7 @@ def contests(tmp_path_factory):
     cells += write_full_study(
         root / "random", seen, manifest, protocol="random", diverged=[("stft", 0)], **shared
     )
-    return read_contests(cells)
+    return read_comparisons(cells)
 
 
 def test_the_answer_calls_a_system_best_only_if_it_beats_all_others(tmp_path):
@@ -94,7 +94,7 @@ def test_no_test_score_picks_a_learning_rate_or_an_ablation_for_the_answer(tmp_p
         if cell.system == "a+lr0.01":
             record = json.loads((cell.folder / "cell.json").read_text())
             (cell.folder / "cell.json").write_text(json.dumps(record | {"validation": {"accuracy": 0.9}}))
-    (passage,) = answer.sections(read_contests(cells))[0].items
+    (passage,) = answer.sections(read_comparisons(cells))[0].items
     assert passage.text.startswith("a+lr0.01 gets") and "leaves out 2 variants" in " ".join(passage.notes)
 
 
@@ -102,17 +102,17 @@ def test_verdicts_say_how_many_pairs_they_come_from(tmp_path):
     systems = {"a": 0.9, "b": 0.2, "c": 0.2, "d": 0.2}
     cells = write_study(tmp_path / "a", systems)
     assert "come from 6 pairs, and are not corrected" in write_tables(cells, tmp_path)
-    notes = tables(differences, read_contests(cells))["against_reference_corpus_speaker"].notes
+    notes = tables(differences, read_comparisons(cells))["against_reference_corpus_speaker"].notes
     assert "come from 3 pairs" in " ".join(notes)
     assert "come from 5 pairs" in said(tmp_path / "b", dict(reversed(systems.items())))
 
 
-def test_systems_that_learn_from_more_than_the_training_part_are_named(tmp_path):
+def test_systems_that_learn_from_more_than_the_training_set_are_named(tmp_path):
     settings = {
         name: Study().system(name).model_dump(mode="json") for name in ("stft", "whisper", "lfst_whisper")
     }
     cells = write_full_study(tmp_path, dict.fromkeys(settings, 0.7), settings=settings, seeds=1)
-    (passage,) = answer.sections(read_contests(cells))[0].items
+    (passage,) = answer.sections(read_comparisons(cells))[0].items
     for text in (write_tables(cells, tmp_path), " ".join(passage.notes)):
         assert (
             "public corpus: whisper and lfst_whisper." in text
@@ -130,47 +130,49 @@ def test_noise_in_an_earlier_study_is_noted_only_of_the_systems_that_heard_it(tm
     assert "noise, echo or narrow channels: stft." in write_tables(cells, tmp_path)
 
 
-def test_a_system_keeps_its_look_where_others_are_missing(contests):
-    all_three, alone = (looks_of(contests[0], shown) for shown in (["lfst_frozen", "stft", "lfst"], ["lfst"]))
-    assert all_three["lfst"] == alone["lfst"] and len({look["color"] for look in all_three.values()}) == 3
+def test_a_system_keeps_its_style_where_others_are_missing(comparisons):
+    all_three, alone = (
+        styles_of(comparisons[0], shown) for shown in (["lfst_frozen", "stft", "lfst"], ["lfst"])
+    )
+    assert all_three["lfst"] == alone["lfst"] and len({style["color"] for style in all_three.values()}) == 3
 
 
-def test_table_1_agrees_with_scikit_learn(contests):
-    table = tables(mistakes, contests)["table1_berlin_speaker"]
+def test_table_1_agrees_with_scikit_learn(comparisons):
+    table = tables(classes, comparisons)["table1_berlin_speaker"]
     for system, rows in table.rows.groupby("system"):
-        tested = contests[0].predictions_of(system)
+        tested = comparisons[0].predictions_of(system)
         pair = tested["label"], tested["predicted"]
         expected = precision_recall_fscore_support(*pair)
         np.testing.assert_allclose(rows[["precision", "recall", "f1", "support"]].T, expected)
         np.testing.assert_allclose(rows["kappa"], cohen_kappa_score(*pair))
-    pair = contests[0].predictions_of("lfst")[["label", "predicted"]].T.to_numpy()
+    pair = comparisons[0].predictions_of("lfst")[["label", "predicted"]].T.to_numpy()
     for average in ("macro", "weighted"):
         expected = precision_recall_fscore_support(*pair, average=average)[:3]
         shown = table.shown.set_index("Class").loc[f"{average.title()} average"]
         assert shown.tolist()[:3] == [f"{100 * value:.1f}" for value in expected]
 
 
-def test_the_majority_class_is_a_row_among_the_scores(contests):
-    rows = tables(scores, contests)["scores_berlin_speaker"].rows.set_index("system")
+def test_the_majority_class_is_a_row_among_the_scores(comparisons):
+    rows = tables(scores, comparisons)["scores_berlin_speaker"].rows.set_index("system")
     assert rows.loc["majority", ["accuracy", "uar"]].tolist() == pytest.approx([10 / 18, 1 / 3])
     assert rows["accuracy"].drop("majority").is_monotonic_decreasing
 
 
-def test_differences_are_each_system_less_the_reference(contests):
-    rows = tables(differences, contests)["against_reference_berlin_speaker"].rows.query(
+def test_differences_are_each_system_minus_the_reference(comparisons):
+    rows = tables(differences, comparisons)["against_reference_berlin_speaker"].rows.query(
         "metric == 'accuracy'"
     )
     assert set(rows["other"]) == {"lfst"} and len(rows) == 4
     for row in rows.itertuples():
         assert row.difference == pytest.approx(
-            accuracy(contests[0], row.system) - accuracy(contests[0], "lfst")
+            accuracy(comparisons[0], row.system) - accuracy(comparisons[0], "lfst")
         )
         assert row.low < row.difference < row.high
     assert rows.set_index("system")["verdict"]["stft"] == "worse"
 
 
-def test_a_step_is_compared_with_the_last_one_that_ran_and_names_all_changes_since(contests):
-    found, steps = tables(ablations, contests), list(STEPS)
+def test_a_step_is_compared_with_the_last_one_that_ran_and_names_all_changes_since(comparisons):
+    found, steps = tables(ablations, comparisons), list(STEPS)
     assert found["ablations_berlin_speaker"].shown[["System", "Verdict on accuracy"]].values.tolist() == [
         ["lfst_frozen", "worse"]
     ]
@@ -186,62 +188,62 @@ def test_the_ladder_never_ends_on_the_recipe_that_it_starts_from(tmp_path, recip
     names, study = ("lfst+paper", "lfst_step5_cycles", "lfst"), Study(recipe=recipe)
     settings = {name: study.system(name).model_dump(mode="json") for name in names}
     cells = write_full_study(tmp_path, dict.fromkeys(names, 0.7), settings=settings)
-    assert tables(ablations, read_contests(cells))["steps_corpus_speaker"].shown["System"].iloc[-1] == top
+    assert tables(ablations, read_comparisons(cells))["steps_corpus_speaker"].shown["System"].iloc[-1] == top
 
 
-def test_the_protocols_stand_side_by_side(contests):
-    table = tables(protocols, contests)["protocols_berlin"]
-    gap = accuracy(contests[1], "stft") - accuracy(contests[0], "stft")
+def test_the_protocols_stand_side_by_side(comparisons):
+    table = tables(protocols, comparisons)["protocols_berlin"]
+    gap = accuracy(comparisons[1], "stft") - accuracy(comparisons[0], "stft")
     assert table.shown.set_index("System")["Gap"]["stft†"] == f"{100 * gap:+.1f}"
     assert any("stft 1 of 5" in note for note in table.notes)
 
 
-def test_speakers_come_hardest_first(contests):
-    table = tables(speakers, contests)["speakers_berlin_speaker"]
-    tested = contests[0].predictions
+def test_speakers_come_hardest_first(comparisons):
+    table = tables(speakers, comparisons)["speakers_berlin_speaker"]
+    tested = comparisons[0].predictions
     right = (tested["label"] == tested["predicted"]).groupby(tested["speaker"]).mean()
     assert right[table.shown["Speaker"]].round(9).is_monotonic_increasing
     np.testing.assert_allclose(table.rows.groupby("speaker")["accuracy"].mean(), right)
 
 
-def test_reported_numbers_stand_only_in_columns_that_say_so(contests):
-    table = tables(literature, contests)["table2"]
+def test_reported_numbers_stand_only_in_columns_that_say_so(comparisons):
+    table = tables(literature, comparisons)["table2"]
     row = table.rows.query("system == 'lfst'").set_index("corpus")
     assert row["reported_accuracy"].to_dict() == {"EMO-DB": 0.914, "IEMOCAP": 0.875, "NSPL-CRISE": 0.769}
     measured = row["measured_accuracy_berlin_random"].dropna().to_dict()
-    assert measured == {"EMO-DB": pytest.approx(accuracy(contests[1], "lfst"))}
+    assert measured == {"EMO-DB": pytest.approx(accuracy(comparisons[1], "lfst"))}
     assert all("reported" in name or "measured" in name for name in table.shown.columns[2:])
 
 
-def test_cost_does_without_the_measure_of_a_diverged_cell(contests):
-    rows = tables(cost, contests)["cost_berlin_random"].rows.set_index("system")
+def test_cost_does_without_the_measure_of_a_diverged_cell(comparisons):
+    rows = tables(cost, comparisons)["cost_berlin_random"].rows.set_index("system")
     assert rows.loc["lfst", ["parameters", "latency_ms", "training_seconds"]].tolist() == [64_000, 4, 12]
     assert rows.loc["stft", "training_seconds"] == 12.5
     # A cell's own count is of trained weights alone, and would hide a pretrained encoder.
     assert rows.loc["stft", ["parameters", "latency_ms"]].isna().all()
 
 
-def test_robustness_has_a_row_for_each_condition(contests):
-    table = tables(robustness, contests)["robustness_berlin_speaker"]
+def test_robustness_has_a_row_for_each_condition(comparisons):
+    table = tables(robustness, comparisons)["robustness_berlin_speaker"]
     conditions = ["clean", "10 dB SNR", "0 dB SNR", "simulated telephone", "demo (synthetic)"]
     assert table.shown["Audio"].tolist() == conditions
     assert table.shown["(guessing)"].tolist() == ["33.3"] * 5
     rows = table.rows.query("system == 'lfst'")
     assert rows.query("snr_db == 0")["uar"].item() == pytest.approx(1 / 3)
     assert rows.query("condition != 'noise'")["accuracy"].tolist() == pytest.approx(
-        [accuracy(contests[0], "lfst")] * 3
+        [accuracy(comparisons[0], "lfst")] * 3
     )
 
 
-def test_learned_parameters_stand_beside_the_frozen_twin(contests):
-    moved = tables(learned, contests)["learned_berlin_speaker"].rows.set_index(["system", "parameter"])
+def test_learned_parameters_stand_beside_the_frozen_twin(comparisons):
+    moved = tables(learned, comparisons)["learned_berlin_speaker"].rows.set_index(["system", "parameter"])
     expected = {"frequency": SHIFT, "base_cycles": 0, "order_weights": 0.2}
     assert moved["mean_relative_change"]["lfst"].to_dict() == pytest.approx(expected)
     assert not moved["mean_change"]["lfst_frozen"].any()
 
 
-def test_the_corpus_is_credited_and_the_cells_are_counted(contests):
-    table = tables(corpora, contests)["table5"]
+def test_the_corpus_is_credited_and_the_cells_are_counted(comparisons):
+    table = tables(corpora, comparisons)["table5"]
     assert table.shown.values.tolist() == [["berlin", "16", "180", "10", "6.0", "angry, happy and sad"]]
     assert "CC BY 4.0" in table.notes[0] and "development corpus" in table.notes[1]
-    assert "35 cells, of which 1 diverged" in provenance.sections(contests)[0].text
+    assert "35 cells, of which 1 diverged" in provenance.sections(comparisons)[0].text

@@ -159,7 +159,7 @@ def _resamples(copies: np.ndarray, resamples: int) -> Iterator[tuple[np.ndarray,
 
 @lru_cache(32)
 def _distinct_resamples(copies: tuple[int, ...], resamples: int) -> tuple[np.ndarray, np.ndarray]:
-    """All systems of a contest draw the same few clusters, and five of them allow only 126 resamples."""
+    """All systems of a comparison draw the same few clusters, and five of them allow only 126 resamples."""
     weights = _draw_weights(np.array(copies), resamples, np.random.default_rng(0))
     _, first, times = np.unique(weights.view(f"V{weights[0].nbytes}"), return_index=True, return_counts=True)
     return weights[first], times

@@ -1,6 +1,6 @@
-"""Reading a study's cells into contests: all systems on one dataset under one protocol."""
+"""Reading a study's cells into comparisons: all systems on one dataset under one protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,10 +14,12 @@ from emolet.store.cell_files import read_clips, read_predictions, read_split, re
 from emolet.store.cells import FINISHED, MAJORITY, CellEntry, read_record
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
+# Flags for data that is not real speech with emotion labels, and how a title names each.
+KINDS = {"synthetic": "synthetic", "simulated": "simulated telephone", "clustered": "cluster labels"}
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class Comparison:
     """The cells that share a dataset and a protocol, and so the splits of each seed."""
 
     records: dict[CellEntry, dict[str, Any]]
@@ -47,6 +49,21 @@ class Contest:
         """The columns that every file repeats, so that no row hides what speech it came from."""
         own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
         return own | {"clustered": "clustered" in self.manifest and bool(self.manifest["clustered"].any())}
+
+    @property
+    def dataset_title(self) -> str:
+        """Such as `demo (synthetic)`."""
+        kinds = [words for kind, words in KINDS.items() if self.identity[kind]]
+        return f"{self.dataset} ({', '.join(kinds)})" if kinds else self.dataset
+
+    @property
+    def title(self) -> str:
+        """Such as `demo (synthetic), protocol speaker`."""
+        return f"{self.dataset_title}, protocol {self.protocol}"
+
+    def with_identity(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """`rows`, between the columns of `identity`."""
+        return stacked([self], lambda _: rows)
 
     @property
     def systems(self) -> list[str]:
@@ -79,15 +96,15 @@ class Contest:
     def attached(self, name: str, system: str) -> pd.DataFrame:
         """An attachment of the system's finished cells, stacked, with a column `seed`. It may be empty."""
         cells = [entry for entry in self.finished(system) if name in entry.attachments]
-        return _stacked({entry.seed: entry.attachments[name] for entry in cells})
+        return _read_by_seed({entry.seed: entry.attachments[name] for entry in cells})
 
     def stored(self, file: str, system: str) -> pd.DataFrame:
         """As `attached`, for a CSV file in the cells' folders."""
         files = {entry.seed: entry.folder / file for entry in self.finished(system)}
-        return _stacked({seed: path for seed, path in files.items() if path.exists()})
+        return _read_by_seed({seed: path for seed, path in files.items() if path.exists()})
 
     def predictions_of(self, system: str) -> pd.DataFrame:
-        """Ordered by seed and clip_id. `MAJORITY` is a system of every contest."""
+        """Ordered by seed and clip_id. `MAJORITY` is a system of every comparison."""
         if system == MAJORITY:
             return self._majority_predictions
         return self._by_system.get(system, self.predictions[:0])
@@ -111,8 +128,8 @@ class Contest:
         return clips[clips["part"] == "test"].join(commonest.rename("predicted"), on="seed", how="inner")
 
 
-def read_contests(cells: Sequence[CellEntry]) -> list[Contest]:
-    """One contest for each dataset and protocol, in the order of their first cells."""
+def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
+    """One comparison for each dataset and protocol, in the order of their first cells."""
     if not cells:
         raise InputError("The study has no cells. Give it at least one of datasets, systems and seeds each.")
     grouped: dict[tuple[str, str], dict[tuple[str, int], CellEntry]] = {}
@@ -127,10 +144,19 @@ def read_contests(cells: Sequence[CellEntry]) -> list[Contest]:
                 f"{first.folder} and {entry.folder} both claim {entry.system!r}, seed {entry.seed}, on "
                 f"{entry.dataset!r} under {entry.protocol!r}. Give each system its own name."
             )
-    return [_read_contest(list(entries.values())) for entries in grouped.values()]
+    return [_read_comparison(list(entries.values())) for entries in grouped.values()]
 
 
-def _read_contest(entries: list[CellEntry]) -> Contest:
+def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
+    """The rows of all comparisons, between the columns that say where each comes from."""
+    frames = [rows_of(comparison).assign(**comparison.identity) for comparison in comparisons]
+    # An empty frame would blur the columns' types, so it only serves where no other gives the header.
+    rows = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
+    first, last = ["dataset", "protocol"], list(KINDS)
+    return rows[[*first, *(column for column in rows if column not in first + last), *last]]
+
+
+def _read_comparison(entries: list[CellEntry]) -> Comparison:
     manifest = read_clips(entries[0].manifest, ["speaker", "label"])
     labels = dict(zip(manifest["clip_id"].to_pylist(), manifest["label"].to_pylist(), strict=True))
     records = {entry: read_record(entry.folder) for entry in entries}
@@ -144,7 +170,7 @@ def _read_contest(entries: list[CellEntry]) -> Contest:
         stacked = pa.concat_tables(predictions, promote_options="permissive").combine_chunks().to_pandas()
     else:
         stacked = pd.DataFrame(columns=PREDICTION_COLUMNS, dtype="string").astype({"seed": int})
-    return Contest(
+    return Comparison(
         records,
         manifest.to_pandas().set_index("clip_id"),
         splits=pa.concat_tables(splits.values(), promote_options="permissive").to_pandas(),
@@ -152,6 +178,6 @@ def _read_contest(entries: list[CellEntry]) -> Contest:
     )
 
 
-def _stacked(files: dict[int, Path]) -> pd.DataFrame:
+def _read_by_seed(files: dict[int, Path]) -> pd.DataFrame:
     tables = [read_table(path).assign(seed=seed) for seed, path in files.items()]
     return pd.concat([table for table in tables if len(table)] or [pd.DataFrame()], ignore_index=True)

@@ -1,4 +1,4 @@
-"""A system's scores and a pair's differences within a contest, with what their intervals rest on."""
+"""A system's scores and a pair's differences within a comparison, with what their intervals rest on."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from emolet.evaluation.bootstrap import Interval, difference_intervals, score_intervals
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.metrics import METRICS, scores
 
 # Two clips that both happen to be right look certain in every resample.
@@ -16,11 +16,15 @@ FEWEST_CLIPS = 5
 _REMEMBERED = 4096
 
 
-class Estimate(NamedTuple):
+class MetricIntervals(NamedTuple):
     """`support` has the columns seeds, clips, resampled, units and rare_class of table3.csv."""
 
     intervals: dict[str, Interval]
     support: dict[str, Any]
+
+    @property
+    def accuracy(self) -> Interval:
+        return self.intervals["accuracy"]
 
 
 class _Clips(NamedTuple):
@@ -31,46 +35,46 @@ class _Clips(NamedTuple):
 
 
 @lru_cache(_REMEMBERED)
-def score_of(contest: Contest, system: str) -> Estimate:
-    return _estimate(_clips_of(contest), _numbers_of(contest, system))
+def score_of(comparison: Comparison, system: str) -> MetricIntervals:
+    return _estimate(_clips_of(comparison), _numbers_of(comparison, system))
 
 
 @lru_cache(_REMEMBERED)
-def difference_of(contest: Contest, system: str, other: str) -> Estimate:
+def difference_of(comparison: Comparison, system: str, other: str) -> MetricIntervals:
     """`system` less `other`, over the seeds that both finished: other folds would compare unlike speakers."""
     if system > other:
         # One draw serves both orders, so that no two tables can disagree on a close verdict.
-        intervals, support = difference_of(contest, other, system)
+        intervals, support = difference_of(comparison, other, system)
         mirrored = {name: Interval(0 - value, -high, -low) for name, (value, low, high) in intervals.items()}
-        return Estimate(mirrored, support)
-    ours, theirs = _numbers_of(contest, system), _numbers_of(contest, other)
+        return MetricIntervals(mirrored, support)
+    ours, theirs = _numbers_of(comparison, system), _numbers_of(comparison, other)
     paired = [ours[:, np.isin(ours[0], theirs[0])], theirs[-1:, np.isin(theirs[0], ours[0])]]
-    return _estimate(_clips_of(contest), np.vstack(paired))
+    return _estimate(_clips_of(comparison), np.vstack(paired))
 
 
 @lru_cache(_REMEMBERED)
-def cell_scores(contest: Contest, system: str) -> dict[int, dict[str, float]]:
+def cell_scores(comparison: Comparison, system: str) -> dict[int, dict[str, float]]:
     """The metrics of each finished cell, by its seed."""
-    seeds, _, labels, predicted = _numbers_of(contest, system)
+    seeds, _, labels, predicted = _numbers_of(comparison, system)
     return {int(seed): scores(labels[seeds == seed], predicted[seeds == seed]) for seed in np.unique(seeds)}
 
 
-def estimate(contest: Contest, tested: pd.DataFrame) -> Estimate:
+def estimate(comparison: Comparison, tested: pd.DataFrame) -> MetricIntervals:
     """From rows with seed, clip_id, label and predicted. With a column `other`, of the differences."""
-    return estimate_among(contest.manifest, tested)
+    return estimate_among(comparison.manifest, tested)
 
 
-def estimate_among(manifest: pd.DataFrame, tested: pd.DataFrame) -> Estimate:
+def estimate_among(manifest: pd.DataFrame, tested: pd.DataFrame) -> MetricIntervals:
     """As `estimate`, for the clips of any manifest."""
     classes = pd.Index(pd.concat(_class_columns(tested)).unique()).sort_values()
     return _estimate(_clips(manifest), _numbers(manifest, classes, tested))
 
 
-def _estimate(manifest: _Clips, numbers: np.ndarray) -> Estimate:
+def _estimate(manifest: _Clips, numbers: np.ndarray) -> MetricIntervals:
     runs, clips, *codes = numbers
     if not len(runs):
         support = {"seeds": 0, "clips": 0, "resampled": "", "units": 0, "rare_class": False}
-        return Estimate(dict.fromkeys(METRICS, Interval(np.nan)), support)
+        return MetricIntervals(dict.fromkeys(METRICS, Interval(np.nan)), support)
     resampled, units = _units(manifest, clips)
     by_class, distinct = [codes[0] == label for label in np.unique(codes[0])], len(np.unique(clips))
     rare = any(len(np.unique(clips[own])) < FEWEST_CLIPS or not np.ptp(units[own]) for own in by_class)
@@ -80,7 +84,7 @@ def _estimate(manifest: _Clips, numbers: np.ndarray) -> Estimate:
         if distinct < FEWEST_CLIPS or (rare and metric != "accuracy"):
             intervals[metric] = Interval(intervals[metric].value)
     support = {"seeds": len(np.unique(runs)), "clips": distinct, "resampled": resampled}
-    return Estimate(intervals, support | {"units": len(np.unique(units)), "rare_class": rare})
+    return MetricIntervals(intervals, support | {"units": len(np.unique(units)), "rare_class": rare})
 
 
 def _units(manifest: _Clips, clips: np.ndarray) -> tuple[str, np.ndarray]:
@@ -94,8 +98,8 @@ def _units(manifest: _Clips, clips: np.ndarray) -> tuple[str, np.ndarray]:
 
 
 @lru_cache(_REMEMBERED)
-def _numbers_of(contest: Contest, system: str) -> np.ndarray:
-    return _numbers(contest.manifest, contest.classes, contest.predictions_of(system))
+def _numbers_of(comparison: Comparison, system: str) -> np.ndarray:
+    return _numbers(comparison.manifest, comparison.classes, comparison.predictions_of(system))
 
 
 def _numbers(manifest: pd.DataFrame, classes: pd.Index, tested: pd.DataFrame) -> np.ndarray:
@@ -109,8 +113,8 @@ def _class_columns(tested: pd.DataFrame) -> list[pd.Series]:
 
 
 @lru_cache(_REMEMBERED)
-def _clips_of(contest: Contest) -> _Clips:
-    return _clips(contest.manifest)
+def _clips_of(comparison: Comparison) -> _Clips:
+    return _clips(comparison.manifest)
 
 
 def _clips(manifest: pd.DataFrame) -> _Clips:

@@ -1,4 +1,4 @@
-"""The grid of the K-transform paper within a contest: head, front-end, recipe and learning rate."""
+"""The grid of the K-transform paper within a comparison: head, front-end, recipe and learning rate."""
 
 import re
 
@@ -8,22 +8,22 @@ import pandas as pd
 from emolet.config.builtin.ktransform import COMPARED, HEADS
 from emolet.config.training import Degradation
 from emolet.config.variants import variant
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import cell_scores
 
 # Such as `sinc_joint`, or `sinc_joint_clicks` for a study's own change of it.
 _NAME = re.compile(rf"(?P<frontend>{'|'.join(COMPARED)})_(?P<head>{'|'.join(HEADS)})(_(?P<change>[^+]+))?")
-CONTENDER = ["recipe", "head", "frontend"]
+CANDIDATE = ["recipe", "head", "frontend"]
 
 
-def grid_cells(contest: Contest) -> pd.DataFrame:
+def grid_cells(comparison: Comparison) -> pd.DataFrame:
     """One row a cell of the systems with scattering heads. Scores of diverged cells are NaN."""
     rows = []
-    for entry, record in contest.records.items():
+    for entry, record in comparison.records.items():
         base, recipe, _ = variant(entry.system)
         if name := _NAME.fullmatch(base):
-            settings, validation = contest.settings(entry.system), record.get("validation", {})
-            recipe = recipe or _recipe(contest, entry.system)
+            settings, validation = comparison.settings(entry.system), record.get("validation", {})
+            recipe = recipe or _recipe(comparison, entry.system)
             rows.append(
                 {
                     "recipe": f"{recipe} ({name['change']})" if name["change"] else recipe,
@@ -32,7 +32,7 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
                     "learning_rate": settings["training"].get("learning_rate", np.nan),
                     "system": entry.system,
                     "seed": entry.seed,
-                    "accuracy": cell_scores(contest, entry.system)
+                    "accuracy": cell_scores(comparison, entry.system)
                     .get(entry.seed, {})
                     .get("accuracy", np.nan),
                     "validation_accuracy": validation.get("accuracy", np.nan),
@@ -41,28 +41,28 @@ def grid_cells(contest: Contest) -> pd.DataFrame:
             )
     cells = pd.DataFrame(rows)
     # `ktransform_joint` and `ktransform_joint+lr0.005` may be one cell under two names.
-    return cells.drop_duplicates([*CONTENDER, "learning_rate", "seed"]) if rows else cells
+    return cells.drop_duplicates([*CANDIDATE, "learning_rate", "seed"]) if rows else cells
 
 
-def _recipe(contest: Contest, system: str) -> str:
+def _recipe(comparison: Comparison, system: str) -> str:
     """A whole study may have another recipe, so a system's name need not say it."""
-    if contest.settings(system)["model"].get("floor_db", 0) is None:
+    if comparison.settings(system)["model"].get("floor_db", 0) is None:
         return "paper"
-    if not contest.trained_on_degraded_audio(system):
+    if not comparison.trained_on_degraded_audio(system):
         return "clean"
     usual = Degradation().lowest_snr_db
-    return "robust" if contest.settings(system)["training"]["lowest_snr_db"] < usual else "default"
+    return "robust" if comparison.settings(system)["training"]["lowest_snr_db"] < usual else "default"
 
 
 def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    """For each contender and seed, the cell whose learning rate did best on that seed's validation part.
+    """For each candidate and seed, the cell whose learning rate did best on that seed's validation set.
 
     Other seeds have no say, since their validation clips may be this one's test clips.
     """
     ranked = cells.sort_values(
         ["validation_accuracy", "validation_loss", "learning_rate"], ascending=[False, True, True]
     )
-    return ranked.drop_duplicates([*CONTENDER, "seed"]).sort_index()
+    return ranked.drop_duplicates([*CANDIDATE, "seed"]).sort_index()
 
 
 def summarise(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:

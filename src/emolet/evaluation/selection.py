@@ -6,7 +6,7 @@ from statistics import fmean
 
 from emolet.config.builtin import ablations, descriptors, dual_stream, ktransform
 from emolet.config.variants import variant
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.metrics import METRICS
 
@@ -16,82 +16,84 @@ FEW_SYSTEMS = 10
 _ABLATIONS = {*ablations.SYSTEMS, *(name for name, system in dual_stream.SYSTEMS.items() if "base" in system)}
 
 
-def reference(contest: Contest) -> str:
+def reference(comparison: Comparison) -> str:
     """The system that the others are compared with. No score has a say in it."""
-    usable = [system for system in contest.systems if contest.finished(system)] or contest.systems
+    usable = [system for system in comparison.systems if comparison.finished(system)] or comparison.systems
     return REFERENCE if REFERENCE in usable else usable[0]
 
 
-def featured(contests: Sequence[Contest]) -> dict[Contest, list[str]]:
-    """The systems of Table 3, for each contest that has any: all of a small study, else no variants."""
-    main = {contest: _main_systems(contest) for contest in contests}
-    if len({system for contest in contests for system in contest.systems}) <= FEW_SYSTEMS or not any(
+def featured(comparisons: Sequence[Comparison]) -> dict[Comparison, list[str]]:
+    """The systems of Table 3, for each comparison that has any: all of a small study, else no variants."""
+    main = {comparison: _main_systems(comparison) for comparison in comparisons}
+    if len({system for comparison in comparisons for system in comparison.systems}) <= FEW_SYSTEMS or not any(
         main.values()
     ):
-        return {contest: contest.systems for contest in contests}
-    return {contest: systems for contest, systems in main.items() if systems}
+        return {comparison: comparison.systems for comparison in comparisons}
+    return {comparison: systems for comparison, systems in main.items() if systems}
 
 
-def ranked(contest: Contest, systems: Sequence[str], metric: str = "accuracy") -> list[str]:
+def ranked(comparison: Comparison, systems: Sequence[str], metric: str = "accuracy") -> list[str]:
     """Those with a score, best first. Systems tested on fewer folds met other speakers, and come last."""
     return sorted(
-        (system for system in systems if contest.finished(system)),
+        (system for system in systems if comparison.finished(system)),
         key=lambda system: (
-            -tested_folds(contest, system),
-            -score_of(contest, system).intervals[metric].value,
+            -tested_folds(comparison, system),
+            -score_of(comparison, system).intervals[metric].value,
         ),
     )
 
 
-def tested_folds(contest: Contest, system: str) -> int:
-    return len({entry.seed % entry.folds for entry in contest.finished(system)})
+def tested_folds(comparison: Comparison, system: str) -> int:
+    return len({entry.seed % entry.folds for entry in comparison.finished(system)})
 
 
-def by_validation(contest: Contest, systems: Sequence[str]) -> list[str]:
-    """As `ranked`, by the mean accuracy and then loss on the validation parts."""
+def by_validation(comparison: Comparison, systems: Sequence[str]) -> list[str]:
+    """As `ranked`, by the mean accuracy and then loss on the validation sets."""
 
     def merit(system: str) -> tuple[int, float, float]:
-        found = [contest.records[entry].get("validation", {}) for entry in contest.finished(system)]
+        found = [comparison.records[entry].get("validation", {}) for entry in comparison.finished(system)]
         accuracy, loss = (fmean(cell.get(key, 0) for cell in found) for key in ("accuracy", "loss"))
-        return -tested_folds(contest, system), -accuracy, loss
+        return -tested_folds(comparison, system), -accuracy, loss
 
-    return sorted(filter(contest.finished, systems), key=merit)
+    return sorted(filter(comparison.finished, systems), key=merit)
 
 
-def contenders(contest: Contest) -> list[str]:
+def candidates(comparison: Comparison) -> list[str]:
     """Those that may lead, best first. A test score must not pick a learning rate, or a lucky ablation."""
     chosen: dict[tuple[str, str | None, bool], str] = {}
-    for system in by_validation(contest, contest.systems):
+    for system in by_validation(comparison, comparison.systems):
         base, recipe, rate = variant(system)
         chosen.setdefault((base, recipe, rate is None), system)
-    systems = [system for system in contest.systems if system in chosen.values()]
+    systems = [system for system in comparison.systems if system in chosen.values()]
     whole = [system for system in systems if system not in _ABLATIONS]
-    return ranked(contest, whole if len(systems) > FEW_SYSTEMS and len(whole) > 1 else systems)
+    return ranked(comparison, whole if len(systems) > FEW_SYSTEMS and len(whole) > 1 else systems)
 
 
-def drawn(contest: Contest, systems: Sequence[str], most: int) -> list[str]:
+def drawn(comparison: Comparison, systems: Sequence[str], most: int) -> list[str]:
     """Those that a figure has room for, in their own order: the reference, then by validation."""
-    chosen = sorted(by_validation(contest, systems), key=lambda system: system != reference(contest))[:most]
+    chosen = sorted(by_validation(comparison, systems), key=lambda system: system != reference(comparison))[
+        :most
+    ]
     return [system for system in systems if system in chosen]
 
 
-def compared_pairs(contest: Contest, shown: Sequence[str]) -> list[tuple[str, str]]:
+def compared_pairs(comparison: Comparison, shown: Sequence[str]) -> list[tuple[str, str]]:
     """All pairs of a few systems. Of many: pairs of a few `shown`, and all with a reference or leader."""
-    pairs = list(combinations(contest.systems, 2))
-    if len(contest.systems) <= FEW_SYSTEMS:
+    pairs = list(combinations(comparison.systems, 2))
+    if len(comparison.systems) <= FEW_SYSTEMS:
         return pairs
-    hubs = {reference(contest), *contenders(contest)[:1]}
+    hubs = {reference(comparison), *candidates(comparison)[:1]}
     if len(shown) > FEW_SYSTEMS:
-        hubs.update(system for metric in METRICS for system in ranked(contest, shown, metric)[:1])
+        hubs.update(system for metric in METRICS for system in ranked(comparison, shown, metric)[:1])
         shown = []
     return [pair for pair in pairs if hubs.intersection(pair) or set(pair) <= set(shown)]
 
 
-def _main_systems(contest: Contest) -> list[str]:
+def _main_systems(comparison: Comparison) -> list[str]:
     """Without ablations, other recipes and learning rates, and the other two papers' systems."""
 
     def is_variant(system: str) -> bool:
-        settings = contest.settings(system)
+        settings = comparison.settings(system)
         return (
             "+" in system
             or system in ablations.SYSTEMS
@@ -99,4 +101,4 @@ def _main_systems(contest: Contest) -> list[str]:
             or settings["frontend"].get("kind") in descriptors.FRONTENDS
         )
 
-    return [system for system in contest.systems if not is_variant(system)]
+    return [system for system in comparison.systems if not is_variant(system)]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.corpora.facts import FACTS
-from emolet.evaluation.comparisons import read_contests
+from emolet.evaluation.comparisons import read_comparisons
 from emolet.report.wording import counted, listed
 from emolet.store.cell_files import read_table
 from emolet.store.cells import (
@@ -49,7 +49,7 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
     """
     ended = [entry for entry in cells if (entry.folder / RECORD_FILE).exists()]
     if ended:
-        read_contests(ended)  # What the report could not read must not be published.
+        read_comparisons(ended)  # What the report could not read must not be published.
     present = read_published(root)
     corpora = {name: PublicView(entry, known) for name, entry in {one.dataset: one for one in ended}.items()}
     arriving = [_as_published(entry, root, corpora[entry.dataset]) for entry in ended]

@@ -3,22 +3,65 @@
 from collections.abc import Iterable, Sequence
 
 from emolet.evaluation.bootstrap import BETTER, verdict
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import difference_of
-from emolet.evaluation.summaries import mcnemar_rows
-from emolet.report.wording import listed
+from emolet.evaluation.mcnemar import mcnemar_rows
+from emolet.report.wording import DAGGER, listed
 
+# The built-in recipes were tuned on the validation sets of these, and folds rotate over all their clips.
+_DEVELOPMENT_CORPORA = ("emodb", "ravdess")
+_KINDS = {
+    "synthetic": "is synthetic: its scores say nothing of real speech",
+    "simulated": "went through a simulated telephone channel, not a real one",
+    "clustered": "has clusters of its own features as labels: they are no emotions",
+}
 _LEVEL = 0.05
 
 
-def pair_notes(contest: Contest, pairs: Sequence[tuple[str, str]]) -> list[str]:
+def caveats(comparison: Comparison, systems: Iterable[str] = ()) -> list[str]:
+    """The notes under a table of these systems: the kind of corpus, unequal data, and cells that diverged."""
+    systems = list(systems)
+    lost = [
+        f"{system} {diverged} of {len(comparison.seeds(system))}"
+        for system in systems
+        if (diverged := comparison.diverged(system))
+    ]
+    note = f"{DAGGER} Diverged cells on {comparison.title}, which are in no score: {', '.join(lost)}."
+    return corpus_caveats(comparison) + advantages(comparison, systems) + [note] * bool(lost)
+
+
+def corpus_caveats(comparison: Comparison) -> list[str]:
+    remarks = [f"{comparison.dataset} {long}." for key, long in _KINDS.items() if comparison.identity[key]]
+    if comparison.first.reader in _DEVELOPMENT_CORPORA:
+        remarks.append(
+            f"{comparison.dataset} is a development corpus: the built-in recipes were tuned on its "
+            "validation sets, so its scores may flatter them."
+        )
+    return remarks
+
+
+def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
+    """Which of these systems learn from more than the training set."""
+    pretrained, refitted, degraded = [], [], []
+    for system in filter(comparison.finished, systems):
+        settings = comparison.settings(system)
+        pretrained += [system] * ("encoder" in settings["frontend"] | settings["model"])
+        refitted += [system] * bool(settings["model"].get("refit"))
+        degraded += [system] * comparison.trained_on_degraded_audio(system)
+    remarks = {
+        "Pretrained on other speech, which may include any public corpus": pretrained,
+        "Fitted again on the training and validation sets together": refitted,
+        "Trained with added noise, echo or narrow channels": degraded,
+    }
+    return [f"{remark}: {listed(names)}." for remark, names in remarks.items() if names]
+
+
+def pair_notes(comparison: Comparison, pairs: Sequence[tuple[str, str]]) -> list[str]:
     """All the notes under a table with a verdict for each of these pairs."""
     both_ways = [*pairs, *((other, system) for system, other in pairs)]
-    wins = [
-        pair for pair in both_ways if verdict(difference_of(contest, *pair).intervals["accuracy"]) == BETTER
-    ]
-    notes = uncorrected(len(pairs)) + unconfirmed(contest, wins)
-    if unequal := [system for system, other in pairs if contest.seeds(system) != contest.seeds(other)]:
+    wins = [pair for pair in both_ways if verdict(difference_of(comparison, *pair).accuracy) == BETTER]
+    notes = uncorrected(len(pairs)) + unconfirmed(comparison, wins)
+    if unequal := [system for system, other in pairs if comparison.seeds(system) != comparison.seeds(other)]:
         notes.append(
             f"Run with other seeds than their counterpart: {listed(unequal)}. A difference uses only those "
             "that both finished, so it is not the gap between the two scores."
@@ -35,16 +78,16 @@ def uncorrected(pairs: int) -> list[str]:
     return [note] * (pairs > 1)
 
 
-def unconfirmed(contest: Contest, wins: Iterable[tuple[str, str]]) -> list[str]:
+def unconfirmed(comparison: Comparison, wins: Iterable[tuple[str, str]]) -> list[str]:
     """The note on those (winner, loser) in accuracy that are within the noise of single clips.
 
     A few speakers can agree by chance, and then give a narrower interval than their clips would.
     """
-    # McNemar sees the first round alone, so it cannot speak against the evidence of more.
-    wins = [pair for pair in wins if max(map(max, map(contest.seeds, pair))) < contest.folds]
+    # McNemar sees the first repeat alone, so it cannot speak against the evidence of more.
+    wins = [pair for pair in wins if max(map(max, map(comparison.seeds, pair))) < comparison.folds]
     if not wins:
         return []
-    tests = mcnemar_rows(contest)
+    tests = mcnemar_rows(comparison)
     weak = set(map(frozenset, tests[tests["p"] > _LEVEL][["system", "other"]].to_numpy()))
     names = [" over ".join(pair) for pair in dict.fromkeys(wins) if frozenset(pair) in weak]
     note = f"Weak in accuracy, since McNemar's test does not confirm them (p > {_LEVEL}): {listed(names)}."

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from emolet.atomic import write_text
 from emolet.report.csv_files import write_csv
-from emolet.report.figures.style import save_figure, style
+from emolet.report.figures.style import report_style, save_figure
 from emolet.report.section import Plot, Section, Table
 from emolet.report.table_markup import latex_table, markdown_table
 
@@ -18,5 +18,5 @@ def write_sections(sections: Sequence[Section], folder: Path) -> None:
             write_text(folder / "tables" / f"{item.name}.md", markdown_table(item))
             write_text(folder / "tables" / f"{item.name}.tex", latex_table(item))
         elif isinstance(item, Plot):
-            with style():
+            with report_style():
                 save_figure(item.draw(), folder / "figures", item.name)

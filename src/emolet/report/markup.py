@@ -32,7 +32,7 @@ HTML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 @dataclass(frozen=True)
-class Figure:
+class Entry:
     """One entry of a table. The project writes these, so they need no escaping."""
 
     value: str
@@ -48,7 +48,7 @@ class WideTable:
     corner: str
     groups: list[str]
     columns: list[str]
-    rows: dict[str, list[Figure]]
+    rows: dict[str, list[Entry]]
     notes: list[str]
 
 
@@ -109,7 +109,7 @@ def _aligned(table: WideTable, escape: Callable[[str], str], bold: str) -> list[
     return [[entry.ljust(width) for entry, width in zip(row, widths, strict=True)] for row in grid]
 
 
-def _latex_figure(figure: Figure) -> str:
+def _latex_figure(figure: Entry) -> str:
     value = rf"\textbf{{{figure.value}}}" if figure.bold else figure.value
     # With the interval beneath the score, three datasets fit the width of a page.
     return _stacked(value, figure.detail)

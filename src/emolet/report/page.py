@@ -9,7 +9,7 @@ from typing import Any
 
 import emolet
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.report.parts import CONTENTS_FILE, GATHERED_FILE, PART_OF_MODULE, PARTS
+from emolet.report.parts import CONTENTS_FILE, GATHERED_FILE, PARTS, SECTIONS
 
 _KINDS = {"tables": "CSV, Markdown and LaTeX", "figures": "PDF and PNG"}
 
@@ -20,7 +20,7 @@ def write_page(page: Path) -> None:
     contents: dict[str, list[dict[str, Any]]] = {}
     for part in PARTS:
         contents |= json.loads((parts / part / CONTENTS_FILE).read_text(encoding="utf-8"))
-    sections = [section for module in PART_OF_MODULE for section in contents[module]]
+    sections = [section for module in SECTIONS for section in contents[module]]
     _gather(parts, root)
     for kind, formats in _KINDS.items():
         lines = [f"- `{name}`: {caption}" for section in sections for name, caption in section[kind].items()]

@@ -5,21 +5,21 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from emolet.atomic import write_json
-from emolet.evaluation.comparisons import read_contests
+from emolet.evaluation.comparisons import read_comparisons
 from emolet.report.files import write_sections
 from emolet.report.html import section_body
 from emolet.report.markup import markdown_text
-from emolet.report.parts import CONTENTS_FILE, PART_OF_MODULE
+from emolet.report.parts import CONTENTS_FILE, SECTIONS
 from emolet.report.section import Plot, Section, Table
 from emolet.store.cells import CellEntry
 
 
 def write_part(cells: Sequence[CellEntry], folder: Path) -> None:
     """Fill the folder, which is named as its part."""
-    contests, contents = read_contests(cells), {}
-    for module, part in PART_OF_MODULE.items():
+    comparisons, contents = read_comparisons(cells), {}
+    for module, part in SECTIONS.items():
         if part == folder.name:
-            sections = resolve_name(f"emolet.report.{module}:sections")(contests)
+            sections = resolve_name(f"emolet.report.{module}:sections")(comparisons)
             write_sections(sections, folder)
             contents[module] = [
                 {

@@ -8,21 +8,13 @@ from typing import Any
 import pandas as pd
 
 from emolet.evaluation.bootstrap import BETTER, CANNOT_TELL, verdict
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import FEWEST_CLIPS, difference_of
 from emolet.evaluation.selection import FEW_SYSTEMS, featured, ranked
 from emolet.evaluation.summaries import score_row
-from emolet.report.caveats import unconfirmed, uncorrected
-from emolet.report.markup import Figure, WideTable
-from emolet.report.wording import (
-    DAGGER,
-    PROTOCOLS,
-    advantages,
-    corpus_caveats,
-    counted,
-    dataset_title,
-    listed,
-)
+from emolet.report.caveats import advantages, corpus_caveats, unconfirmed, uncorrected
+from emolet.report.markup import Entry, WideTable
+from emolet.report.wording import DAGGER, PROTOCOLS, counted, listed
 
 HEADINGS = {"accuracy": "Acc", "macro_f1": "F1"}
 _DATASETS_OF_A_PAGE = 3
@@ -32,41 +24,43 @@ Row = dict[str, Any]
 Wins = dict[str, dict[str, list[str]]]
 
 
-def wide_tables(contests: Sequence[Contest]) -> list[WideTable]:
+def wide_tables(comparisons: Sequence[Comparison]) -> list[WideTable]:
     """A table for each protocol, or several if it has more datasets than a page is wide."""
-    shown, tables = featured(contests), []
-    for protocol in dict.fromkeys(contest.protocol for contest in shown):
-        own = [(contest, systems) for contest, systems in shown.items() if contest.protocol == protocol]
+    shown, tables = featured(comparisons), []
+    for protocol in dict.fromkeys(comparison.protocol for comparison in shown):
+        own = [
+            (comparison, systems) for comparison, systems in shown.items() if comparison.protocol == protocol
+        ]
         for start in range(0, len(own), _DATASETS_OF_A_PAGE):
             tables.append(_wide_table(protocol, dict(own[start : start + _DATASETS_OF_A_PAGE])))
-    if hidden := sum(len(contest.systems) - len(shown.get(contest, [])) for contest in contests):
+    if hidden := sum(len(comparison.systems) - len(shown.get(comparison, [])) for comparison in comparisons):
         tables[-1].notes.append(
             f"table3.csv has {counted(hidden, 'more row')}: ablations, variants and other papers' systems."
         )
     return tables
 
 
-def _wide_table(protocol: str, shown: dict[Contest, list[str]]) -> WideTable:
-    figures: dict[str, list[Figure]] = {system: [] for systems in shown.values() for system in systems}
+def _wide_table(protocol: str, shown: dict[Comparison, list[str]]) -> WideTable:
+    figures: dict[str, list[Entry]] = {system: [] for systems in shown.values() for system in systems}
     groups, notes = [], []
-    for contest, systems in shown.items():
-        rows = {system: score_row(contest, system) for system in systems}
-        wins = _wins(contest, systems)
+    for comparison, systems in shown.items():
+        rows = {system: score_row(comparison, system) for system in systems}
+        wins = _wins(comparison, systems)
         for system, line in figures.items():
             for metric in HEADINGS:
                 best = len(rows) > 1 and len(wins[metric].get(system, [])) == len(rows) - 1
                 line.append(_figure(rows.get(system), metric, best))
-        groups.append(dataset_title(contest))
+        groups.append(comparison.dataset_title)
         notes.append(f"On {groups[-1]}: {' '.join(basis(list(rows.values())))}")
         if len(rows) > 1:
             pairs = comb(len(rows), 2) if len(rows) <= FEW_SYSTEMS else len(rows) - 1
             warning = uncorrected(pairs) if any(wins.values()) else []
             notes.append(" ".join([f"On {groups[-1]}, {_verdicts(wins, len(rows))}", *warning]))
             beaten = [(winner, loser) for winner, losers in wins["accuracy"].items() for loser in losers]
-            notes += unconfirmed(contest, beaten)
-        notes += corpus_caveats(contest)
+            notes += unconfirmed(comparison, beaten)
+        notes += corpus_caveats(comparison)
     notes += dict.fromkeys(
-        note for contest, systems in shown.items() for note in advantages(contest, systems)
+        note for comparison, systems in shown.items() for note in advantages(comparison, systems)
     )
     if any(figure.bold for line in figures.values() for figure in line):
         notes.append("A score in bold or starred beats every other in its column, by the paired intervals.")
@@ -79,14 +73,14 @@ def _wide_table(protocol: str, shown: dict[Contest, list[str]]) -> WideTable:
     return WideTable(caption, "System", groups, list(HEADINGS.values()), figures, notes)
 
 
-def _figure(row: Row | None, metric: str, best: bool) -> Figure:
+def _figure(row: Row | None, metric: str, best: bool) -> Entry:
     if row is None:
-        return Figure("not run")
+        return Entry("not run")
     if not row["seeds"]:
-        return Figure("diverged")
+        return Entry("diverged")
     value, low, high = (100 * row[metric + suffix] for suffix in ("", "_low", "_high"))
     interval = "[no interval]" if pd.isna(low) else f"[{low:.1f}, {high:.1f}]"
-    return Figure(f"{value:.1f}{DAGGER if row['diverged'] else ''}", interval, best)
+    return Entry(f"{value:.1f}{DAGGER if row['diverged'] else ''}", interval, best)
 
 
 def basis(rows: list[Row]) -> Iterator[str]:
@@ -103,7 +97,7 @@ def _remarks(row: Row) -> Iterator[str]:
     cells, folds = row["seeds"] + row["diverged"], row["folds"]
     yield f"{counted(cells, 'seed')} over {counted(folds, 'fold')}"
     if row["partial_round"]:
-        yield f"A partial round: {'some clips are untested' if cells < folds else 'clips count unequally'}"
+        yield f"A partial repeat: {'some clips are untested' if cells < folds else 'clips count unequally'}"
     if row["diverged"]:
         yield f"{row['diverged']} of {counted(cells, 'cell')} diverged"
     if not row["seeds"]:
@@ -120,12 +114,12 @@ def _remarks(row: Row) -> Iterator[str]:
         yield "A score that is the same in every resample has no interval"
 
 
-def _wins(contest: Contest, systems: list[str]) -> Wins:
+def _wins(comparison: Comparison, systems: list[str]) -> Wins:
     wins: Wins = {metric: {} for metric in HEADINGS}
     for metric, won in wins.items():
-        hubs = set(systems if len(systems) <= FEW_SYSTEMS else ranked(contest, systems, metric)[:1])
+        hubs = set(systems if len(systems) <= FEW_SYSTEMS else ranked(comparison, systems, metric)[:1])
         for pair in filter(hubs.intersection, combinations(systems, 2)):
-            found = verdict(difference_of(contest, *pair).intervals[metric])
+            found = verdict(difference_of(comparison, *pair).intervals[metric])
             if found != CANNOT_TELL:
                 winner, loser = pair if found == BETTER else pair[::-1]
                 won.setdefault(winner, []).append(loser)

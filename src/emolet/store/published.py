@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from emolet.config.builtin import SYSTEMS
-from emolet.config.study import TABLE3_SYSTEMS
+from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
 from emolet.corpora.facts import FACTS
 from emolet.errors import InputError
-from emolet.report.wording import PROTOCOLS
 from emolet.store.cell_files import read_clips
 from emolet.store.cells import (
     CLIPS_FILE,
@@ -131,7 +130,9 @@ def _digest(path: Path, columns: list[str], aliases: Aliases, *more: Any) -> str
 def _differences(known: dict[str, Any], new: dict[str, Any]) -> str:
     keys = sorted(key for key in known.keys() | new.keys() if known.get(key, ...) != new.get(key, ...))
     changes = [f"{key} is {new.get(key, 'absent')}, not {known.get(key, 'absent')}" for key in keys]
-    return f" ({'; '.join(changes[:4])}{'; and more' * (len(changes) > 4)})"
+    if len(changes) > 4:
+        changes[4:] = ["and more"]
+    return f" ({'; '.join(changes)})"
 
 
 def _order(entry: CellEntry) -> tuple[Any, ...]:

@@ -7,24 +7,14 @@ import pandas as pd
 
 from emolet.config.builtin.ktransform import COMPARED, HEADS
 from emolet.evaluation.bootstrap import verdict
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import estimate
-from emolet.evaluation.scattering_grid import CONTENDER, chosen_cells, grid_cells, summarise
-from emolet.report.caveats import uncorrected
+from emolet.evaluation.scattering_grid import CANDIDATE, chosen_cells, grid_cells, summarise
+from emolet.report.caveats import corpus_caveats, uncorrected
 from emolet.report.figures.kernels import kernel_figure, preset_figure
 from emolet.report.papers.reported import reported
-from emolet.report.result_tables import stacked
 from emolet.report.section import Plot, Section, Table
-from emolet.report.wording import (
-    DAGGER,
-    contest_title,
-    corpus_caveats,
-    counted,
-    difference_text,
-    item_name,
-    percent,
-    score_text,
-)
+from emolet.report.wording import DAGGER, counted, difference_text, item_name, percent, score_text
 from emolet.store.cells import FRONTEND_FILE
 
 _CHOSEN = "on validation"
@@ -39,18 +29,20 @@ _TEXT = (
 )
 
 
-def sections(contests: list[Contest]) -> list[Section]:
+def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Table | Plot] = []
-    for contest in contests:
-        cells = grid_cells(contest)
+    for comparison in comparisons:
+        cells = grid_cells(comparison)
         if len(cells):
-            rows = _with_reported(contest, _summary(cells))
+            rows = _with_reported(comparison, _summary(cells))
             # With one seed and no reported number, Table 2 would be empty.
             spread = rows[["accuracy_std", "reported_accuracy_std"]].notna().any(axis=None)
-            items += [_paper_table(contest, rows, number) for number in _TABLES if number == 1 or spread]
-            items.append(_comparison(contest, chosen_cells(cells)))
-        items += _kernel_plots(contest, cells)
-    stored = (contest.attached("presets", system) for contest in contests for system in contest.systems)
+            items += [_paper_table(comparison, rows, number) for number in _TABLES if number == 1 or spread]
+            items.append(_chosen_table(comparison, chosen_cells(cells)))
+        items += _kernel_plots(comparison, cells)
+    stored = (
+        comparison.attached("presets", system) for comparison in comparisons for system in comparison.systems
+    )
     if (presets := next(filter(len, stored), None)) is not None:
         caption = (
             "Each preset of the K-transform on the same signal. The last panel is the spectrogram with both "
@@ -63,21 +55,21 @@ def sections(contests: list[Contest]) -> list[Section]:
 
 
 def _summary(cells: pd.DataFrame) -> pd.DataFrame:
-    each = summarise(cells.sort_values("learning_rate", kind="stable"), [*CONTENDER, "learning_rate"])
-    chosen = summarise(chosen_cells(cells), CONTENDER)
+    each = summarise(cells.sort_values("learning_rate", kind="stable"), [*CANDIDATE, "learning_rate"])
+    chosen = summarise(chosen_cells(cells), CANDIDATE)
     return pd.concat([each.assign(rate_chosen=False), chosen.assign(rate_chosen=True)], ignore_index=True)
 
 
-def _with_reported(contest: Contest, rows: pd.DataFrame) -> pd.DataFrame:
+def _with_reported(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
     for number, (column, _) in _TABLES.items():
         theirs = reported(f"ktransform_table{number}")
-        theirs = theirs[theirs["corpus"] == contest.first.reader]
+        theirs = theirs[theirs["corpus"] == comparison.first.reader]
         theirs[f"reported_{column}"] = theirs.pop(column) / 100
         rows = rows.merge(theirs.drop(columns="corpus"), "left", ["head", "frontend", "learning_rate"])
-    return stacked([contest], lambda _: rows)
+    return comparison.with_identity(rows)
 
 
-def _paper_table(contest: Contest, rows: pd.DataFrame, number: int) -> Table:
+def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Table:
     """The paper's twelve columns are folded into four, with a block of rows a head."""
     column, what = _TABLES[number]
     lines: dict[tuple[str, str, str], dict[str, str]] = {}
@@ -98,29 +90,29 @@ def _paper_table(contest: Contest, rows: pd.DataFrame, number: int) -> Table:
     notes = [
         f"In the rows '{_CHOSEN}', each seed takes the learning rate with its best validation accuracy.",
         f"An entry rests on {counts}.",
-        *_notes(contest, rows),
+        *_notes(comparison, rows),
     ]
     if (rows["seeds"] < 2).any():
         notes.append("A deviation (Table 2) needs two finished seeds.")
     if rows[f"reported_{column}"].notna().any():
         notes.append("The paper does not state its splits, bands or epochs, so its numbers are only a guide.")
     return Table(
-        item_name(f"ktransform_table{number}", contest),
-        f"{what} over seeds, in %, on {contest_title(contest)}: Table {number} of the K-transform paper.",
+        item_name(f"ktransform_table{number}", comparison),
+        f"{what} over seeds, in %, on {comparison.title}: Table {number} of the K-transform paper.",
         rows,
         shown[[name for name in order if name in shown]].fillna("").reset_index(),
         notes,
     )
 
 
-def _comparison(contest: Contest, chosen: pd.DataFrame) -> Table:
+def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
     """Whether the K-transform's lead or lag is more than noise."""
-    tested = contest.predictions.merge(chosen[["system", "seed", *CONTENDER]])
+    tested = comparison.predictions.merge(chosen[["system", "seed", *CANDIDATE]])
     rows, shown = [], []
-    for (recipe, head, frontend), cells in chosen.groupby(CONTENDER, sort=False):
+    for (recipe, head, frontend), cells in chosen.groupby(CANDIDATE, sort=False):
         alike = tested[(tested["recipe"] == recipe) & (tested["head"] == head)]
         own, ours = (alike[alike["frontend"] == name] for name in (frontend, "ktransform"))
-        score = estimate(contest, own).intervals["accuracy"]
+        score = estimate(comparison, own).accuracy
         rates = cells.dropna(subset="accuracy")["learning_rate"].value_counts().sort_index()
         row = {"recipe": recipe, "head": head, "frontend": frontend}
         row |= {"learning_rates": ", ".join(f"{rate:g} ({count})" for rate, count in rates.items())}
@@ -128,7 +120,7 @@ def _comparison(contest: Contest, chosen: pd.DataFrame) -> Table:
         row |= dict(zip(("accuracy", "accuracy_low", "accuracy_high"), score, strict=True))
         paired = own.merge(ours[["seed", "clip_id", "predicted"]].rename(columns={"predicted": "other"}))
         if frontend != "ktransform" and len(paired):
-            difference = estimate(contest, paired).intervals["accuracy"]
+            difference = estimate(comparison, paired).accuracy
             row |= dict(zip(("difference", "difference_low", "difference_high"), difference, strict=True))
             row["verdict"] = verdict(difference)
             texts[-2:] = difference_text(difference), row["verdict"]
@@ -151,38 +143,38 @@ def _comparison(contest: Contest, chosen: pd.DataFrame) -> Table:
     else:
         notes += uncorrected(sum("verdict" in row for row in rows))
     return Table(
-        item_name("ktransform_chosen", contest),
-        f"Accuracy in % [95% interval] on {contest_title(contest)}, at rates chosen on validation.",
-        stacked([contest], lambda _: pd.DataFrame(rows)),
+        item_name("ktransform_chosen", comparison),
+        f"Accuracy in % [95% interval] on {comparison.title}, at rates chosen on validation.",
+        comparison.with_identity(pd.DataFrame(rows)),
         pd.DataFrame(shown, columns=header),
-        notes + _notes(contest, chosen),
+        notes + _notes(comparison, chosen),
     )
 
 
-def _kernel_plots(contest: Contest, cells: pd.DataFrame) -> Iterator[Plot]:
+def _kernel_plots(comparison: Comparison, cells: pd.DataFrame) -> Iterator[Plot]:
     """Of the first seed under STEE, and under the joint head or else any other."""
-    systems = [system for system in ("ktransform",) if contest.finished(system)]
+    systems = [system for system in ("ktransform",) if comparison.finished(system)]
     if len(cells):
         ours = chosen_cells(cells).dropna(subset="accuracy").query("frontend == 'ktransform'")
         ours = ours.assign(averaging=ours["head"] != "joint").sort_values(["averaging", "recipe", "seed"])
         systems += ours["system"][:1].tolist()
     for system in systems:
-        values = contest.stored(FRONTEND_FILE, system)
+        values = comparison.stored(FRONTEND_FILE, system)
         if "area" in values:
             seed = values["seed"].min()
-            title = f"{system} on {contest_title(contest)}, seed {seed}"
+            title = f"{system} on {comparison.title}, seed {seed}"
             yield Plot(
-                f"{item_name('ktransform_kernels', contest)}_{system.partition('+')[0]}",
+                f"{item_name('ktransform_kernels', comparison)}_{system.partition('+')[0]}",
                 f"Kernels of {title}, as contours at two deviations. Up to 16 evenly spaced bands are "
                 "drawn, and the 4 that end furthest under the limit.",
                 partial(kernel_figure, values[values["seed"] == seed], title),
             )
 
 
-def _notes(contest: Contest, rows: pd.DataFrame) -> list[str]:
-    notes = corpus_caveats(contest)
-    if contest.first.reader == "fsdd":
-        notes.append("The recipe clean was tuned on the validation part of FSDD's official split.")
+def _notes(comparison: Comparison, rows: pd.DataFrame) -> list[str]:
+    notes = corpus_caveats(comparison)
+    if comparison.first.reader == "fsdd":
+        notes.append("The recipe clean was tuned on the validation set of FSDD's official split.")
     if "diverged" in rows and rows["diverged"].any():
         notes.append(f"{DAGGER} So many of the cells diverged. They are in no score.")
     return notes

@@ -4,22 +4,22 @@ from itertools import pairwise
 
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.builtin.stee import RECIPES
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import REFERENCE
 from emolet.report.section import Plot, Section, Table
-from emolet.report.sections.paired import paired_items
+from emolet.report.sections.differences import paired_items
 
 
-def sections(contests: list[Contest]) -> list[Section]:
+def sections(comparisons: list[Comparison]) -> list[Section]:
     removed: list[Table | Plot] = []
     climbed: list[Table | Plot] = []
-    for contest in contests:
-        present = contest.systems
+    for comparison in comparisons:
+        present = comparison.systems
         ablated = [(system, REFERENCE) for system in ABLATIONS if system in present]
         if ablated and REFERENCE in present:
-            removed += paired_items("ablations", contest, ablated, REFERENCE, ABLATIONS)
+            removed += paired_items("ablations", comparison, ablated, REFERENCE, ABLATIONS)
         ladder = [system for system in STEPS if system in present]
-        if REFERENCE in present and _follows_the_paper(contest, REFERENCE):
+        if REFERENCE in present and _follows_the_paper(comparison, REFERENCE):
             ladder.remove(REFERENCE)
         if steps := [(later, earlier) for earlier, later in pairwise(ladder)]:
             order = list(STEPS)
@@ -30,7 +30,9 @@ def sections(contests: list[Contest]) -> list[Section]:
                 )
                 for later, earlier in steps
             }
-            climbed += paired_items("steps", contest, steps, f"the step before (from {ladder[0]})", changes)
+            climbed += paired_items(
+                "steps", comparison, steps, f"the step before (from {ladder[0]})", changes
+            )
     both = [
         Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", removed),
         Section("From the paper's recipe to the default", "Each step keeps the changes before it.", climbed),
@@ -38,6 +40,6 @@ def sections(contests: list[Contest]) -> list[Section]:
     return [section for section in both if section.items]
 
 
-def _follows_the_paper(contest: Contest, system: str) -> bool:
+def _follows_the_paper(comparison: Comparison, system: str) -> bool:
     """A whole study may have the recipe `paper`, and its `lfst` is then not the ladder's top."""
-    return RECIPES["paper"]["model"].items() <= contest.settings(system)["model"].items()
+    return RECIPES["paper"]["model"].items() <= comparison.settings(system)["model"].items()

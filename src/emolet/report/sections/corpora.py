@@ -6,47 +6,48 @@ import numpy as np
 import pandas as pd
 
 from emolet.corpora.facts import FACTS
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
+from emolet.report.caveats import corpus_caveats
 from emolet.report.section import Passage, Section, Table
-from emolet.report.wording import corpus_caveats, dataset_title, listed
+from emolet.report.wording import listed
 from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    datasets = list({contest.dataset: contest for contest in contests}.values())
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
     rows = pd.DataFrame(map(corpus_row, datasets))
     shown = pd.DataFrame(
         {
-            "Dataset": dataset_title(contest),
+            "Dataset": comparison.dataset_title,
             "Rate (kHz)": f"{row['sample_rate'] / 1000:g}",
             "Clips": f"{row['clips']:,}",
             "Speakers": f"{row['speakers']:,}",
             "Minutes": f"{row['minutes']:,.1f}",
-            "Classes": listed(sorted(contest.manifest["label"].unique()), 12),
+            "Classes": listed(sorted(comparison.manifest["label"].unique()), 12),
         }
-        for contest, row in zip(datasets, rows.to_dict("records"), strict=True)
+        for comparison, row in zip(datasets, rows.to_dict("records"), strict=True)
     )
     credits = [
         f"{row['dataset']}: {row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
         for row in rows.to_dict("records")
         if row["corpus"]
     ]
-    notes = credits + [remark for contest in datasets for remark in corpus_caveats(contest)]
+    notes = credits + [remark for comparison in datasets for remark in corpus_caveats(comparison)]
     checks = [
-        Passage(f"The check of {dataset_title(contest)}", file.read_text(encoding="utf-8"), verbatim=True)
-        for contest in datasets
-        if (file := contest.first.manifest.with_name(CHECK_FILE)).exists()
+        Passage(f"The check of {comparison.dataset_title}", file.read_text(encoding="utf-8"), verbatim=True)
+        for comparison in datasets
+        if (file := comparison.first.manifest.with_name(CHECK_FILE)).exists()
     ]
     table = Table("table5", "Table 5. The corpora, as prepared for this study.", rows, shown, notes)
     return [Section("Corpora (Table 5)", "", [table, *checks])]
 
 
-def corpus_row(contest: Contest) -> dict[str, Any]:
-    manifest, facts = contest.manifest, FACTS.get(contest.first.reader)
-    described = read_json(contest.first.manifest.with_name(CLIPS_FILE))
+def corpus_row(comparison: Comparison) -> dict[str, Any]:
+    manifest, facts = comparison.manifest, FACTS.get(comparison.first.reader)
+    described = read_json(comparison.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]
     return {
-        "dataset": contest.dataset,
+        "dataset": comparison.dataset,
         "sample_rate": rate,
         "clips": len(manifest),
         "speakers": np.count_nonzero(manifest["speaker"].unique() != ""),
@@ -57,5 +58,5 @@ def corpus_row(contest: Contest) -> dict[str, Any]:
             column: getattr(facts, key, "")
             for column, key in {"corpus": "title", "credit": "credit", "licence": "licence"}.items()
         },
-        **{key: value for key, value in contest.identity.items() if key not in ("dataset", "protocol")},
+        **{key: value for key, value in comparison.identity.items() if key not in ("dataset", "protocol")},
     }

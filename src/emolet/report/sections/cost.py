@@ -8,14 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import featured, ranked
-from emolet.report.figures.style import legend_below, panels
-from emolet.report.looks import Looks, looks_of
-from emolet.report.result_tables import stacked
+from emolet.report.caveats import caveats
+from emolet.report.figures.style import Styles, legend_below, panels, styles_of
 from emolet.report.section import Plot, Section, Table
-from emolet.report.wording import caveats, contest_title, item_name, listed, marked, percent
+from emolet.report.wording import item_name, listed, marked, percent
 
 # A column's heading, and the unit that its entries are shown in.
 _COSTS = {
@@ -46,26 +45,26 @@ _NOTES = (
 _ALIKE = 1.1
 
 
-def sections(contests: list[Contest]) -> list[Section]:
+def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Table | Plot] = []
-    for contest, shown in featured(contests).items():
-        if looks := looks_of(contest, shown):
-            rows = pd.DataFrame(_row(contest, system) for system in ranked(contest, contest.systems))
-            items += _plot(contest, rows.set_index("system").loc[list(looks)], looks)
-            items.append(_table(contest, rows))
+    for comparison, shown in featured(comparisons).items():
+        if styles := styles_of(comparison, shown):
+            rows = pd.DataFrame(_row(comparison, system) for system in ranked(comparison, comparison.systems))
+            items += _plot(comparison, rows.set_index("system").loc[list(styles)], styles)
+            items.append(_table(comparison, rows))
     return [Section("Cost", _TEXT, items)] if items else []
 
 
-def _row(contest: Contest, system: str) -> dict[str, Any]:
-    records = [contest.records[entry] for entry in contest.finished(system)]
-    measured: dict[str, Any] = next(iter(contest.attached("cost", system).to_dict("records")), {})
+def _row(comparison: Comparison, system: str) -> dict[str, Any]:
+    records = [comparison.records[entry] for entry in comparison.finished(system)]
+    measured: dict[str, Any] = next(iter(comparison.attached("cost", system).to_dict("records")), {})
     machines = sorted({record.get("provenance", {}).get("hardware", "") for record in records})
     return {
         "system": system,
         **dict(
             zip(
                 ("accuracy", "accuracy_low", "accuracy_high"),
-                score_of(contest, system).intervals["accuracy"],
+                score_of(comparison, system).accuracy,
                 strict=True,
             )
         ),
@@ -76,8 +75,8 @@ def _row(contest: Contest, system: str) -> dict[str, Any]:
     }
 
 
-def _table(contest: Contest, rows: pd.DataFrame) -> Table:
-    shown = pd.DataFrame({"System": [marked(contest, system) for system in rows["system"]]})
+def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
+    shown = pd.DataFrame({"System": [marked(comparison, system) for system in rows["system"]]})
     shown["Accuracy"] = rows["accuracy"].map(percent)
     for name, (heading, unit) in _COSTS.items():
         if rows[name].notna().any():
@@ -90,11 +89,11 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
         if len(machines) > 1:
             notes.append(f"{what} times from different hardware cannot be compared.")
     return Table(
-        item_name("cost", contest),
-        f"Cost beside accuracy in % on {contest_title(contest)}.",
-        stacked([contest], lambda _: rows),
+        item_name("cost", comparison),
+        f"Cost beside accuracy in % on {comparison.title}.",
+        comparison.with_identity(rows),
         shown,
-        notes + caveats(contest, rows["system"]),
+        notes + caveats(comparison, rows["system"]),
     )
 
 
@@ -102,7 +101,7 @@ def _amount(number: float) -> str:
     return "" if isnan(number) else f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
-def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> list[Plot]:
+def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> list[Plot]:
     costs = [name for name in _AXES if (rows[name] > 0).any()]
     if {"parameters", "multiplications"} <= set(costs):
         alike = rows["parameters"].max() < _ALIKE * rows["parameters"].min()
@@ -113,11 +112,13 @@ def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> list[Plot]:
         lines = {}
         for axes, name in zip(grid, costs, strict=True):
             for system, row in rows.iterrows():
-                look: dict[str, Any] = looks[str(system)] | {"linestyle": ""}
+                style: dict[str, Any] = styles[str(system)] | {"linestyle": ""}
                 axes.vlines(
-                    row[name], 100 * row["accuracy_low"], 100 * row["accuracy_high"], look["color"], lw=0.8
+                    row[name], 100 * row["accuracy_low"], 100 * row["accuracy_high"], style["color"], lw=0.8
                 )
-                (lines[marked(contest, str(system))],) = axes.plot(row[name], 100 * row["accuracy"], **look)
+                (lines[marked(comparison, str(system))],) = axes.plot(
+                    row[name], 100 * row["accuracy"], **style
+                )
             known = rows[name][rows[name] > 0]
             if known.max() > 20 * known.min():
                 axes.set_xscale("log")
@@ -129,11 +130,11 @@ def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> list[Plot]:
             axes.set_xlabel(_AXES[name])
             axes.grid()
         grid[0].set_ylabel("accuracy (%)")
-        figure.suptitle(contest_title(contest))
+        figure.suptitle(comparison.title)
         legend_below(figure, lines)
         return figure
 
-    caption = f"Accuracy, with 95% intervals, against cost on {contest_title(contest)}."
+    caption = f"Accuracy, with 95% intervals, against cost on {comparison.title}."
     if any(rows[name][rows[name] != ""].nunique() > 1 for name in ("latency_hardware", "training_hardware")):
         caption += " Times are from different hardware, which the table names."
-    return [Plot(item_name("cost", contest), caption, draw)] if costs and len(rows) > 1 else []
+    return [Plot(item_name("cost", comparison), caption, draw)] if costs and len(rows) > 1 else []

@@ -1,53 +1,59 @@
-"""Every system against its contest's reference."""
+"""Paired differences between systems, as tables and forest plots, and McNemar's tests."""
 
+from collections.abc import Mapping, Sequence
 from math import isnan
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.bootstrap import verdict
+from emolet.evaluation.comparisons import Comparison
+from emolet.evaluation.estimates import difference_of, score_of
+from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.selection import FEW_SYSTEMS, drawn, featured, ranked, reference
-from emolet.evaluation.summaries import mcnemar_rows
-from emolet.report.result_tables import stacked
+from emolet.evaluation.summaries import difference_rows
+from emolet.report.caveats import caveats, pair_notes
+from emolet.report.figures.forest import forest_figure
 from emolet.report.section import Plot, Section, Table
-from emolet.report.sections.paired import paired_items
-from emolet.report.wording import caveats, contest_title, item_name, marked
+from emolet.report.wording import METRIC_NAMES, difference_text, item_name, marked, score_text
 from emolet.store.cells import MAJORITY
 
 _TEXT = (
     "Two systems are compared on the same speakers and seeds. The verdict is better or worse only if the "
     "whole interval lies on one side of zero; cannot tell does not mean equal."
 )
+_METRICS = ("accuracy", "uar")
 
 
-def sections(contests: list[Contest]) -> list[Section]:
+def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Table | Plot] = []
-    for contest, shown in featured(contests).items():
-        base = reference(contest)
+    for comparison, shown in featured(comparisons).items():
+        base = reference(comparison)
         # Ablations and steps have their own section.
         others = [
             system
-            for system in ranked(contest, contest.systems)
+            for system in ranked(comparison, comparison.systems)
             if system in shown or system not in ABLATIONS | STEPS
         ]
         pairs = [(system, base) for system in others if system != base]
         if pairs:
-            items += paired_items("against_reference", contest, pairs, base)
-        if systems := drawn(contest, shown, FEW_SYSTEMS):
-            items.append(_mcnemar(contest, systems))
+            items += paired_items("against_reference", comparison, pairs, base)
+        if systems := drawn(comparison, shown, FEW_SYSTEMS):
+            items.append(_mcnemar(comparison, systems))
     return [Section("Paired differences", _TEXT, items)] if items else []
 
 
-def _mcnemar(contest: Contest, systems: list[str]) -> Table:
-    tests, hubs = mcnemar_rows(contest), {reference(contest), MAJORITY}
+def _mcnemar(comparison: Comparison, systems: list[str]) -> Table:
+    tests, hubs = mcnemar_rows(comparison), {reference(comparison), MAJORITY}
     tests = tests[
         tests[["system", "other"]].isin([*systems, *hubs]).all(axis=1)
         & tests[["system", "other"]].isin(hubs).any(axis=1)
     ]
     shown = pd.DataFrame(
         {
-            "System": marked(contest, row["system"]),
-            "Other": marked(contest, row["other"]),
+            "System": marked(comparison, row["system"]),
+            "Other": marked(comparison, row["other"]),
             "Only system right": f"{row['only_system']:,}",
             "Only other right": f"{row['only_other']:,}",
             "p": "" if isnan(row["p"]) else f"{row['p']:.2g}",
@@ -56,14 +62,54 @@ def _mcnemar(contest: Contest, systems: list[str]) -> Table:
         for row in tests.to_dict("records")
     )
     note = (
-        "A test over clips, on the first round of folds. It ignores how speakers and training runs vary, so "
-        "it tends to find differences too readily, and no verdict rests on it. "
+        "A test over clips, on the first repeat of the cross-validation. It ignores how speakers and "
+        "training runs vary, so it tends to find differences too readily, and no verdict rests on it. "
         "Holm's correction is for all pairs."
     )
     return Table(
-        item_name("mcnemar", contest),
-        f"Exact McNemar tests against the reference and the majority class on {contest_title(contest)}.",
-        stacked([contest], lambda _: tests),
+        item_name("mcnemar", comparison),
+        f"Exact McNemar tests against the reference and the majority class on {comparison.title}.",
+        comparison.with_identity(tests),
         shown,
-        [note, *caveats(contest, systems)],
+        [note, *caveats(comparison, systems)],
     )
+
+
+def paired_items(
+    stem: str,
+    comparison: Comparison,
+    pairs: Sequence[tuple[str, str]],
+    against: str,
+    changes: Mapping[str, str] | None = None,
+) -> list[Table | Plot]:
+    """Each pair's first system less its second, which `against` puts in words. `changes` describe systems."""
+    lines = []
+    for system, other in pairs:
+        line = {"System": marked(comparison, system)}
+        line["Accuracy"] = score_text(score_of(comparison, system).accuracy)
+        for metric in _METRICS:
+            found = difference_of(comparison, system, other).intervals[metric]
+            name = METRIC_NAMES[metric]
+            line |= {f"Δ {name}": difference_text(found), f"Verdict on {name}": verdict(found)}
+        lines.append(line | ({"Change": changes[system]} if changes else {}))
+
+    def draw() -> Figure:
+        panels = {
+            METRIC_NAMES[metric]: {
+                marked(comparison, system): difference_of(comparison, system, other).intervals[metric]
+                for system, other in pairs
+            }
+            for metric in _METRICS
+        }
+        figure = forest_figure(panels, "difference (points)")
+        figure.suptitle(f"Against {against}\n{comparison.title}")
+        return figure
+
+    name = item_name(stem, comparison)
+    caption = f"Each system less {against} on {comparison.title}, in points, with 95% intervals."
+    base = pairs[0][1]
+    accuracy = score_text(score_of(comparison, base).accuracy)
+    notes = [f"The accuracy of {marked(comparison, base)} is {accuracy}.", *pair_notes(comparison, pairs)]
+    notes += caveats(comparison, dict.fromkeys(system for pair in pairs for system in pair))
+    rows = comparison.with_identity(difference_rows(comparison, pairs))
+    return [Plot(name, caption, draw), Table(name, caption, rows, pd.DataFrame(lines), notes)]

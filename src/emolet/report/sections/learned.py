@@ -1,18 +1,21 @@
-"""How far training moved each front-end's parameters."""
+"""How far training moved each front-end's parameters, band by band."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from emolet.config.builtin.ablations import ABLATIONS
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import drawn, featured
-from emolet.report.figures.parameters import ORDER_WEIGHT, parameter_figure, parameter_title
-from emolet.report.result_tables import stacked
+from emolet.report.caveats import caveats
+from emolet.report.figures.style import COLOURS, frequency_ticks, legend_below, panels
 from emolet.report.section import Plot, Section, Table
-from emolet.report.wording import caveats, contest_title, item_name, marked
+from emolet.report.wording import item_name, marked
 from emolet.store.cells import FRONTEND_FILE
 
 _MOST_FIGURES = 3
@@ -20,24 +23,25 @@ _TEXT = (
     "Front-end parameters before and after training. A frozen parameter stays at 0. The threshold belongs to "
     "LAHT, which also learns under a fixed front-end."
 )
+_ORDER_WEIGHT = re.compile(r"weight_\d+")
 
 
-def sections(contests: list[Contest]) -> list[Section]:
+def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Table | Plot] = []
     pictured = []
-    for contest, shown in featured(contests).items():
-        systems = [system for system in contest.systems if system in shown or system in ABLATIONS]
-        stored = {system: contest.stored(FRONTEND_FILE, system) for system in systems}
+    for comparison, shown in featured(comparisons).items():
+        systems = [system for system in comparison.systems if system in shown or system in ABLATIONS]
+        stored = {system: comparison.stored(FRONTEND_FILE, system) for system in systems}
         rows = pd.DataFrame(row for system, values in stored.items() for row in _movements(system, values))
         if not len(rows):
             continue
         moved = set(rows["system"][(rows["mean_change"] > 0) & (rows["parameter"] != "threshold")])
-        for system in drawn(contest, [system for system in shown if system in moved], _MOST_FIGURES):
+        for system in drawn(comparison, [system for system in shown if system in moved], _MOST_FIGURES):
             # Under a second protocol or model, the same front-end would learn much the same.
-            if (key := (contest.dataset, contest.settings(system)["frontend"])) not in pictured:
+            if (key := (comparison.dataset, comparison.settings(system)["frontend"])) not in pictured:
                 pictured.append(key)
-                items.append(_plot(contest, system, stored[system]))
-        items.append(_table(contest, rows))
+                items.append(_plot(comparison, system, stored[system]))
+        items.append(_table(comparison, rows))
     return [Section("What was learned", _TEXT, items)] if items else []
 
 
@@ -47,7 +51,7 @@ def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
     before, after = (values[values["stage"] == stage] for stage in ("before", "after"))
     groups: dict[str, list[str]] = {}
     for column in values.columns.drop(["stage", "band", "seed"]):
-        groups.setdefault("order_weights" if ORDER_WEIGHT.fullmatch(column) else column, []).append(column)
+        groups.setdefault("order_weights" if _ORDER_WEIGHT.fullmatch(column) else column, []).append(column)
     for parameter, columns in groups.items():
         old, new = before[columns].to_numpy(float), after[columns].to_numpy(float)
         change = np.abs(new - old)
@@ -62,27 +66,81 @@ def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
         }
 
 
-def _table(contest: Contest, rows: pd.DataFrame) -> Table:
+def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
     texts = [
         f"{change:.2g}" if np.isnan(relative) else f"{relative:.1%}"
         for change, relative in rows[["mean_change", "mean_relative_change"]].to_numpy()
     ]
     shown = rows.assign(text=texts).pivot(index="system", columns="parameter", values="text")
     shown = shown.loc[rows["system"].unique(), rows["parameter"].unique()].fillna("")
-    shown = shown.rename(index=lambda system: marked(contest, system), columns=parameter_title)
+    shown = shown.rename(index=lambda system: marked(comparison, system), columns=_parameter_title)
     return Table(
-        item_name("learned", contest),
-        f"How far parameters moved on {contest_title(contest)}: mean absolute change over bands and cells.",
-        stacked([contest], lambda _: rows),
+        item_name("learned", comparison),
+        f"How far parameters moved on {comparison.title}: mean absolute change over bands and cells.",
+        comparison.with_identity(rows),
         shown.rename_axis("System").reset_index(),
         [
             "In % of the starting value, or in the parameter's own unit where that is zero.",
-            *caveats(contest, rows["system"].unique()),
+            *caveats(comparison, rows["system"].unique()),
         ],
     )
 
 
-def _plot(contest: Contest, system: str, values: pd.DataFrame) -> Plot:
-    title = f"{marked(contest, system)} on {contest_title(contest)}"
+def _plot(comparison: Comparison, system: str, values: pd.DataFrame) -> Plot:
+    title = f"{marked(comparison, system)} on {comparison.title}"
     caption = f"The parameters of {title}. A frozen twin stays on the dashed line, but for its threshold."
-    return Plot(f"{item_name('learned', contest)}_{system}", caption, lambda: parameter_figure(values, title))
+    return Plot(
+        f"{item_name('learned', comparison)}_{system}", caption, lambda: _parameter_figure(values, title)
+    )
+
+
+def _parameter_title(column: str) -> str:
+    return column.replace("_ms", " (ms)").replace("_hz", " (Hz)").replace("_", " ")
+
+
+def _parameter_figure(values: pd.DataFrame, title: str) -> Figure:
+    """`values` has the rows of frontend.csv for several cells, with their `seed`."""
+    before, after = (
+        values[values["stage"] == stage].set_index(["band", "seed"]).drop(columns="stage")
+        for stage in ("before", "after")
+    )
+    centres = before["frequency"].groupby("band").mean().to_numpy()
+    weights = [name for name in before if _ORDER_WEIGHT.fullmatch(name)]
+    curves = {
+        _parameter_title(name): (before[name], after[name])
+        for name in before.columns.drop([*weights, "frequency"])
+    }
+    # On a scale of frequency, the two grids would lie on top of each other.
+    shift = 100 * (after["frequency"] / before["frequency"].where(before["frequency"] > 0) - 1)
+    curves = {"shift of the centre (%)": (0 * shift, shift)} | curves
+    maps = {"before": before, "after": after} if len(weights) > 1 else {}
+
+    figure, grid = panels(len(curves) + len(maps), 3, 1.75)
+    for axes, (name, (old, new)) in zip(grid, curves.items(), strict=False):
+        cells = axes.plot(new.unstack().to_numpy(), color=COLOURS[5], linewidth=0.6)
+        (mean,) = axes.plot(new.groupby("band").mean().to_numpy(), color=COLOURS[0])
+        (start,) = axes.plot(old.groupby("band").mean().to_numpy(), "--", color="black", linewidth=1)
+        axes.set_title(name)
+        axes.yaxis.set_major_formatter("{x:.3g}")
+    if maps:
+        shares = {stage: rows[weights].groupby("band").mean().to_numpy().T for stage, rows in maps.items()}
+        _draw_weights(figure, grid[len(curves) :], shares)
+    for axes in grid:
+        frequency_ticks(axes.xaxis, centres, 4)
+    for axes in grid[-3:]:
+        axes.set_xlabel("centre before training (Hz)")
+    figure.suptitle(title)
+    legend_below(figure, {"before: mean": start, "after: mean": mean, "after: each cell": cells[0]})
+    return figure
+
+
+def _draw_weights(figure: Figure, grid: list[Axes], shares: dict[str, np.ndarray]) -> None:
+    top = max(values.max() for values in shares.values())
+    for axes, (stage, values) in zip(grid, shares.items(), strict=True):
+        extent = (-0.5, values.shape[1] - 0.5, 0.5, len(values) + 0.5)
+        image = axes.imshow(
+            values, aspect="auto", origin="lower", extent=extent, vmin=0, vmax=top, interpolation="none"
+        )
+        axes.set(title=f"order weights {stage}", ylabel="order")
+        axes.locator_params(axis="y", integer=True)
+    figure.colorbar(image, ax=grid[-1])

@@ -3,14 +3,14 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import ranked
 from emolet.evaluation.summaries import score_row
+from emolet.report.caveats import caveats
 from emolet.report.figures.forest import forest_figure
-from emolet.report.result_tables import stacked
 from emolet.report.section import Plot, Section, Table
-from emolet.report.wording import DAGGER, caveats, dataset_title, score_text
+from emolet.report.wording import DAGGER, score_text
 
 _TEXT = (
     "Under random, the papers' protocol, training hears the speakers of the test. Under speaker it does not. "
@@ -18,8 +18,8 @@ _TEXT = (
 )
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    by_key = {(contest.dataset, contest.protocol): contest for contest in contests}
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    by_key = {(comparison.dataset, comparison.protocol): comparison for comparison in comparisons}
     items = [
         item
         for (dataset, protocol), unseen in by_key.items()
@@ -29,7 +29,7 @@ def sections(contests: list[Contest]) -> list[Section]:
     return [Section("Seen and unseen speakers", _TEXT, items)] if items else []
 
 
-def _side_by_side(seen: Contest, unseen: Contest) -> list[Table | Plot]:
+def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Table | Plot]:
     systems = [system for system in ranked(unseen, unseen.systems) if seen.finished(system)]
     if not systems:
         return []
@@ -37,10 +37,8 @@ def _side_by_side(seen: Contest, unseen: Contest) -> list[Table | Plot]:
         system: system + DAGGER * bool(seen.diverged(system) + unseen.diverged(system)) for system in systems
     }
     accuracy = {
-        contest.protocol: {
-            names[system]: score_of(contest, system).intervals["accuracy"] for system in systems
-        }
-        for contest in (seen, unseen)
+        comparison.protocol: {names[system]: score_of(comparison, system).accuracy for system in systems}
+        for comparison in (seen, unseen)
     }
     shown = pd.DataFrame(
         {
@@ -54,13 +52,13 @@ def _side_by_side(seen: Contest, unseen: Contest) -> list[Table | Plot]:
     def draw() -> Figure:
         panels = {f"protocol {protocol}": scores for protocol, scores in accuracy.items()}
         figure = forest_figure(panels, "accuracy (%)", differences=False)
-        figure.suptitle(dataset_title(seen))
+        figure.suptitle(seen.dataset_title)
         return figure
 
     name = f"protocols_{seen.dataset}"
-    caption = f"Accuracy on {dataset_title(seen)} under both protocols, in %, with 95% intervals."
+    caption = f"Accuracy on {seen.dataset_title} under both protocols, in %, with 95% intervals."
     rows = stacked(
-        [seen, unseen], lambda contest: pd.DataFrame(score_row(contest, system) for system in systems)
+        [seen, unseen], lambda comparison: pd.DataFrame(score_row(comparison, system) for system in systems)
     )
     notes = [
         "The gap has no interval: the two protocols share no training runs that could be paired.",

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from emolet.evaluation.comparisons import Contest
-from emolet.report.result_tables import stacked
+from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.report.section import Section, Table
-from emolet.report.wording import contest_title, counted
+from emolet.report.wording import counted
 from emolet.store.cells import DIVERGED, flat_settings
 
 _ORIGIN = {
@@ -24,9 +23,9 @@ _SETTINGS = {
 }
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    titles = {(contest.dataset, contest.protocol): contest_title(contest) for contest in contests}
-    origins, settings = stacked(contests, _origins), stacked(contests, _settings)
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    titles = {(comparison.dataset, comparison.protocol): comparison.title for comparison in comparisons}
+    origins, settings = stacked(comparisons, _origins), stacked(comparisons, _settings)
 
     def shown(rows: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
         texts = (
@@ -59,9 +58,9 @@ def sections(contests: list[Contest]) -> list[Section]:
     return [Section("Provenance", text, tables)]
 
 
-def _origins(contest: Contest) -> pd.DataFrame:
+def _origins(comparison: Comparison) -> pd.DataFrame:
     cells = []
-    for record in contest.records.values():
+    for record in comparison.records.values():
         origin = record.get("provenance", {})
         origin = origin | origin.get("packages", {})
         cells.append(
@@ -83,6 +82,6 @@ def _frontends(settings: pd.DataFrame) -> pd.Series:
     return kinds.mask(learnable == "False", kinds.astype(str) + " (fixed)")
 
 
-def _settings(contest: Contest) -> pd.DataFrame:
-    rows = [{"system": system} | flat_settings(contest.settings(system)) for system in contest.systems]
+def _settings(comparison: Comparison) -> pd.DataFrame:
+    rows = [{"system": system} | flat_settings(comparison.settings(system)) for system in comparison.systems]
     return pd.DataFrame([{key: str(value) for key, value in row.items()} for row in rows])

@@ -9,23 +9,13 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from emolet.evaluation.bootstrap import Interval
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import estimate, estimate_among
 from emolet.evaluation.selection import featured, ranked
-from emolet.report.figures.style import GREY, WIDTH, legend_below
-from emolet.report.looks import Looks, looks_of
-from emolet.report.result_tables import stacked
+from emolet.report.caveats import caveats
+from emolet.report.figures.style import GREY, WIDTH, Styles, legend_below, styles_of
 from emolet.report.section import Plot, Section, Table
-from emolet.report.wording import (
-    caveats,
-    contest_title,
-    item_name,
-    listed,
-    marked,
-    other_title,
-    percent,
-    score_text,
-)
+from emolet.report.wording import item_name, listed, marked, other_title, percent, score_text
 
 _TEXT = (
     "Models are tested as they were trained, on their own test clips with one disturbance each, and on "
@@ -46,24 +36,27 @@ _TITLES = {
 _BOUNDS = ("", "_low", "_high")
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    shown = featured(contests)
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    shown = featured(comparisons)
     items: list[Table | Plot] = []
-    for contest in contests:
+    for comparison in comparisons:
         rows = pd.DataFrame(
-            row for system in ranked(contest, contest.systems) for row in _rows(contest, system)
+            row for system in ranked(comparison, comparison.systems) for row in _rows(comparison, system)
         )
         if len(rows):
-            rows["title"] = [_title(row, contests) for row in rows.to_dict("records")]
+            rows["title"] = [_title(row, comparisons) for row in rows.to_dict("records")]
             measured = list(rows["system"].unique())
-            usual = looks_of(contest, list(dict.fromkeys([*shown.get(contest, []), *measured])))
-            looks = {system: usual[system] for system in usual if system in measured}
-            items += [_plot(contest, rows, looks or looks_of(contest, measured)), _table(contest, rows)]
+            usual = styles_of(comparison, list(dict.fromkeys([*shown.get(comparison, []), *measured])))
+            styles = {system: usual[system] for system in usual if system in measured}
+            items += [
+                _plot(comparison, rows, styles or styles_of(comparison, measured)),
+                _table(comparison, rows),
+            ]
     return [Section("Robustness", _TEXT, items)] if items else []
 
 
-def _rows(contest: Contest, system: str) -> Iterator[dict[str, Any]]:
-    tested = contest.attached("robustness", system)
+def _rows(comparison: Comparison, system: str) -> Iterator[dict[str, Any]]:
+    tested = comparison.attached("robustness", system)
     if not len(tested):
         return
     keys = ["condition", "snr_db", "other_dataset"]
@@ -72,7 +65,7 @@ def _rows(contest: Contest, system: str) -> Iterator[dict[str, Any]]:
         if row["other_dataset"]:
             intervals, support = estimate_among(own.drop_duplicates("clip_id").set_index("clip_id"), own)
         else:
-            intervals, support = estimate(contest, own)
+            intervals, support = estimate(comparison, own)
         for metric, interval in intervals.items():
             row |= {metric + bound: number for bound, number in zip(_BOUNDS, interval, strict=True)}
         yield (
@@ -82,9 +75,9 @@ def _rows(contest: Contest, system: str) -> Iterator[dict[str, Any]]:
         )
 
 
-def _title(row: dict[str, Any], contests: list[Contest]) -> str:
+def _title(row: dict[str, Any], comparisons: list[Comparison]) -> str:
     if row["other_dataset"]:
-        return other_title(row["other_dataset"], contests)
+        return other_title(row["other_dataset"], comparisons)
     return _TITLES[row["condition"]].format(row["snr_db"])
 
 
@@ -101,11 +94,11 @@ def _chances(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("title")["chance"].min()[_conditions(rows)]
 
 
-def _table(contest: Contest, rows: pd.DataFrame) -> Table:
+def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
     systems = list(rows["system"].unique())
     texts = [score_text(Interval(*row)) for row in rows[[f"accuracy{bound}" for bound in _BOUNDS]].to_numpy()]
     shown = rows.assign(text=texts).pivot(index="system", columns="title", values="text")
-    shown = shown.loc[systems, _conditions(rows)].fillna("").rename(lambda system: marked(contest, system))
+    shown = shown.loc[systems, _conditions(rows)].fillna("").rename(lambda system: marked(comparison, system))
     shown.loc["(guessing)"] = _chances(rows).map(percent)
     others = rows[rows["other_dataset"] != ""].drop_duplicates("title")
     notes = [
@@ -113,38 +106,38 @@ def _table(contest: Contest, rows: pd.DataFrame) -> Table:
         for title, classes in others[["title", "classes"]].to_numpy()
     ]
     return Table(
-        item_name("robustness", contest),
-        f"Accuracy in %, with 95% intervals, of models trained on {contest_title(contest)}.",
-        stacked([contest], lambda _: rows.drop(columns="title")),
+        item_name("robustness", comparison),
+        f"Accuracy in %, with 95% intervals, of models trained on {comparison.title}.",
+        comparison.with_identity(rows.drop(columns="title")),
         shown.T.rename_axis(index="Audio", columns=None).reset_index(),
-        ["Only the cells of the first round are measured.", *notes, *caveats(contest, systems)],
+        ["Only the cells of the first repeat are measured.", *notes, *caveats(comparison, systems)],
     )
 
 
-def _plot(contest: Contest, rows: pd.DataFrame, looks: Looks) -> Plot:
+def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Plot:
     def draw() -> Figure:
         conditions = _conditions(rows)
         figure = Figure(figsize=(WIDTH, 1.4 + 0.36 * len(conditions)))
         lines: dict[str, Artist] = {}
         axes = figure.subplots()
-        for number, (system, look) in enumerate(looks.items()):
+        for number, (system, style) in enumerate(styles.items()):
             own = rows[rows["system"] == system]
-            places = own["title"].map(conditions.index) + 0.7 * ((number + 0.5) / len(looks) - 0.5)
+            places = own["title"].map(conditions.index) + 0.7 * ((number + 0.5) / len(styles) - 0.5)
             own = own.assign(place=places).sort_values("place")
             value, low, high = (100 * own[f"accuracy{bound}"] for bound in _BOUNDS)
-            axes.hlines(own["place"], low, high, look["color"], linewidth=0.8)
-            axes.plot(value, own["place"], color=look["color"], marker=look["marker"], linestyle="")
+            axes.hlines(own["place"], low, high, style["color"], linewidth=0.8)
+            axes.plot(value, own["place"], color=style["color"], marker=style["marker"], linestyle="")
             # Only levels of noise lie on one scale.
             scale = own["condition"].isin(["clean", "noise"])
-            (lines[marked(contest, system)],) = axes.plot(value[scale], own["place"][scale], **look)
+            (lines[marked(comparison, system)],) = axes.plot(value[scale], own["place"][scale], **style)
         middles = np.arange(len(conditions))
         lines["guessing"] = axes.vlines(100 * _chances(rows), middles - 0.45, middles + 0.45, GREY, "dotted")
         axes.set_yticks(middles, conditions)
         axes.set(xlabel="accuracy (%)", xlim=(0, 101), ylim=(len(conditions) - 0.5, -0.5))
-        axes.set_title(f"Trained on {contest_title(contest)}")
+        axes.set_title(f"Trained on {comparison.title}")
         axes.grid(axis="x")
         legend_below(figure, lines)
         return figure
 
-    caption = f"Accuracy, with 95% intervals, of models trained on {contest_title(contest)}."
-    return Plot(item_name("robustness", contest), caption, draw)
+    caption = f"Accuracy, with 95% intervals, of models trained on {comparison.title}."
+    return Plot(item_name("robustness", comparison), caption, draw)

@@ -1,15 +1,15 @@
-"""Table 3, and all systems of each contest beside the majority class."""
+"""Table 3, and all systems of each comparison beside the majority class."""
 
 import pandas as pd
 
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import ranked
 from emolet.evaluation.summaries import score_row
-from emolet.report.result_tables import stacked
+from emolet.report.caveats import caveats
 from emolet.report.section import Section, Table
 from emolet.report.table3 import basis, wide_tables
-from emolet.report.wording import METRIC_NAMES, caveats, contest_title, item_name, marked, score_text
+from emolet.report.wording import METRIC_NAMES, item_name, marked, score_text
 from emolet.store.cells import MAJORITY
 
 _TEXT = (
@@ -19,18 +19,18 @@ _TEXT = (
 )
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    return [Section("Scores (Table 3)", _TEXT, [*wide_tables(contests), *map(_ranking, contests)])]
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    return [Section("Scores (Table 3)", _TEXT, [*wide_tables(comparisons), *map(_ranking, comparisons)])]
 
 
-def _ranking(contest: Contest) -> Table:
-    order = list(dict.fromkeys([*ranked(contest, contest.systems), *contest.systems, MAJORITY]))
-    rows = [score_row(contest, system) for system in order]
+def _ranking(comparison: Comparison) -> Table:
+    order = list(dict.fromkeys([*ranked(comparison, comparison.systems), *comparison.systems, MAJORITY]))
+    rows = [score_row(comparison, system) for system in order]
     shown = pd.DataFrame(
         {
-            "System": marked(contest, system),
+            "System": marked(comparison, system),
             **{
-                heading[0].upper() + heading[1:]: score_text(score_of(contest, system).intervals[metric])
+                heading[0].upper() + heading[1:]: score_text(score_of(comparison, system).intervals[metric])
                 for metric, heading in METRIC_NAMES.items()
             },
             "Cells": str(row["seeds"]),
@@ -38,13 +38,13 @@ def _ranking(contest: Contest) -> Table:
         for system, row in zip(order, rows, strict=True)
     )
     return Table(
-        item_name("scores", contest),
-        f"All systems on {contest_title(contest)}, best first: scores in %, with 95% intervals.",
-        stacked([contest], lambda _: pd.DataFrame(rows)),
+        item_name("scores", comparison),
+        f"All systems on {comparison.title}, best first: scores in %, with 95% intervals.",
+        comparison.with_identity(pd.DataFrame(rows)),
         shown,
         [
-            f"{MAJORITY} always names the commonest class of the training part.",
+            f"{MAJORITY} always names the commonest class of the training set.",
             " ".join(basis(rows[:-1])),
-            *caveats(contest, contest.systems),
+            *caveats(comparison, comparison.systems),
         ],
     )

@@ -6,62 +6,62 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import featured
-from emolet.report.looks import Looks, looks_of
-from emolet.report.result_tables import stacked
+from emolet.report.caveats import caveats
+from emolet.report.figures.style import Styles, styles_of
 from emolet.report.section import Plot, Section, Table
-from emolet.report.wording import caveats, contest_title, item_name, marked, percent
+from emolet.report.wording import item_name, marked, percent
 
 _MOST_NAMED_SPEAKERS = 36
 _TEXT = "A pooled score can hide speakers for whom a system fails. The hardest speakers come first."
 
 
-def sections(contests: list[Contest]) -> list[Section]:
+def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Table | Plot] = []
-    for contest, shown in featured(contests).items():
-        looks = looks_of(contest, shown)
-        if looks and contest.predictions["speaker"].nunique() > 1:
-            items += _by_speaker(contest, looks)
+    for comparison, shown in featured(comparisons).items():
+        styles = styles_of(comparison, shown)
+        if styles and comparison.predictions["speaker"].nunique() > 1:
+            items += _by_speaker(comparison, styles)
     return [Section("Speakers", _TEXT, items)] if items else []
 
 
-def _by_speaker(contest: Contest, looks: Looks) -> list[Table | Plot]:
-    systems = list(looks)
-    tested = contest.predictions.assign(right=lambda rows: rows["label"] == rows["predicted"])
+def _by_speaker(comparison: Comparison, styles: Styles) -> list[Table | Plot]:
+    systems = list(styles)
+    tested = comparison.predictions.assign(right=lambda rows: rows["label"] == rows["predicted"])
     rows = tested.groupby(["system", "speaker"], as_index=False).agg(
         clips=("clip_id", "nunique"), accuracy=("right", "mean")
     )
     accuracy = rows.pivot(index="speaker", columns="system", values="accuracy")[systems].dropna(how="all")
     accuracy = accuracy.iloc[np.argsort(accuracy.mean(axis=1).to_numpy(), kind="stable")]
-    accuracy = accuracy.rename(columns=lambda system: marked(contest, system))
+    accuracy = accuracy.rename(columns=lambda system: marked(comparison, system))
     hardest = accuracy[:_MOST_NAMED_SPEAKERS]
     clips = rows.groupby("speaker")["clips"].max()
     shown = pd.DataFrame(
         [[speaker, f"{clips[speaker]:,}", *map(percent, scores)] for speaker, scores in hardest.iterrows()],
         columns=["Speaker", "Clips", *hardest],
     )
-    notes = caveats(contest, systems)
+    notes = caveats(comparison, systems)
     if len(hardest) < len(accuracy):
         notes.append(f"The hardest {len(hardest)} of {len(accuracy):,} speakers. The CSV file has all.")
-    name, title = item_name("speakers", contest), contest_title(contest)
+    name, title = item_name("speakers", comparison), comparison.title
     caption = f"Accuracy by speaker on {title}, in %."
     return [
-        Plot(name, caption, lambda: _figure(accuracy, looks, title)),
-        Table(name, caption, stacked([contest], lambda _: rows), shown, notes),
+        Plot(name, caption, lambda: _figure(accuracy, styles, title)),
+        Table(name, caption, comparison.with_identity(rows), shown, notes),
     ]
 
 
-def _figure(accuracy: pd.DataFrame, looks: Looks, title: str) -> Figure:
+def _figure(accuracy: pd.DataFrame, styles: Styles, title: str) -> Figure:
     figure = Figure()
     axes, places = figure.subplots(), np.arange(1, len(accuracy) + 1)
     named = len(accuracy) <= _MOST_NAMED_SPEAKERS
     lines = []
-    for number, ((_, scores), usual) in enumerate(zip(accuracy.items(), looks.values(), strict=True)):
+    for number, ((_, scores), usual) in enumerate(zip(accuracy.items(), styles.values(), strict=True)):
         # Side by side, so that equal scores do not hide each other.
         shift = 0.6 * ((number + 0.5) / accuracy.shape[1] - 0.5)
-        look: dict[str, Any] = usual | {"linestyle": "", "markersize": 4 if named else 1.5}
-        lines += axes.plot(places + shift, 100 * scores, clip_on=False, **look)
+        style: dict[str, Any] = usual | {"linestyle": "", "markersize": 4 if named else 1.5}
+        lines += axes.plot(places + shift, 100 * scores, clip_on=False, **style)
     if named:
         crowded = len(accuracy) * max(map(len, accuracy.index)) > 60
         axes.set_xticks(places, accuracy.index, rotation=90 * crowded)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import FEW_SYSTEMS, featured
 from emolet.report.figures.style import frequency_ticks, panels
 from emolet.report.section import Plot, Section
-from emolet.report.wording import clip_credit, contest_title, dataset_title
+from emolet.report.wording import clip_credit
 
 _TEXT = (
     "Each front-end's maps after training with seed 0, before any threshold or standardisation. Levels are "
@@ -18,22 +18,22 @@ _TEXT = (
 )
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    shown, plots = featured(contests), {}
-    for contest in contests:
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    shown, plots = featured(comparisons), {}
+    for comparison in comparisons:
         found = {
             system: row
-            for system in shown.get(contest, contest.systems)
-            for row in contest.attached("example", system)[:1].to_dict("records")
+            for system in shown.get(comparison, comparison.systems)
+            for row in comparison.attached("example", system)[:1].to_dict("records")
         }
-        if found and contest.dataset not in plots:
+        if found and comparison.dataset not in plots:
             first = next(iter(found.values()))
             same = [(system, row) for system, row in found.items() if row["clip_id"] == first["clip_id"]]
-            plots[contest.dataset] = _plot(contest, dict(same[:FEW_SYSTEMS]), first)
+            plots[comparison.dataset] = _plot(comparison, dict(same[:FEW_SYSTEMS]), first)
     return [Section("One utterance", _TEXT, list(plots.values()))] if plots else []
 
 
-def _plot(contest: Contest, rows: dict[str, dict[str, Any]], clip: dict[str, Any]) -> Plot:
+def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[str, Any]) -> Plot:
     def draw() -> Figure:
         maps = [(system, row, 0) for system, row in rows.items()]
         # One phase congruency shows what that channel is like.
@@ -57,10 +57,10 @@ def _plot(contest: Contest, rows: dict[str, dict[str, Any]], clip: dict[str, Any
             )
             frequency_ticks(axes.yaxis, row["frequencies"], 5)
             axes.set_title(title)
-        figure.suptitle(f"{clip['clip_id']} ({clip['label']}) of {dataset_title(contest)}")
+        figure.suptitle(f"{clip['clip_id']} ({clip['label']}) of {comparison.dataset_title}")
         figure.supxlabel("time (s)")
         figure.supylabel("band centre (Hz)")
         return figure
 
-    caption = f"The clip {clip['clip_id']} through front-ends trained on {contest_title(contest)}."
-    return Plot(f"utterance_{contest.dataset}", caption + clip_credit(contest), draw)
+    caption = f"The clip {clip['clip_id']} through front-ends trained on {comparison.title}."
+    return Plot(f"utterance_{comparison.dataset}", caption + clip_credit(comparison), draw)

@@ -1,16 +1,21 @@
-"""Table 2 and Figure 7 of the dual-stream paper, for any system with generated examples."""
+"""GAN diagnostics: Table 2 and Figure 7 of the dual-stream paper, for any system with generated examples."""
 
+from collections.abc import Mapping
 from functools import partial
+from textwrap import fill
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from emolet.evaluation.comparisons import Contest
-from emolet.report.figures.histograms import histogram_figure
-from emolet.report.papers.dual_stream_scores import is_papers
+from emolet.evaluation.comparisons import Comparison
+from emolet.report.caveats import caveats
+from emolet.report.figures.style import COLOURS, legend_below, panels
+from emolet.report.papers.dual_stream.tables import is_papers
 from emolet.report.papers.reported import reported
 from emolet.report.section import Plot, Table
-from emolet.report.wording import caveats, contest_title, item_name, percent
+from emolet.report.wording import item_name, percent
 
 _DESCRIPTORS = {
     "mfcc_1_mean": "MFCC 1",
@@ -26,15 +31,19 @@ _DISTANCES = {
     "nearest_fellow": "Nearest of its kind",
     "nearest_real": "Nearest real",
 }
+_STYLES: dict[str, dict[str, Any]] = {
+    "real": {"color": COLOURS[5], "fill": True},
+    "generated": {"color": COLOURS[1], "linewidth": 1.3},
+}
 
 
-def gan_items(contest: Contest, drawn: bool) -> list[Table | Plot]:
+def gan_diagnostics(comparison: Comparison, drawn: bool) -> list[Table | Plot]:
     """Systems with the same front-end and `gan` settings share their examples: the first stands for all."""
     firsts: dict[str, str] = {}
-    for system in filter(contest.finished, contest.systems):
-        settings = contest.settings(system)
+    for system in filter(comparison.finished, comparison.systems):
+        settings = comparison.settings(system)
         firsts.setdefault(str([settings["frontend"] | {"without": []}, settings["gan"]]), system)
-    attached = {system: contest.attached("gan", system) for system in firsts.values()}
+    attached = {system: comparison.attached("gan", system) for system in firsts.values()}
     made = {name: rows for name, rows in attached.items() if len(rows) and "generated" in set(rows["source"])}
     if not made:
         return []
@@ -44,16 +53,16 @@ def gan_items(contest: Contest, drawn: bool) -> list[Table | Plot]:
     features = made[system].query("level == 'feature'")
     features = features[features["seed"] == seed]
     titles = _titles(list(features["name"].unique()))
-    what = f"the training part of {system} on {contest_title(contest)}, seed {seed}"
+    what = f"the training set of {system} on {comparison.title}, seed {seed}"
     items: list[Table | Plot] = [
-        _feature_table(contest, features, titles, what),
-        _distance_table(contest, made),
+        _feature_table(comparison, features, titles, what),
+        _distance_table(comparison, made),
     ]
     if drawn:
         rows = {title: features[features["name"] == name] for name, title in titles.items()}
-        name = item_name("dual_stream_figure7_histograms", contest)
+        name = item_name("dual_stream_figure7_histograms", comparison)
         caption = f"Figure 7. Each clip's mean of some features, in {what}, for the same mix of classes."
-        items.append(Plot(name, caption, partial(histogram_figure, rows, contest_title(contest))))
+        items.append(Plot(name, caption, partial(_histogram_figure, rows, comparison.title)))
     return items
 
 
@@ -65,13 +74,17 @@ def _titles(names: list[str]) -> dict[str, str]:
     return {names[place]: names[place] for place in places}
 
 
-def _feature_table(contest: Contest, features: pd.DataFrame, titles: dict[str, str], what: str) -> Table:
-    rows = pd.DataFrame({**contest.identity, **features[["seed", "name", "source", "clips", *_STATISTICS]]})
+def _feature_table(
+    comparison: Comparison, features: pd.DataFrame, titles: dict[str, str], what: str
+) -> Table:
+    rows = pd.DataFrame(
+        {**comparison.identity, **features[["seed", "name", "source", "clips", *_STATISTICS]]}
+    )
     notes = [
         "Of each clip's mean over time, with real clips weighted to the generated ones' mix of classes. "
         "Generated values stay within the real range frame by frame, so their means may leave it."
     ]
-    if is_papers(contest) and titles == _DESCRIPTORS:
+    if is_papers(comparison) and titles == _DESCRIPTORS:
         claimed = reported("dual_stream_table2").set_index(["name", "source"]).add_prefix("reported_")
         rows = rows.join(claimed, on=["name", "source"])
         notes.append("The paper gives pitch in Hz, and no unit for MFCC and energy.")
@@ -82,11 +95,11 @@ def _feature_table(contest: Contest, features: pd.DataFrame, titles: dict[str, s
         texts = chosen[column].map("{:.4g}".format, na_action="ignore")
         shown[column.replace("_", " ").capitalize()] = texts.fillna("")
     caption = f"Table 2. Real and generated clips in {what}."
-    name = item_name("dual_stream_table2", contest)
-    return Table(name, caption, rows, pd.DataFrame(shown), notes + caveats(contest))
+    name = item_name("dual_stream_table2", comparison)
+    return Table(name, caption, rows, pd.DataFrame(shown), notes + caveats(comparison))
 
 
-def _distance_table(contest: Contest, made: dict[str, pd.DataFrame]) -> Table:
+def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Table:
     columns = ["system", "method", "seed", "name", "source", "clips", *_DISTANCES, "copies"]
     rows = pd.concat(own.assign(system=system) for system, own in made.items())
     rows = rows.query("level == 'class'")[columns].rename(columns={"name": "label"}).replace(np.inf, np.nan)
@@ -109,9 +122,24 @@ def _distance_table(contest: Contest, made: dict[str, pd.DataFrame]) -> Table:
         "A copy is nearer to a real clip than a quarter of the usual distance between real neighbours.",
     ]
     return Table(
-        item_name("dual_stream_table2_distances", contest),
-        f"Table 2, continued. Collapse and copying on {contest_title(contest)}.",
-        pd.DataFrame({**contest.identity, **rows.reset_index(drop=True)}),
+        item_name("dual_stream_table2_distances", comparison),
+        f"Table 2, continued. Collapse and copying on {comparison.title}.",
+        pd.DataFrame({**comparison.identity, **rows.reset_index(drop=True)}),
         pd.DataFrame(shown),
-        notes + caveats(contest),
+        notes + caveats(comparison),
     )
+
+
+def _histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure:
+    """A panel for each feature, from rows with `source`, and `counts` in equal bins from `low` to `high`."""
+    figure, grid = panels(len(features), 3, 1.9)
+    handles = {}
+    for axes, (name, rows) in zip(grid, features.items(), strict=True):
+        for source, counts, low, high in rows[["source", "counts", "low", "high"]].itertuples(index=False):
+            edges = np.linspace(low, high, len(counts) + 1)
+            handles[source] = axes.stairs(100 * counts / counts.sum(), edges, **_STYLES[source])
+        axes.set_xlabel(fill(name, 24))
+    figure.supylabel("% of clips")
+    figure.suptitle(title)
+    legend_below(figure, handles)
+    return figure

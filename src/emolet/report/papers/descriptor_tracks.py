@@ -1,5 +1,9 @@
-"""Figures of one clip's descriptors. Each takes the row of the measure `anatomy`."""
+"""Figures 2 to 6 of the dual-stream paper: the descriptor tracks of one clip of each dataset.
 
+Each figure takes `clip`, the row that the measure `anatomy` stores.
+"""
+
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,12 +11,40 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from emolet.evaluation.comparisons import Comparison
 from emolet.report.figures.style import COLOURS, GREY, MARKERS, WIDTH
+from emolet.report.section import Plot, Section
+from emolet.report.wording import clip_credit
 
 _BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
-def wavelet_figure(clip: pd.Series, title: str) -> Figure:
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    """One section a dataset: the descriptors of a clip depend on neither system nor protocol."""
+    found: dict[str, Section] = {}
+    for comparison in comparisons:
+        for system in comparison.systems:
+            if comparison.dataset not in found and len(rows := comparison.attached("anatomy", system)):
+                found[comparison.dataset] = _section(comparison, rows.iloc[0])
+    return list(found.values())
+
+
+def _section(comparison: Comparison, clip: pd.Series) -> Section:
+    dataset, credit = comparison.dataset_title, clip_credit(comparison)
+    title = f"{dataset}: clip {clip['clip_id']}, {clip['label']}"
+    plots = [
+        Plot(
+            f"dual_stream_{name}_{comparison.dataset}",
+            f"{title}. {caption}{credit}",
+            partial(draw, clip, title),
+        )
+        for name, draw, caption in _FIGURES
+    ]
+    text = "What the descriptors measure in a training clip of median length, before they are summed up."
+    return Section(f"Descriptors of a clip of {dataset}", text, plots)
+
+
+def _wavelet_figure(clip: pd.Series, title: str) -> Figure:
     """The signal and its bands, one under the other, each scaled to its own peak."""
     figure = Figure(figsize=(WIDTH, 4.4))
     axes = _over_time(figure.subplots(), clip, title)
@@ -33,7 +65,7 @@ def wavelet_figure(clip: pd.Series, title: str) -> Figure:
     return figure
 
 
-def spectrogram_figure(clip: pd.Series, title: str) -> Figure:
+def _spectrogram_figure(clip: pd.Series, title: str) -> Figure:
     figure = Figure(figsize=(WIDTH, 3.0))
     axes = figure.subplots()
     extent = (clip["start"], clip["start"] + clip["seconds"], 0, clip["spectrogram_top"])
@@ -46,7 +78,7 @@ def spectrogram_figure(clip: pd.Series, title: str) -> Figure:
     return figure
 
 
-def formant_figure(clip: pd.Series, title: str) -> Figure:
+def _formant_figure(clip: pd.Series, title: str) -> Figure:
     figure = Figure(figsize=(WIDTH, 2.6))
     axes = _over_time(figure.subplots(), clip, title)
     _draw_formants(axes, clip)
@@ -56,7 +88,7 @@ def formant_figure(clip: pd.Series, title: str) -> Figure:
     return figure
 
 
-def pitch_figure(clip: pd.Series, title: str) -> Figure:
+def _pitch_figure(clip: pd.Series, title: str) -> Figure:
     figure = Figure(figsize=(WIDTH, 2.4))
     axes = _over_time(figure.subplots(), clip, title)
     pitch = np.asarray(clip["pitch"], float)
@@ -69,7 +101,7 @@ def pitch_figure(clip: pd.Series, title: str) -> Figure:
     return figure
 
 
-def activity_figure(clip: pd.Series, title: str) -> Figure:
+def _activity_figure(clip: pd.Series, title: str) -> Figure:
     """Energy against its threshold, above a bar for each decision about a frame."""
     figure = Figure(figsize=(WIDTH, 3.0))
     levels, bars = figure.subplots(2, sharex=True, height_ratios=[3, 1])
@@ -103,6 +135,28 @@ def _frame_times(clip: pd.Series) -> np.ndarray:
 
 def _draw_formants(axes: Axes, clip: pd.Series) -> None:
     for number, (track, colour) in enumerate(zip(clip["formants"], (1, 5, 2), strict=True)):
-        look: dict[str, Any] = {"color": COLOURS[colour], "markersize": 2.2, "label": f"F{number + 1}"}
-        axes.plot(_frame_times(clip), np.asarray(track, float), MARKERS[number], **look)
+        style: dict[str, Any] = {"color": COLOURS[colour], "markersize": 2.2, "label": f"F{number + 1}"}
+        axes.plot(_frame_times(clip), np.asarray(track, float), MARKERS[number], **style)
     axes.set_ylabel("frequency (Hz)")
+
+
+_FIGURES = (
+    (
+        "figure2_wavelets",
+        _wavelet_figure,
+        "The signal and the bands of its five-level wavelet transform, each scaled to its own peak.",
+    ),
+    (
+        "figure3_spectrogram",
+        _spectrogram_figure,
+        "A coarse spectrogram, under the first three formants of the voiced frames.",
+    ),
+    ("figure4_formants", _formant_figure, "The first three formants of the voiced frames."),
+    ("figure5_pitch", _pitch_figure, "The pitch contour. Its gaps are unvoiced."),
+    (
+        "figure6_activity",
+        _activity_figure,
+        "Voice activity. Speech is above the threshold, or a little below it with many zero crossings. "
+        "Voiced frames have a pitch, and removed ones are the silence that no feature sees.",
+    ),
+)

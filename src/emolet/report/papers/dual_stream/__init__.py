@@ -1,0 +1,79 @@
+"""The study of the dual-stream paper: Tables 2 to 10 and Figures 7 to 12."""
+
+from dataclasses import replace
+from typing import Any
+
+from emolet.evaluation.comparisons import Comparison
+from emolet.report.papers.dual_stream.figures import importance_plots, training_plots
+from emolet.report.papers.dual_stream.gan import gan_diagnostics
+from emolet.report.papers.dual_stream.tables import (
+    baseline_table,
+    class_score_table,
+    component_table,
+    description_table,
+    dual_streams,
+    family_table,
+    fold_table,
+    language_table,
+    score_table,
+)
+from emolet.report.section import Plot, Section, Table
+from emolet.report.sections.classes import confusion_plot
+from emolet.report.wording import item_name
+
+_REPORTED = (
+    "Columns marked as reported hold the dual-stream paper's numbers. It does not say how it split its data, "
+    "so they need not be comparable with the measured ones."
+)
+_TEXT = "Tables and figures are numbered as in the dual-stream paper."
+
+
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    main_systems = {comparison: system for comparison in comparisons if (system := _main_system(comparison))}
+    # Cluster labels get tables alone, unless the study has nothing else to draw.
+    drawn = [comparison for comparison in main_systems if not comparison.identity["clustered"]] or list(
+        main_systems
+    )
+    found = []
+    for comparison in comparisons:
+        items = gan_diagnostics(comparison, comparison in drawn or comparison not in main_systems)
+        if comparison in main_systems:
+            items += _items(comparison, main_systems[comparison], comparison in drawn)
+            found.append(Section(f"The dual-stream transformer on {comparison.title}", _TEXT, items))
+        elif items:
+            found.append(Section(f"Generated examples for {comparison.title}", "", items))
+    if main_systems:
+        tables = [description_table(list(main_systems)), score_table(main_systems)]
+        found.append(Section("The dual-stream transformer across corpora", _TEXT, tables))
+    return [replace(section, items=list(map(_with_source, section.items))) for section in found]
+
+
+def _with_source(item: Any) -> Any:
+    """A table's files are read without the page, so each says where its reported numbers come from."""
+    if isinstance(item, Table) and any(name.startswith("Reported") for name in item.shown):
+        return replace(item, notes=[_REPORTED, *item.notes])
+    return item
+
+
+def _main_system(comparison: Comparison) -> str | None:
+    """The system that stands for the paper's. No score has a say in it."""
+    usable = [system for system in dual_streams(comparison) if comparison.finished(system)]
+    return "dual_stream" if "dual_stream" in usable else next(iter(usable), None)
+
+
+def _items(comparison: Comparison, main: str, drawn: bool) -> list[Table | Plot]:
+    items: list[Table | Plot | None] = [
+        class_score_table(comparison, main),
+        baseline_table(comparison, main),
+        component_table(comparison, main),
+        family_table(comparison, main),
+        fold_table(comparison, main),
+        language_table(comparison, main),
+    ]
+    if drawn:
+        confusion = confusion_plot(
+            item_name("dual_stream_figure12_confusion", comparison), comparison, [main]
+        )
+        items += [*training_plots(comparison, main), *importance_plots(comparison, main)]
+        items.append(replace(confusion, caption=f"Figure 12. {confusion.caption}"))
+    return [item for item in items if item is not None]
