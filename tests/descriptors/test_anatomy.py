@@ -11,7 +11,7 @@ from emolet.config.measures import AnatomySettings
 from emolet.corpora.splits import make_split
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.measures.anatomy import anatomy, dissect
-from emolet.report.files import write_sections
+from emolet.report.page import write_section
 from emolet.report.papers.descriptor_tracks import sections
 from tests.evaluation.study import write_study
 from tests.references.vowels import utterance
@@ -60,7 +60,8 @@ def test_the_figures_show_the_clip(tmp_path):
 
 
 def test_even_one_silent_sample_can_be_drawn(tmp_path):
-    write_sections(sections(comparisons_with(np.zeros(1), tmp_path)), tmp_path)
+    (section,) = sections(comparisons_with(np.zeros(1), tmp_path))
+    write_section(section, tmp_path)
     assert len(list((tmp_path / "figures").glob("dual_stream_figure*_corpus.png"))) == 5
 
 

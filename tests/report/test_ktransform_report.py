@@ -15,7 +15,7 @@ from emolet.measures.presets import presets
 from emolet.report.caveats import advantages
 from emolet.report.figures.kernels import kernel_figure, outline
 from emolet.report.papers.ktransform import sections
-from emolet.report.section import Table
+from emolet.report.table import Table
 from emolet.store.cells import FORMAT_VERSION
 from tests.evaluation.study import write_study
 

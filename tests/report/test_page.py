@@ -8,8 +8,7 @@ from html.parser import HTMLParser
 import pandas as pd
 import pytest
 
-from emolet.report.page import write_page
-from emolet.report.part import write_part
+from emolet.report.page import write_page, write_part
 from emolet.report.parts import PARTS
 from emolet.report.result_tables import write_tables
 from tests.evaluation.study import corpus

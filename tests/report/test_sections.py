@@ -12,7 +12,6 @@ from emolet.evaluation.comparisons import read_comparisons
 from emolet.report.figures.style import styles_of
 from emolet.report.papers import literature
 from emolet.report.result_tables import write_tables
-from emolet.report.section import Table
 from emolet.report.sections import (
     ablations,
     answer,
@@ -27,6 +26,7 @@ from emolet.report.sections import (
     scores,
     speakers,
 )
+from emolet.report.table import Table
 from tests.evaluation.study import corpus, write_study
 from tests.report.full_study import SHIFT, write_full_study
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from emolet.cli.options import add_channel, add_frontend
 from emolet.errors import InputError
 from emolet.inference.windows import DEFAULT_WINDOW_SECONDS, LONGEST_WHOLE_SECONDS, check_windows
-from emolet.report.spreadsheet import without_formula
+from emolet.report.escapes import without_formula
 
 if TYPE_CHECKING:
     from emolet.inference.recordings import Window

@@ -36,7 +36,7 @@ def report_inputs(graph: Graph, folder: Path) -> list[str]:
 
 @script
 def write_report_part(graph: Graph, folder: Path) -> None:
-    from emolet.report.part import write_part
+    from emolet.report.page import write_part
 
     made_from = _fingerprint(graph, folder)
     write_part(_published_cells() if folder.is_relative_to(PAPER) else graph.entries(), folder)

@@ -1,12 +1,16 @@
 """Notes on how far verdicts can be trusted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
 
 from emolet.evaluation.bootstrap import BETTER, verdict
 from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.estimates import difference_of
+from emolet.evaluation.estimates import FEWEST_CLIPS, difference_of
 from emolet.evaluation.mcnemar import mcnemar_rows
-from emolet.report.wording import DAGGER, listed
+from emolet.evaluation.summaries import score_row
+from emolet.report.wording import DAGGER, counted, listed
 
 # The built-in recipes were tuned on the validation sets of these, and folds rotate over all their clips.
 _DEVELOPMENT_CORPORA = ("emodb", "ravdess")
@@ -92,3 +96,37 @@ def unconfirmed(comparison: Comparison, wins: Iterable[tuple[str, str]]) -> list
     names = [" over ".join(pair) for pair in dict.fromkeys(wins) if frozenset(pair) in weak]
     note = f"Weak in accuracy, since McNemar's test does not confirm them (p > {_LEVEL}): {listed(names)}."
     return [note] * bool(names)
+
+
+def basis(comparison: Comparison, systems: Sequence[str]) -> str:
+    """Sentences on what the scores rest on. One that holds for only some systems names them."""
+    systems_by_remark: dict[str, list[str]] = {}
+    for system in systems:
+        for remark in _remarks(score_row(comparison, system)):
+            systems_by_remark.setdefault(remark, []).append(system)
+    of_all = [f"{remark}." for remark, own in systems_by_remark.items() if len(own) == len(systems)]
+    of_some = [
+        f"{remark} ({listed(own)})." for remark, own in systems_by_remark.items() if len(own) < len(systems)
+    ]
+    return " ".join(of_all + of_some)
+
+
+def _remarks(row: dict[str, Any]) -> Iterator[str]:
+    cells, folds = row["seeds"] + row["diverged"], row["folds"]
+    yield f"{counted(cells, 'seed')} over {counted(folds, 'fold')}"
+    if row["partial_round"]:
+        yield f"A partial repeat: {'some clips are untested' if cells < folds else 'clips count unequally'}"
+    if row["diverged"]:
+        yield f"{row['diverged']} of {counted(cells, 'cell')} diverged"
+    if not row["seeds"]:
+        return
+    runs = f" and {row['seeds']} runs" if row["seeds"] > 1 else ""
+    yield f"Intervals resample {row['units']} {row['resampled']}{runs}"
+    if row["resampled"] == "clips":
+        yield "The test has one speaker or group, or names none, so they say nothing of other speakers"
+    if row["seeds"] == 1:
+        yield "With one run, the variation between training runs is unknown"
+    if row["rare_class"]:
+        yield f"F1 has no interval: a class has under {FEWEST_CLIPS} test clips, or one speaker or group"
+    elif any(pd.isna(row[f"{metric}_low"]) for metric in ("accuracy", "macro_f1")):
+        yield "A score that is the same in every resample has no interval"

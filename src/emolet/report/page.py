@@ -1,17 +1,51 @@
-"""Joining the parts into one page, and gathering their tables and figures."""
+"""Writing the report: each part in a job of its own, and then the page that joins the parts."""
 
 import json
 import shutil
-from html import escape
+from base64 import b64encode
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import emolet
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.report.parts import CONTENTS_FILE, GATHERED_FILE, PARTS, SECTIONS
+from emolet.evaluation.comparisons import read_comparisons
+from emolet.report.figures.style import report_style, save_figure
+from emolet.report.parts import GATHERED_FILE, PARTS, SECTIONS
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table, render
+from emolet.store.cells import CellEntry
 
+# In a part's folder, beside tables/ and figures/: its sections as HTML, and its captions.
+_CONTENTS_FILE = "contents.json"
 _KINDS = {"tables": "CSV, Markdown and LaTeX", "figures": "PDF and PNG"}
+
+
+def write_part(cells: Sequence[CellEntry], folder: Path) -> None:
+    """Write the sections of one of `PARTS` into `folder`, which is named as that part."""
+    comparisons, contents = read_comparisons(cells), {}
+    for module, part in SECTIONS.items():
+        if part == folder.name:
+            sections = import_module(f"emolet.report.{module}").sections(comparisons)
+            contents[module] = [write_section(section, folder) for section in sections]
+    write_json(folder / _CONTENTS_FILE, contents)
+
+
+def write_section(section: Section, folder: Path) -> dict[str, Any]:
+    """Write its files into tables/ and figures/ of `folder`. Returns its title, HTML and captions."""
+    tables, figures, pictures = {}, {}, {}
+    for item in section.items:
+        if isinstance(item, Table) and item.own_files:
+            item.write(folder / "tables")
+            tables[item.name] = item.caption
+        elif isinstance(item, Plot):
+            with report_style():
+                save_figure(item.draw(), folder / "figures", item.name)
+            figures[item.name] = item.caption
+            pictures[item.name] = b64encode((folder / "figures" / f"{item.name}.png").read_bytes()).decode()
+    html = render("section.html", section=section, pictures=pictures)
+    return {"title": section.title, "html": html, "tables": tables, "figures": figures}
 
 
 def write_page(page: Path) -> None:
@@ -19,28 +53,14 @@ def write_page(page: Path) -> None:
     root, parts = page.parent, page.with_suffix("")
     contents: dict[str, list[dict[str, Any]]] = {}
     for part in PARTS:
-        contents |= json.loads((parts / part / CONTENTS_FILE).read_text(encoding="utf-8"))
+        contents |= json.loads((parts / part / _CONTENTS_FILE).read_text(encoding="utf-8"))
     sections = [section for module in SECTIONS for section in contents[module]]
     _gather(parts, root)
     for kind, formats in _KINDS.items():
-        lines = [f"- `{name}`: {caption}" for section in sections for name, caption in section[kind].items()]
         write_text(
-            root / kind / "index.md", "\n".join([f"# The report's {kind}, as {formats}", "", *lines, ""])
+            root / kind / "index.md", render("index.md", kind=kind, formats=formats, sections=sections)
         )
-
-    titles = [escape(section["title"]) for section in sections]
-    answer, *rest = (
-        f'<section id="s{number}"><h2>{titles[number]}</h2>\n{section["html"]}</section>'
-        for number, section in enumerate(sections)
-    )
-    links = "".join(
-        f'<li><a href="#s{number}">{title}</a></li>' for number, title in enumerate(titles) if number
-    )
-    template = Template(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
-    write_text(
-        page,
-        template.substitute(answer=answer, links=links, rest="\n".join(rest), version=emolet.__version__),
-    )
+    write_text(page, render("page.html", sections=sections, version=emolet.__version__))
 
 
 def _gather(parts: Path, root: Path) -> None:

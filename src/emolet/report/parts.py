@@ -1,7 +1,7 @@
-"""The modules of the report, and the jobs that share their work. The Snakefile imports this."""
+"""The list of the report's sections. The Snakefile imports this, so it needs only the standard library."""
 
-# In the order of the page. Each module of this package has `sections(comparisons)`. Modules that need the
-# same intervals share a part, since a job computes each interval once.
+# In the order of the page: a module of this package with `sections(comparisons)`, and the part of the report
+# that it belongs to. Each part is one job. Modules that need the same intervals share a part, and its cache.
 SECTIONS = {
     "sections.answer": "comparison",
     "sections.scores": "comparison",
@@ -23,7 +23,5 @@ SECTIONS = {
     "sections.provenance": "comparison",
 }
 PARTS = tuple(dict.fromkeys(SECTIONS.values()))
-# In a part's folder, beside tables/ and figures/: its sections as HTML, and its captions.
-CONTENTS_FILE = "contents.json"
 # Lists the tables and figures that the report has put beside itself.
 GATHERED_FILE = "gathered.json"

@@ -8,8 +8,7 @@ from emolet.evaluation.comparisons import read_comparisons, stacked
 from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.selection import compared_pairs, featured
 from emolet.evaluation.summaries import cell_rows, difference_rows, score_rows
-from emolet.report.csv_files import write_csv
-from emolet.report.markup import as_latex, as_markdown, as_text
+from emolet.report.table import write_csv
 from emolet.report.table3 import wide_tables
 from emolet.store.cells import CellEntry
 
@@ -34,12 +33,14 @@ def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
     }
     tables = wide_tables(comparisons)
 
-    write_text(folder / "table3.md", "# Table 3\n\n" + "\n".join(map(as_markdown, tables)))
-    write_text(folder / "table3.tex", "% Needs \\usepackage{booktabs}.\n" + "\n".join(map(as_latex, tables)))
+    markdown = [table.render("md").removeprefix("Table 3. ") for table in tables]
+    write_text(folder / "table3.md", "\n".join(["# Table 3\n", *markdown]))
+    latex = [table.render("tex") for table in tables]
+    write_text(folder / "table3.tex", "% Needs \\usepackage{booktabs}.\n" + "\n".join(latex))
     for name, frame in frames.items():
         if name.endswith(".csv"):
             write_csv(frame, folder / name)
         else:
             with atomic_path(folder / name) as partial:
                 frame.to_parquet(partial, index=False)
-    return "\n".join(f"Table 3. {as_text(table)}" for table in tables)
+    return "\n".join(table.render("txt") for table in tables)

@@ -1,23 +1,11 @@
-"""What a part of the report consists of. All texts are plain text; the writers escape them."""
+"""What a section of the report consists of. All texts are plain text; the templates escape them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
 from matplotlib.figure import Figure
 
-from emolet.report.markup import WideTable
-
-
-@dataclass(frozen=True)
-class Table:
-    """`rows` go into tables/`name`.csv, and `shown`, which holds text, into Markdown, LaTeX and the page."""
-
-    name: str
-    caption: str
-    rows: pd.DataFrame
-    shown: pd.DataFrame
-    notes: Sequence[str] = ()
+from emolet.report.table import Table
 
 
 @dataclass(frozen=True)
@@ -41,8 +29,8 @@ class Passage:
 
 @dataclass(frozen=True)
 class Section:
-    """A `WideTable` goes into the page alone: its files are written with the study's other tables."""
+    """A heading of the page, the paragraphs under it (a blank line parts them), and its items in order."""
 
     title: str
     text: str
-    items: Sequence[Table | Plot | Passage | WideTable]
+    items: Sequence[Table | Plot | Passage]

@@ -8,11 +8,6 @@ from emolet.evaluation.bootstrap import Interval
 from emolet.evaluation.comparisons import Comparison
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1", "uar": "UAR"}
-PROTOCOLS = {
-    "speaker": "training and test share no speaker or group",
-    "random": "a speaker can be in both training and test",
-    "official": "the corpus's own lists",
-}
 DAGGER = "†"
 
 

@@ -13,7 +13,8 @@ from emolet.evaluation.scattering_grid import CANDIDATE, chosen_cells, grid_cell
 from emolet.report.caveats import corpus_caveats, uncorrected
 from emolet.report.figures.kernels import kernel_figure, preset_figure
 from emolet.report.papers.reported import reported
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import DAGGER, counted, difference_text, item_name, percent, score_text
 from emolet.store.cells import FRONTEND_FILE
 

@@ -6,7 +6,8 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.report.caveats import caveats
 from emolet.report.papers.reported import reported
-from emolet.report.section import Section, Table
+from emolet.report.section import Section
+from emolet.report.table import Table
 from emolet.report.wording import DAGGER, counted, score_text
 
 _NOTE = (

@@ -6,8 +6,9 @@ from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.builtin.stee import RECIPES
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import REFERENCE
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
 from emolet.report.sections.differences import paired_items
+from emolet.report.table import Table
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:

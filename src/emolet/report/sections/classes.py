@@ -12,7 +12,8 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import drawn, featured, ranked, reference
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import WIDTH, panels
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import item_name, marked, percent
 
 _MOST_MATRICES = 9

@@ -8,7 +8,8 @@ import pandas as pd
 from emolet.corpora.facts import FACTS
 from emolet.evaluation.comparisons import Comparison
 from emolet.report.caveats import corpus_caveats
-from emolet.report.section import Passage, Section, Table
+from emolet.report.section import Passage, Section
+from emolet.report.table import Table
 from emolet.report.wording import listed
 from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
 

@@ -13,7 +13,8 @@ from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import featured, ranked
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import Styles, legend_below, panels, styles_of
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import item_name, listed, marked, percent
 
 # A column's heading, and the unit that its entries are shown in.

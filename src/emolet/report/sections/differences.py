@@ -15,7 +15,8 @@ from emolet.evaluation.selection import FEW_SYSTEMS, drawn, featured, ranked, re
 from emolet.evaluation.summaries import difference_rows
 from emolet.report.caveats import caveats, pair_notes
 from emolet.report.figures.forest import forest_figure
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import METRIC_NAMES, difference_text, item_name, marked, score_text
 from emolet.store.cells import MAJORITY
 

@@ -14,7 +14,8 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import drawn, featured
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import COLOURS, frequency_ticks, legend_below, panels
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import item_name, marked
 from emolet.store.cells import FRONTEND_FILE
 

@@ -9,7 +9,8 @@ from emolet.evaluation.selection import ranked
 from emolet.evaluation.summaries import score_row
 from emolet.report.caveats import caveats
 from emolet.report.figures.forest import forest_figure
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import DAGGER, score_text
 
 _TEXT = (

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from emolet.evaluation.comparisons import Comparison, stacked
-from emolet.report.section import Section, Table
+from emolet.report.section import Section
+from emolet.report.table import Table
 from emolet.report.wording import counted
 from emolet.store.cells import DIVERGED, flat_settings
 

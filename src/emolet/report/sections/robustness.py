@@ -14,7 +14,8 @@ from emolet.evaluation.estimates import estimate, estimate_among
 from emolet.evaluation.selection import featured, ranked
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import GREY, WIDTH, Styles, legend_below, styles_of
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import item_name, listed, marked, other_title, percent, score_text
 
 _TEXT = (

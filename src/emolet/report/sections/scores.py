@@ -6,9 +6,10 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import ranked
 from emolet.evaluation.summaries import score_row
-from emolet.report.caveats import caveats
-from emolet.report.section import Section, Table
-from emolet.report.table3 import basis, wide_tables
+from emolet.report.caveats import basis, caveats
+from emolet.report.section import Section
+from emolet.report.table import Table
+from emolet.report.table3 import wide_tables
 from emolet.report.wording import METRIC_NAMES, item_name, marked, score_text
 from emolet.store.cells import MAJORITY
 
@@ -44,7 +45,7 @@ def _ranking(comparison: Comparison) -> Table:
         shown,
         [
             f"{MAJORITY} always names the commonest class of the training set.",
-            " ".join(basis(rows[:-1])),
+            basis(comparison, order[:-1]),
             *caveats(comparison, comparison.systems),
         ],
     )

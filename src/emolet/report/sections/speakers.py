@@ -10,7 +10,8 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import featured
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import Styles, styles_of
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
+from emolet.report.table import Table
 from emolet.report.wording import item_name, marked, percent
 
 _MOST_NAMED_SPEAKERS = 36

@@ -17,8 +17,9 @@ from emolet.report.papers.dual_stream.tables import (
     language_table,
     score_table,
 )
-from emolet.report.section import Plot, Section, Table
+from emolet.report.section import Plot, Section
 from emolet.report.sections.classes import confusion_plot
+from emolet.report.table import Table
 from emolet.report.wording import item_name
 
 _REPORTED = (

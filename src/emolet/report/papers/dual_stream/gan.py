@@ -14,7 +14,8 @@ from emolet.report.caveats import caveats
 from emolet.report.figures.style import COLOURS, legend_below, panels
 from emolet.report.papers.dual_stream.tables import is_papers
 from emolet.report.papers.reported import reported
-from emolet.report.section import Plot, Table
+from emolet.report.section import Plot
+from emolet.report.table import Table
 from emolet.report.wording import item_name, percent
 
 _DESCRIPTORS = {

@@ -17,9 +17,9 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import MetricIntervals, difference_of, estimate, score_of
 from emolet.report.caveats import caveats, corpus_caveats, pair_notes
 from emolet.report.papers.reported import reported
-from emolet.report.section import Table
 from emolet.report.sections.classes import class_table
 from emolet.report.sections.corpora import corpus_row
+from emolet.report.table import Table
 from emolet.report.wording import difference_text, item_name, marked, percent, score_text
 
 _SIZES = {"clips": "{:,.0f}", "speakers": "{:,.0f}", "classes": "{:.0f}", "hours": "{:,.1f}"}
