@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from emolet.config.builtin.ablations import STEPS
 from emolet.config.study import Study
 from emolet.evaluation.comparisons import read_comparisons
-from emolet.report.figures.style import styles_of
+from emolet.report.figures.systems import styles_of
 from emolet.report.papers import literature
 from emolet.report.result_tables import write_tables
 from emolet.report.sections import (

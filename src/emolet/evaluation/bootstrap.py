@@ -41,11 +41,20 @@ class Interval(NamedTuple):
     low: float = np.nan
     high: float = np.nan
 
+    def columns(self, name: str) -> dict[str, float]:
+        """As the CSV columns `name`, `name`_low and `name`_high."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
 
 def score_intervals(
     labels: ArrayLike, predicted: ArrayLike, *, units: ArrayLike, runs: ArrayLike, resamples: int = RESAMPLES
 ) -> dict[str, Interval]:
-    """Each metric of one system's pooled predictions. All arrays hold one value a prediction."""
+    """Each metric of one system's pooled predictions, as a fraction with its 95% interval.
+
+    Args:
+        labels, predicted: The true and the predicted class of each prediction, as numbers or names.
+        units, runs: The speaker (or other group) and the training run of each prediction.
+    """
     value, margin = _estimate(class_codes(labels, predicted), units, runs, resamples)
     # On the logit scale the bounds stay within (0, 1), and lean away from the nearer end.
     margin = margin / (value * (1 - value))
@@ -61,7 +70,7 @@ def difference_intervals(
     runs: ArrayLike,
     resamples: int = RESAMPLES,
 ) -> dict[str, Interval]:
-    """Each metric of `predicted` less that of `other`, with both resampled together."""
+    """Each metric of `predicted` minus that of `other`, resampled together. See `score_intervals`."""
     value, margin = _estimate(class_codes(labels, predicted, other), units, runs, resamples)
     if len(np.unique(runs)) == 1:
         # One run each cannot tell a better system from a luckier run.
@@ -70,6 +79,7 @@ def difference_intervals(
 
 
 def verdict(difference: Interval) -> str:
+    """`BETTER` if the whole interval lies above zero, `WORSE` if below, or else `CANNOT_TELL`."""
     if difference.low > 0:
         return BETTER
     return WORSE if difference.high < 0 else CANNOT_TELL
@@ -132,13 +142,13 @@ def _bootstrap_variance(counts: np.ndarray, resamples: int) -> np.ndarray:
     rows = np.ascontiguousarray(counts.reshape(clusters, -1), dtype=">u4")
     _, first, copies = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True, return_counts=True)
     distinct = rows[first].astype(float)
-    values, repeats = [], []
+    values, counted = [], []
     for weights, times in _resamples(copies, resamples):
         # With the resamples last in memory, sums over a handful of classes run several times as fast.
         totals = (distinct.T @ weights.T).reshape(*counts.shape[1:], -1)
         values.append(_statistic(np.moveaxis(totals, -1, 0)))
-        repeats.append(times)
-    statistics, shares = np.concatenate(values), np.concatenate(repeats) / resamples
+        counted.append(times)
+    statistics, shares = np.concatenate(values), np.concatenate(counted) / resamples
     # The bootstrap understates a variance by (n - 1) / n, which matters with ten speakers.
     variance = shares @ (statistics - shares @ statistics) ** 2 * clusters / (clusters - 1)
     return np.where(variance > NO_VARIANCE, variance, 0)

@@ -80,9 +80,11 @@ class Comparison:
         return sorted({entry.seed for entry in cells})
 
     def finished(self, system: str) -> list[CellEntry]:
+        """The cells of a system that did not diverge."""
         return [entry for entry in self._cells.get(system, []) if self.records[entry]["status"] == FINISHED]
 
     def diverged(self, system: str) -> int:
+        """How many cells of a system diverged."""
         return len(self._cells.get(system, [])) - len(self.finished(system))
 
     def settings(self, system: str) -> dict[str, Any]:
@@ -91,6 +93,7 @@ class Comparison:
         return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
 
     def trained_on_degraded_audio(self, system: str) -> bool:
+        """Whether the system's training added noise, echo or narrow channels."""
         return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
 
     def attached(self, name: str, system: str) -> pd.DataFrame:

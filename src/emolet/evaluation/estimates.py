@@ -17,7 +17,7 @@ _REMEMBERED = 4096
 
 
 class MetricIntervals(NamedTuple):
-    """`support` has the columns seeds, clips, resampled, units and rare_class of table3.csv."""
+    """An interval a metric. `support` has table3.csv's seeds, clips, resampled, units and rare_class."""
 
     intervals: dict[str, Interval]
     support: dict[str, Any]
@@ -36,12 +36,13 @@ class _Clips(NamedTuple):
 
 @lru_cache(_REMEMBERED)
 def score_of(comparison: Comparison, system: str) -> MetricIntervals:
+    """The metrics of the pooled predictions of a system's finished cells, or of `MAJORITY`."""
     return _estimate(_clips_of(comparison), _numbers_of(comparison, system))
 
 
 @lru_cache(_REMEMBERED)
 def difference_of(comparison: Comparison, system: str, other: str) -> MetricIntervals:
-    """`system` less `other`, over the seeds that both finished: other folds would compare unlike speakers."""
+    """`system` minus `other`, on the seeds that both finished: other folds have other speakers."""
     if system > other:
         # One draw serves both orders, so that no two tables can disagree on a close verdict.
         intervals, support = difference_of(comparison, other, system)
@@ -59,13 +60,11 @@ def cell_scores(comparison: Comparison, system: str) -> dict[int, dict[str, floa
     return {int(seed): scores(labels[seeds == seed], predicted[seeds == seed]) for seed in np.unique(seeds)}
 
 
-def estimate(comparison: Comparison, tested: pd.DataFrame) -> MetricIntervals:
-    """From rows with seed, clip_id, label and predicted. With a column `other`, of the differences."""
-    return estimate_among(comparison.manifest, tested)
+def estimate(manifest: pd.DataFrame, tested: pd.DataFrame) -> MetricIntervals:
+    """The scores of any predictions for clips of `manifest`, which is indexed by clip_id.
 
-
-def estimate_among(manifest: pd.DataFrame, tested: pd.DataFrame) -> MetricIntervals:
-    """As `estimate`, for the clips of any manifest."""
+    `tested` has seed, clip_id, label and predicted. With a column `other`, gives predicted minus other.
+    """
     classes = pd.Index(pd.concat(_class_columns(tested)).unique()).sort_values()
     return _estimate(_clips(manifest), _numbers(manifest, classes, tested))
 

@@ -1,4 +1,4 @@
-"""McNemar's exact test, and Holm's correction for a family of tests."""
+"""McNemar's exact test between the systems of a comparison, with Holm's correction."""
 
 from functools import lru_cache
 from itertools import combinations

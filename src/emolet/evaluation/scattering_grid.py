@@ -24,6 +24,7 @@ def grid_cells(comparison: Comparison) -> pd.DataFrame:
         if name := _NAME.fullmatch(base):
             settings, validation = comparison.settings(entry.system), record.get("validation", {})
             recipe = recipe or _recipe(comparison, entry.system)
+            scores = cell_scores(comparison, entry.system).get(entry.seed, {})
             rows.append(
                 {
                     "recipe": f"{recipe} ({name['change']})" if name["change"] else recipe,
@@ -32,9 +33,7 @@ def grid_cells(comparison: Comparison) -> pd.DataFrame:
                     "learning_rate": settings["training"].get("learning_rate", np.nan),
                     "system": entry.system,
                     "seed": entry.seed,
-                    "accuracy": cell_scores(comparison, entry.system)
-                    .get(entry.seed, {})
-                    .get("accuracy", np.nan),
+                    "accuracy": scores.get("accuracy", np.nan),
                     "validation_accuracy": validation.get("accuracy", np.nan),
                     "validation_loss": validation.get("loss", np.nan),
                 }

@@ -44,6 +44,7 @@ def ranked(comparison: Comparison, systems: Sequence[str], metric: str = "accura
 
 
 def tested_folds(comparison: Comparison, system: str) -> int:
+    """How many different folds the system's finished cells tested."""
     return len({entry.seed % entry.folds for entry in comparison.finished(system)})
 
 
@@ -59,7 +60,7 @@ def by_validation(comparison: Comparison, systems: Sequence[str]) -> list[str]:
 
 
 def candidates(comparison: Comparison) -> list[str]:
-    """Those that may lead, best first. A test score must not pick a learning rate, or a lucky ablation."""
+    """Those that may be called best, best first. No test score picks a learning rate or an ablation."""
     chosen: dict[tuple[str, str | None, bool], str] = {}
     for system in by_validation(comparison, comparison.systems):
         base, recipe, rate = variant(system)
@@ -78,7 +79,7 @@ def drawn(comparison: Comparison, systems: Sequence[str], most: int) -> list[str
 
 
 def compared_pairs(comparison: Comparison, shown: Sequence[str]) -> list[tuple[str, str]]:
-    """All pairs of a few systems. Of many: pairs of a few `shown`, and all with a reference or leader."""
+    """All pairs of a few systems. Of many: pairs of a few `shown`, and all with the reference or the best."""
     pairs = list(combinations(comparison.systems, 2))
     if len(comparison.systems) <= FEW_SYSTEMS:
         return pairs

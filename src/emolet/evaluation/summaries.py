@@ -1,4 +1,4 @@
-"""The rows that one comparison adds to cells.csv, table3.csv, differences.csv and mcnemar.csv."""
+"""The rows that one comparison adds to cells.csv, table3.csv and differences.csv."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,13 +13,14 @@ from emolet.evaluation.estimates import cell_scores, difference_of, score_of
 from emolet.evaluation.metrics import METRICS
 from emolet.store.cells import FINISHED, MODEL_FILE, PUBLICATION
 
-DIFFERENCE_COLUMNS = [
+_DIFFERENCE_COLUMNS = [
     *("system", "other", "metric", "difference", "low", "high", "verdict"),
     *("seeds", "unpaired_seeds", "clips", "resampled", "units", "rare_class"),
 ]
 
 
 def cell_rows(comparison: Comparison) -> pd.DataFrame:
+    """A row a cell: its scores, its training and its model file."""
     return pd.DataFrame(
         {
             "system": entry.system,
@@ -29,24 +30,29 @@ def cell_rows(comparison: Comparison) -> pd.DataFrame:
             **cell_scores(comparison, entry.system).get(entry.seed, dict.fromkeys(METRICS, np.nan)),
             **{f"validation_{key}": (record.get("validation") or {}).get(key) for key in ("accuracy", "uar")},
             **{key: record.get(key) for key in ("epochs", "best_epoch", "training_seconds", "parameters")},
-            "model": str(entry.folder / MODEL_FILE)
-            * (record["status"] == FINISHED and PUBLICATION not in record),
+            "model": str(entry.folder / MODEL_FILE) if _has_model(record) else "",
         }
         for entry, record in comparison.records.items()
     )
 
 
-def score_rows(comparison: Comparison) -> pd.DataFrame:
-    return pd.DataFrame(score_row(comparison, system) for system in comparison.systems)
+def _has_model(record: dict[str, Any]) -> bool:
+    return record["status"] == FINISHED and PUBLICATION not in record
+
+
+def score_rows(comparison: Comparison, systems: Iterable[str] | None = None) -> pd.DataFrame:
+    """A `score_row` for each of `systems`, or else for all."""
+    return pd.DataFrame(score_row(comparison, system) for system in systems or comparison.systems)
 
 
 def score_row(comparison: Comparison, system: str) -> dict[str, Any]:
+    """A system's metrics with their intervals and their spread over cells, and what they rest on."""
     intervals, support = score_of(comparison, system)
     seeds = comparison.seeds(system)
     row = {"system": system, "seeds": support["seeds"], "clips": support["clips"]}
-    for metric, (value, low, high) in intervals.items():
+    for metric, interval in intervals.items():
         by_cell = [cell[metric] for cell in cell_scores(comparison, system).values()]
-        row |= {metric: value, f"{metric}_low": low, f"{metric}_high": high}
+        row |= interval.columns(metric)
         row[f"{metric}_std"] = np.std(by_cell, ddof=1) if len(by_cell) > 1 else np.nan
     row |= {
         "diverged": len(seeds) - support["seeds"],
@@ -57,6 +63,7 @@ def score_row(comparison: Comparison, system: str) -> dict[str, Any]:
 
 
 def difference_rows(comparison: Comparison, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
+    """A row for each (system, other) and metric: system minus other, with its interval and verdict."""
     rows = []
     for system, other in pairs:
         intervals, support = difference_of(comparison, system, other)
@@ -66,4 +73,4 @@ def difference_rows(comparison: Comparison, pairs: Iterable[tuple[str, str]]) ->
             | {"difference": found.value, "low": found.low, "high": found.high, "verdict": verdict(found)}
             for metric, found in intervals.items()
         ]
-    return pd.DataFrame(rows, columns=DIFFERENCE_COLUMNS)
+    return pd.DataFrame(rows, columns=_DIFFERENCE_COLUMNS)

@@ -1,4 +1,4 @@
-"""Notes on how far verdicts can be trusted."""
+"""The notes under tables: what scores rest on, and how far scores and verdicts can be trusted."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -25,16 +25,17 @@ _LEVEL = 0.05
 def caveats(comparison: Comparison, systems: Iterable[str] = ()) -> list[str]:
     """The notes under a table of these systems: the kind of corpus, unequal data, and cells that diverged."""
     systems = list(systems)
-    lost = [
-        f"{system} {diverged} of {len(comparison.seeds(system))}"
-        for system in systems
-        if (diverged := comparison.diverged(system))
-    ]
-    note = f"{DAGGER} Diverged cells on {comparison.title}, which are in no score: {', '.join(lost)}."
-    return corpus_caveats(comparison) + advantages(comparison, systems) + [note] * bool(lost)
+    notes = corpus_caveats(comparison) + advantages(comparison, systems)
+    if lost := list(filter(comparison.diverged, systems)):
+        counts = ", ".join(
+            f"{name} {comparison.diverged(name)} of {len(comparison.seeds(name))}" for name in lost
+        )
+        notes.append(f"{DAGGER} Diverged cells on {comparison.title}, which are in no score: {counts}.")
+    return notes
 
 
 def corpus_caveats(comparison: Comparison) -> list[str]:
+    """Notes that a dataset is not real speech with emotion labels, or that recipes were tuned on it."""
     remarks = [f"{comparison.dataset} {long}." for key, long in _KINDS.items() if comparison.identity[key]]
     if comparison.first.reader in _DEVELOPMENT_CORPORA:
         remarks.append(
@@ -49,9 +50,12 @@ def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
     pretrained, refitted, degraded = [], [], []
     for system in filter(comparison.finished, systems):
         settings = comparison.settings(system)
-        pretrained += [system] * ("encoder" in settings["frontend"] | settings["model"])
-        refitted += [system] * bool(settings["model"].get("refit"))
-        degraded += [system] * comparison.trained_on_degraded_audio(system)
+        if "encoder" in settings["frontend"] | settings["model"]:
+            pretrained.append(system)
+        if settings["model"].get("refit"):
+            refitted.append(system)
+        if comparison.trained_on_degraded_audio(system):
+            degraded.append(system)
     remarks = {
         "Pretrained on other speech, which may include any public corpus": pretrained,
         "Fitted again on the training and validation sets together": refitted,
@@ -79,7 +83,7 @@ def uncorrected(pairs: int) -> list[str]:
         f"The verdicts come from {pairs} pairs, and are not corrected for that number: in each metric, "
         "about one in twenty pairs of equal systems is called different."
     )
-    return [note] * (pairs > 1)
+    return [note] if pairs > 1 else []
 
 
 def unconfirmed(comparison: Comparison, wins: Iterable[tuple[str, str]]) -> list[str]:
@@ -88,14 +92,16 @@ def unconfirmed(comparison: Comparison, wins: Iterable[tuple[str, str]]) -> list
     A few speakers can agree by chance, and then give a narrower interval than their clips would.
     """
     # McNemar sees the first repeat alone, so it cannot speak against the evidence of more.
-    wins = [pair for pair in wins if max(map(max, map(comparison.seeds, pair))) < comparison.folds]
+    wins = [
+        pair for pair in wins if max(comparison.seeds(pair[0]) + comparison.seeds(pair[1])) < comparison.folds
+    ]
     if not wins:
         return []
     tests = mcnemar_rows(comparison)
     weak = set(map(frozenset, tests[tests["p"] > _LEVEL][["system", "other"]].to_numpy()))
     names = [" over ".join(pair) for pair in dict.fromkeys(wins) if frozenset(pair) in weak]
     note = f"Weak in accuracy, since McNemar's test does not confirm them (p > {_LEVEL}): {listed(names)}."
-    return [note] * bool(names)
+    return [note] if names else []
 
 
 def basis(comparison: Comparison, systems: Sequence[str]) -> str:

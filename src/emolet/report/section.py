@@ -27,10 +27,13 @@ class Passage:
     verbatim: bool = False
 
 
+type Item = Table | Plot | Passage
+
+
 @dataclass(frozen=True)
 class Section:
     """A heading of the page, the paragraphs under it (a blank line parts them), and its items in order."""
 
     title: str
     text: str
-    items: Sequence[Table | Plot | Passage]
+    items: Sequence[Item]

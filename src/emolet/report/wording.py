@@ -1,7 +1,9 @@
-"""How numbers, datasets and their caveats are put in words, so that all tables and figures agree."""
+"""How numbers and names are put in words, so that all tables and figures agree."""
 
 from collections.abc import Sequence
 from math import isnan
+
+import pandas as pd
 
 from emolet.corpora.facts import FACTS
 from emolet.evaluation.bootstrap import Interval
@@ -12,6 +14,7 @@ DAGGER = "†"
 
 
 def percent(fraction: float) -> str:
+    """Such as `71.2` for 0.712, or nothing for NaN."""
     return "" if isnan(fraction) else f"{100 * fraction:.1f}"
 
 
@@ -30,6 +33,7 @@ def difference_text(difference: Interval) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as `1 seed` or `1,200 clips`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -38,12 +42,6 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def other_title(dataset: str, comparisons: Sequence[Comparison]) -> str:
-    """The title of a dataset that need not be among the comparisons. The demo says what it is in any case."""
-    known = [comparison.dataset_title for comparison in comparisons if comparison.dataset == dataset]
-    return known[0] if known else f"{dataset} (synthetic)" if dataset == "demo" else dataset
 
 
 def clip_credit(comparison: Comparison) -> str:
@@ -59,4 +57,14 @@ def item_name(stem: str, comparison: Comparison) -> str:
 
 def marked(comparison: Comparison, system: str) -> str:
     """The system's name, with a dagger if any of its cells diverged."""
-    return system + DAGGER * bool(comparison.diverged(system))
+    return system + DAGGER if comparison.diverged(system) else system
+
+
+def formatted(numbers: pd.Series, spec: str) -> pd.Series:
+    """Each number by a format specification such as `.2f`, and nothing for a missing one."""
+    return numbers.map(lambda number: "" if pd.isna(number) else format(number, spec))
+
+
+def score_texts(rows: pd.DataFrame, name: str = "accuracy") -> list[str]:
+    """The `score_text` of each row's columns `name`, `name`_low and `name`_high."""
+    return [score_text(Interval(*row)) for row in rows[[name, f"{name}_low", f"{name}_high"]].to_numpy()]

@@ -52,10 +52,12 @@ def openness(corpus: CorpusSettings) -> Openness:
 
 
 def names_digest(clip_ids: Iterable[str]) -> str:
+    """Identifies a corpus by the names of its clips, in any order."""
     return digest_of(sorted(clip_ids))[:16]
 
 
 def audio_digest(files: Iterable[Path]) -> str:
+    """Identifies a corpus by the bytes of its files, whatever their names and order."""
     return digest_of(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))[:16]
 
 
@@ -73,6 +75,7 @@ class PublicView:
         self.withheld: set[str] = set()
 
     def allows(self, measure: str) -> bool:
+        """Whether a measure's file may be published. One that may not is noted in `withheld`."""
         licensed = measure != "example" or self._reader in _READERS_WITH_EXAMPLE
         if measure in _WITHOUT_SPEECH or (self.has_public_audio and licensed):
             return True

@@ -36,6 +36,7 @@ Aliases = dict[str, dict[str, str]]
 
 
 class Published(NamedTuple):
+    """A published cell: where its files are, and the content of its cell.json."""
     entry: CellEntry
     record: dict[str, Any]
 
@@ -109,6 +110,7 @@ def require_agreement(cells: Iterable[Published]) -> None:
 
 
 def clips_digest(manifest: Path, aliases: Aliases | None = None) -> str:
+    """Identifies a dataset's clips, speakers, labels and preprocessing, under their published names."""
     preparation = read_json(manifest.with_name(CLIPS_FILE))["preprocessing"]
     # A later release may know more steps, which are off for this corpus.
     steps = {step: how for step, how in preparation.items() if how}
@@ -116,6 +118,7 @@ def clips_digest(manifest: Path, aliases: Aliases | None = None) -> str:
 
 
 def split_digest(split: Path, aliases: Aliases | None = None) -> str:
+    """Identifies which clips a split puts into the training, validation and test sets."""
     return _digest(split, ["part"], aliases or {})
 
 

@@ -1,1 +1,1 @@
-"""Pictures of arrays and tables. They know nothing of torch."""
+"""The style of all figures, and figures that stand apart from any one section."""

@@ -1,10 +1,12 @@
-"""A front-end's maps as a picture."""
+"""A front-end's time-frequency features as a picture, for `emolet transform`."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+
+from emolet.report.figures.style import frequency_ticks
 
 _MOST_COLUMNS = 2400
 _RANGE_DB = 70
@@ -32,11 +34,10 @@ def draw_maps(
 
     figure = Figure(figsize=(10, 0.9 + 3 * len(panels)), layout="constrained")
     column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    ticks = np.unique(np.linspace(0, len(frequencies) - 1, _FREQUENCY_TICKS).round().astype(int))
     for axes, (image, label, (low, high), colours) in zip(column, panels, strict=True):
         extent = (*seconds, -0.5, len(frequencies) - 0.5)
         drawn = axes.imshow(image, colours, aspect="auto", origin="lower", extent=extent, vmin=low, vmax=high)
-        axes.set_yticks(ticks, [f"{frequencies[tick]:,.0f}" for tick in ticks])
+        frequency_ticks(axes.yaxis, frequencies, _FREQUENCY_TICKS)
         axes.set_ylabel("band centre (Hz)")
         figure.colorbar(drawn, label=label, pad=0.01)
     column[0].set_title(title, parse_math=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import count
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -16,9 +15,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
 
 from emolet.atomic import atomic_path
-from emolet.config.study import TABLE3_SYSTEMS
-from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.selection import FEW_SYSTEMS, drawn
 
 # Okabe and Ito's palette. Its yellow is faint on white, so it comes last.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -53,7 +49,6 @@ _SETTINGS: dict[Any, Any] = {
     # A label such as `$5` is text.
     "text.parse_math": False,
 }
-Styles = dict[str, dict[str, Any]]
 
 
 @contextmanager
@@ -118,12 +113,3 @@ def save_figure(figure: Figure, folder: Path, name: str) -> None:
 
 def _two_and_five(value: float, _: int) -> str:
     return f"{value:g}" if f"{value:e}"[0] in "25" else ""
-
-
-def styles_of(comparison: Comparison, shown: Sequence[str]) -> Styles:
-    """Keywords of `plot` for each of the shown systems that a figure has room for."""
-    systems = drawn(comparison, shown, FEW_SYSTEMS)
-    # The systems of Table 3 keep their style on a dataset that lacks some of them.
-    fixed = {system: number for number, system in enumerate(TABLE3_SYSTEMS) if system in systems}
-    free = (number for number in count() if number not in fixed.values())
-    return {system: line_style(fixed[system] if system in fixed else next(free)) for system in systems}

@@ -13,7 +13,7 @@ from emolet.evaluation.scattering_grid import CANDIDATE, chosen_cells, grid_cell
 from emolet.report.caveats import corpus_caveats, uncorrected
 from emolet.report.figures.kernels import kernel_figure, preset_figure
 from emolet.report.papers.reported import reported
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
 from emolet.report.wording import DAGGER, counted, difference_text, item_name, percent, score_text
 from emolet.store.cells import FRONTEND_FILE
@@ -31,7 +31,8 @@ _TEXT = (
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    items: list[Table | Plot] = []
+    """One section, if the study has any of the paper's systems or its measure `presets`."""
+    items: list[Item] = []
     for comparison in comparisons:
         cells = grid_cells(comparison)
         if len(cells):
@@ -77,7 +78,7 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
     for head in HEADS:
         for row in rows[rows["head"] == head].sort_values("recipe", kind="stable").to_dict("records"):
             rate = _CHOSEN if row["rate_chosen"] else f"{row['learning_rate']:g}"
-            lost = f" {DAGGER}{row['diverged']}/{row['seeds'] + row['diverged']}" * bool(row["diverged"])
+            lost = f" {DAGGER}{row['diverged']}/{row['seeds'] + row['diverged']}" if row["diverged"] else ""
             line = lines.setdefault((head, row["recipe"], rate), {})
             line[row["frontend"]] = (percent(row[column]) or "none") + lost
             if theirs := percent(row[f"reported_{column}"]):
@@ -87,7 +88,7 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
     )
     order = [*COMPARED, *(f"{name}, {_REPORTED}" for name in COMPARED)]
     fewest, most = rows["seeds"].min(), rows["seeds"].max()
-    counts = f"{fewest} to " * bool(fewest < most) + counted(most, "seed")
+    counts = f"{fewest} to {counted(most, 'seed')}" if fewest < most else counted(most, "seed")
     notes = [
         f"In the rows '{_CHOSEN}', each seed takes the learning rate with its best validation accuracy.",
         f"An entry rests on {counts}.",
@@ -113,29 +114,22 @@ def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
     for (recipe, head, frontend), cells in chosen.groupby(CANDIDATE, sort=False):
         alike = tested[(tested["recipe"] == recipe) & (tested["head"] == head)]
         own, ours = (alike[alike["frontend"] == name] for name in (frontend, "ktransform"))
-        score = estimate(comparison, own).accuracy
+        score = estimate(comparison.manifest, own).accuracy
         rates = cells.dropna(subset="accuracy")["learning_rate"].value_counts().sort_index()
         row = {"recipe": recipe, "head": head, "frontend": frontend}
         row |= {"learning_rates": ", ".join(f"{rate:g} ({count})" for rate, count in rates.items())}
         texts = [*row.values(), score_text(score), "", ""]
-        row |= dict(zip(("accuracy", "accuracy_low", "accuracy_high"), score, strict=True))
+        row |= score.columns("accuracy")
         paired = own.merge(ours[["seed", "clip_id", "predicted"]].rename(columns={"predicted": "other"}))
         if frontend != "ktransform" and len(paired):
-            difference = estimate(comparison, paired).accuracy
-            row |= dict(zip(("difference", "difference_low", "difference_high"), difference, strict=True))
+            difference = estimate(comparison.manifest, paired).accuracy
+            row |= difference.columns("difference")
             row["verdict"] = verdict(difference)
             texts[-2:] = difference_text(difference), row["verdict"]
         rows.append(row)
         shown.append(texts)
-    header = [
-        "Recipe",
-        "Head",
-        "Front-end",
-        "Rate (number of seeds)",
-        "Accuracy",
-        "Less the K-transform's",
-        "Verdict",
-    ]
+    header = ["Recipe", "Head", "Front-end", "Rate (number of seeds)", "Accuracy"]
+    header += ["Difference from the K-transform", "Verdict"]
     notes = ["A seed is left out if it diverged at every learning rate."]
     if chosen["seed"].nunique() == 1:
         notes.append(

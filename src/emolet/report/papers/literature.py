@@ -18,6 +18,7 @@ _NOTE = (
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """The paper's table, with a column for each comparison that has its corpus and systems."""
     paper = reported("lfst_table2").fillna({"reader": "", "system": ""})
     rows = paper[["corpus", "method", "system"]].assign(
         reported_accuracy=(paper["accuracy"] / 100).round(4), reported_f1=(paper["f1"] / 100).round(4)
@@ -31,10 +32,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         systems = paper["system"][same & paper["system"].isin(comparison.systems)]
         if len(systems) and not comparison.first.simulated:
             scores = {row: score_of(comparison, system).accuracy for row, system in systems.items()}
-            texts = {
-                row: score_text(scores[row]) + DAGGER * bool(comparison.diverged(systems[row]))
-                for row in scores
-            }
+            daggers = {row: DAGGER if comparison.diverged(system) else "" for row, system in systems.items()}
+            texts = {row: score_text(score) + daggers[row] for row, score in scores.items()}
             column = f"measured_accuracy_{comparison.dataset}_{comparison.protocol}"
             rows[column] = pd.Series({row: score.value for row, score in scores.items()})
             shown[f"Accuracy (measured: {comparison.title})"] = pd.Series(texts)

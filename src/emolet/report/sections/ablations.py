@@ -6,14 +6,14 @@ from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.builtin.stee import RECIPES
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import REFERENCE
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Section
 from emolet.report.sections.differences import paired_items
-from emolet.report.table import Table
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    removed: list[Table | Plot] = []
-    climbed: list[Table | Plot] = []
+    """Paired differences for the ablations that ran, and for the steps between the two recipes."""
+    removed: list[Item] = []
+    climbed: list[Item] = []
     for comparison in comparisons:
         present = comparison.systems
         ablated = [(system, REFERENCE) for system in ABLATIONS if system in present]

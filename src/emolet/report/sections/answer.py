@@ -27,6 +27,7 @@ _RELATIONS = {
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """A passage a comparison, which names its best system and how sure that is."""
     shown = featured(comparisons)
     answers = [_answer(comparison, shown.get(comparison, [])) for comparison in comparisons]
     return [Section("The answer", "", answers)]
@@ -61,7 +62,8 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
     wins = [(system, other) for system, found in judged.items() for other in found[BETTER]]
     wins += [(other, system) for system, found in judged.items() for other in found[WORSE]]
     if wins:
-        notes += uncorrected(len(rest) + len(set(rivals) - {best}) * (len(judged) > 1))
+        pairs = len(rest) if len(judged) == 1 else len(rest) + len(set(rivals) - {best})
+        notes += uncorrected(pairs)
         notes += unconfirmed(comparison, wins)
     if left_out := len(ranked(comparison, comparison.systems)) - len(order):
         notes.append(
@@ -92,8 +94,9 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
 def _test_clips(comparison: Comparison) -> str:
     splits = comparison.splits
     tested, trained = (set(splits["speaker"][splits["part"] == part]) for part in ("test", "train"))
-    heard = comparison.protocol == "official" and (tested & trained) - {""}
-    return _CLIPS[comparison.protocol] + ", which share speakers with training" * bool(heard)
+    if comparison.protocol == "official" and (tested & trained) - {""}:
+        return f"{_CLIPS['official']}, which share speakers with training"
+    return _CLIPS[comparison.protocol]
 
 
 def _beats_majority(comparison: Comparison, system: str) -> bool:

@@ -12,7 +12,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import drawn, featured, ranked, reference
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import WIDTH, panels
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
 from emolet.report.wording import item_name, marked, percent
 
@@ -23,7 +23,8 @@ _MOST_NUMBERED_CLASSES = 12
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    items: list[Table | Plot] = []
+    """Table 1 and the confusion matrices of each comparison that has systems in Table 3."""
+    items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         if systems := drawn(comparison, shown, _MOST_MATRICES):
             finished = ranked(comparison, comparison.systems)
@@ -51,7 +52,7 @@ def class_table(
     lines = [
         *(
             [label, *map(percent, row), f"{n:,}"]
-            for (label, row), n in zip(scores.iterrows(), own["support"], strict=True)
+            for label, *row, n in own[["label", *_SCORES, "support"]].to_numpy()
         ),
         *([label, *map(percent, row), total] for label, row in averages.items()),
         ["Accuracy", "", "", percent(own["accuracy"].iloc[0]), total],
@@ -112,16 +113,8 @@ def _confusion_figure(counts: Mapping[str, pd.DataFrame]) -> Figure:
         for row, column in np.argwhere(shares >= 0.5):
             share = shares[row, column]
             colour = "white" if share > 62 else "black"
-            axes.text(
-                int(column),
-                int(row),
-                f"{share:.0f}",
-                ha="center",
-                va="center",
-                size=7,
-                color=colour,
-                in_layout=False,
-            )
+            text = axes.text(int(column), int(row), f"{share:.0f}", size=7, color=colour)
+            text.set(ha="center", va="center", in_layout=False)
     figure.supxlabel("predicted class (% of the true class)")
     figure.supylabel("true class")
     return figure

@@ -15,6 +15,7 @@ from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """One table of all datasets, and the text of each one's check."""
     datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
     rows = pd.DataFrame(map(corpus_row, datasets))
     shown = pd.DataFrame(
@@ -44,6 +45,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 
 def corpus_row(comparison: Comparison) -> dict[str, Any]:
+    """A dataset's row of table5.csv: its size, its classes and its credit."""
     manifest, facts = comparison.manifest, FACTS.get(comparison.first.reader)
     described = read_json(comparison.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]

@@ -12,8 +12,9 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import featured, ranked
 from emolet.report.caveats import caveats
-from emolet.report.figures.style import Styles, legend_below, panels, styles_of
-from emolet.report.section import Plot, Section
+from emolet.report.figures.style import legend_below, panels
+from emolet.report.figures.systems import Styles, styles_of
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
 from emolet.report.wording import item_name, listed, marked, percent
 
@@ -28,9 +29,9 @@ _COSTS = {
 }
 _AXES = {
     "parameters": "parameters",
-    "multiplications": "multiplications\na second of audio",
-    "latency_ms": "latency (ms)\na second of audio",
-    "training_seconds": "training (s)\na cell",
+    "multiplications": "multiplications\nper second of audio",
+    "latency_ms": "latency (ms)\nper second of audio",
+    "training_seconds": "training time\nper cell (s)",
 }
 _TEXT = (
     "An empty entry was not measured: the measure cost gives all but the training time, and counts "
@@ -47,7 +48,8 @@ _ALIKE = 1.1
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    items: list[Table | Plot] = []
+    """A table of all systems' costs, and a plot of those in Table 3, for each comparison."""
+    items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         if styles := styles_of(comparison, shown):
             rows = pd.DataFrame(_row(comparison, system) for system in ranked(comparison, comparison.systems))
@@ -62,13 +64,7 @@ def _row(comparison: Comparison, system: str) -> dict[str, Any]:
     machines = sorted({record.get("provenance", {}).get("hardware", "") for record in records})
     return {
         "system": system,
-        **dict(
-            zip(
-                ("accuracy", "accuracy_low", "accuracy_high"),
-                score_of(comparison, system).accuracy,
-                strict=True,
-            )
-        ),
+        **score_of(comparison, system).accuracy.columns("accuracy"),
         **{name: measured.get(name, np.nan) for name in _COSTS},
         "training_seconds": np.mean([record.get("training_seconds", np.nan) for record in records]),
         "latency_hardware": measured.get("hardware", ""),
@@ -86,7 +82,8 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
     for column, what in {"latency_hardware": "Latency", "training_hardware": "Training"}.items():
         machines = rows[rows[column] != ""].groupby(column)["system"].agg(list)
         for machine, systems in machines.items():
-            notes.append(f"{what} on {machine}{f': {listed(systems)}' * (len(machines) > 1)}.")
+            whose = f": {listed(systems)}" if len(machines) > 1 else ""
+            notes.append(f"{what} on {machine}{whose}.")
         if len(machines) > 1:
             notes.append(f"{what} times from different hardware cannot be compared.")
     return Table(

@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import featured
-from emolet.report.figures.style import Styles, legend_below, panels, styles_of
+from emolet.report.figures.style import legend_below, panels
+from emolet.report.figures.systems import Styles, styles_of
 from emolet.report.section import Plot, Section
 from emolet.report.wording import item_name, marked
 from emolet.store.cells import HISTORY_FILE
@@ -19,6 +20,7 @@ _TEXT = "Means over the finished cells that reached each epoch. The test set pla
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """A plot for each comparison with a system that trains over several epochs."""
     plots = []
     for comparison, shown in featured(comparisons).items():
         styles = styles_of(comparison, shown)

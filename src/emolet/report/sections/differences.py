@@ -1,7 +1,6 @@
 """Paired differences between systems, as tables and forest plots, and McNemar's tests."""
 
 from collections.abc import Mapping, Sequence
-from math import isnan
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,9 +14,9 @@ from emolet.evaluation.selection import FEW_SYSTEMS, drawn, featured, ranked, re
 from emolet.evaluation.summaries import difference_rows
 from emolet.report.caveats import caveats, pair_notes
 from emolet.report.figures.forest import forest_figure
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
-from emolet.report.wording import METRIC_NAMES, difference_text, item_name, marked, score_text
+from emolet.report.wording import METRIC_NAMES, difference_text, formatted, item_name, marked, score_text
 from emolet.store.cells import MAJORITY
 
 _TEXT = (
@@ -28,7 +27,8 @@ _METRICS = ("accuracy", "uar")
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    items: list[Table | Plot] = []
+    """Each system against its comparison's reference."""
+    items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         base = reference(comparison)
         # Ablations and steps have their own section.
@@ -51,17 +51,14 @@ def _mcnemar(comparison: Comparison, systems: list[str]) -> Table:
         tests[["system", "other"]].isin([*systems, *hubs]).all(axis=1)
         & tests[["system", "other"]].isin(hubs).any(axis=1)
     ]
-    shown = pd.DataFrame(
-        {
-            "System": marked(comparison, row["system"]),
-            "Other": marked(comparison, row["other"]),
-            "Only system right": f"{row['only_system']:,}",
-            "Only other right": f"{row['only_other']:,}",
-            "p": "" if isnan(row["p"]) else f"{row['p']:.2g}",
-            "p (Holm)": "" if isnan(row["p"]) else f"{row['p_holm']:.2g}",
-        }
-        for row in tests.to_dict("records")
-    )
+    shown = {
+        "System": [marked(comparison, system) for system in tests["system"]],
+        "Other": [marked(comparison, system) for system in tests["other"]],
+        "Only system right": formatted(tests["only_system"], ","),
+        "Only other right": formatted(tests["only_other"], ","),
+        "p": formatted(tests["p"], ".2g"),
+        "p (Holm)": formatted(tests["p_holm"], ".2g"),
+    }
     note = (
         "A test over clips, on the first repeat of the cross-validation. It ignores how speakers and "
         "training runs vary, so it tends to find differences too readily, and no verdict rests on it. "
@@ -71,7 +68,7 @@ def _mcnemar(comparison: Comparison, systems: list[str]) -> Table:
         item_name("mcnemar", comparison),
         f"Exact McNemar tests against the reference and the majority class on {comparison.title}.",
         comparison.with_identity(tests),
-        shown,
+        pd.DataFrame(shown),
         [note, *caveats(comparison, systems)],
     )
 
@@ -82,8 +79,8 @@ def paired_items(
     pairs: Sequence[tuple[str, str]],
     against: str,
     changes: Mapping[str, str] | None = None,
-) -> list[Table | Plot]:
-    """Each pair's first system less its second, which `against` puts in words. `changes` describe systems."""
+) -> list[Item]:
+    """Each pair's first system minus its second, which `against` puts in words. `changes` describe systems."""
     lines = []
     for system, other in pairs:
         line = {"System": marked(comparison, system)}
@@ -107,7 +104,7 @@ def paired_items(
         return figure
 
     name = item_name(stem, comparison)
-    caption = f"Each system less {against} on {comparison.title}, in points, with 95% intervals."
+    caption = f"Differences from {against} on {comparison.title}, in points, with 95% intervals."
     base = pairs[0][1]
     accuracy = score_text(score_of(comparison, base).accuracy)
     notes = [f"The accuracy of {marked(comparison, base)} is {accuracy}.", *pair_notes(comparison, pairs)]

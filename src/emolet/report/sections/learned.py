@@ -14,7 +14,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import drawn, featured
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import COLOURS, frequency_ticks, legend_below, panels
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
 from emolet.report.wording import item_name, marked
 from emolet.store.cells import FRONTEND_FILE
@@ -28,7 +28,8 @@ _ORDER_WEIGHT = re.compile(r"weight_\d+")
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    items: list[Table | Plot] = []
+    """A table for each comparison, and plots of the front-ends that moved."""
+    items: list[Item] = []
     pictured = []
     for comparison, shown in featured(comparisons).items():
         systems = [system for system in comparison.systems if system in shown or system in ABLATIONS]
@@ -56,7 +57,10 @@ def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for parameter, columns in groups.items():
         old, new = before[columns].to_numpy(float), after[columns].to_numpy(float)
         change = np.abs(new - old)
-        relative = np.mean(change / np.abs(old)) if old.all() else np.nan if change.any() else 0.0
+        if old.all():
+            relative = np.mean(change / np.abs(old))
+        else:
+            relative = np.nan if change.any() else 0.0
         yield {
             "system": system,
             "parameter": parameter,
@@ -89,7 +93,9 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
 
 def _plot(comparison: Comparison, system: str, values: pd.DataFrame) -> Plot:
     title = f"{marked(comparison, system)} on {comparison.title}"
-    caption = f"The parameters of {title}. A frozen twin stays on the dashed line, but for its threshold."
+    caption = (
+        f"The parameters of {title}. A frozen front-end stays on the dashed line, but for its threshold."
+    )
     return Plot(
         f"{item_name('learned', comparison)}_{system}", caption, lambda: _parameter_figure(values, title)
     )

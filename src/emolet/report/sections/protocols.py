@@ -6,12 +6,12 @@ from matplotlib.figure import Figure
 from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import ranked
-from emolet.evaluation.summaries import score_row
+from emolet.evaluation.summaries import score_rows
 from emolet.report.caveats import caveats
 from emolet.report.figures.forest import forest_figure
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
-from emolet.report.wording import DAGGER, score_text
+from emolet.report.wording import marked, score_text
 
 _TEXT = (
     "Under random, the papers' protocol, training hears the speakers of the test. Under speaker it does not. "
@@ -20,6 +20,7 @@ _TEXT = (
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """A table and a plot for each dataset that ran under both `random` and `speaker`."""
     by_key = {(comparison.dataset, comparison.protocol): comparison for comparison in comparisons}
     items = [
         item
@@ -30,13 +31,11 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     return [Section("Seen and unseen speakers", _TEXT, items)] if items else []
 
 
-def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Table | Plot]:
+def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Item]:
     systems = [system for system in ranked(unseen, unseen.systems) if seen.finished(system)]
     if not systems:
         return []
-    names = {
-        system: system + DAGGER * bool(seen.diverged(system) + unseen.diverged(system)) for system in systems
-    }
+    names = {system: marked(seen if seen.diverged(system) else unseen, system) for system in systems}
     accuracy = {
         comparison.protocol: {names[system]: score_of(comparison, system).accuracy for system in systems}
         for comparison in (seen, unseen)
@@ -58,9 +57,7 @@ def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Table | Plot]:
 
     name = f"protocols_{seen.dataset}"
     caption = f"Accuracy on {seen.dataset_title} under both protocols, in %, with 95% intervals."
-    rows = stacked(
-        [seen, unseen], lambda comparison: pd.DataFrame(score_row(comparison, system) for system in systems)
-    )
+    rows = stacked([seen, unseen], lambda comparison: score_rows(comparison, systems))
     notes = [
         "The gap has no interval: the two protocols share no training runs that could be paired.",
         *dict.fromkeys(caveats(seen, systems) + caveats(unseen, systems)),

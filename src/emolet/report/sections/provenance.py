@@ -25,34 +25,22 @@ _SETTINGS = {
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """One table of code and hardware, and one of settings."""
     titles = {(comparison.dataset, comparison.protocol): comparison.title for comparison in comparisons}
     origins, settings = stacked(comparisons, _origins), stacked(comparisons, _settings)
 
     def shown(rows: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
-        texts = (
-            rows.reindex(columns=list(headings)).astype(object).fillna("").map(str).rename(columns=headings)
-        )
-        texts.insert(
-            0, "Dataset", [titles[key] for key in zip(rows["dataset"], rows["protocol"], strict=True)]
-        )
-        return texts
+        texts = rows.reindex(columns=list(headings)).astype(object).fillna("").map(str)
+        texts.insert(0, "Dataset", rows.set_index(["dataset", "protocol"]).index.map(titles))
+        return texts.rename(columns=headings)
 
-    headings = {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"}
+    machines = shown(origins, {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"})
+    main = shown(
+        settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
+    )
     tables = [
-        Table(
-            "provenance",
-            "The code and the machines that trained the cells.",
-            origins,
-            shown(origins, headings),
-        ),
-        Table(
-            "settings",
-            "The main settings of each system. The CSV file has all of them.",
-            settings,
-            shown(
-                settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
-            ),
-        ),
+        Table("provenance", "The code and the machines that trained the cells.", origins, machines),
+        Table("settings", "The main settings of each system. The CSV file has all of them.", settings, main),
     ]
     cells, diverged = origins[["cells", "diverged"]].sum()
     text = f"This report rests on {counted(cells, 'cell')}, of which {diverged} diverged."

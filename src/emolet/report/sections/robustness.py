@@ -8,15 +8,15 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from emolet.evaluation.bootstrap import Interval
 from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.estimates import estimate, estimate_among
+from emolet.evaluation.estimates import estimate
 from emolet.evaluation.selection import featured, ranked
 from emolet.report.caveats import caveats
-from emolet.report.figures.style import GREY, WIDTH, Styles, legend_below, styles_of
-from emolet.report.section import Plot, Section
+from emolet.report.figures.style import GREY, WIDTH, legend_below
+from emolet.report.figures.systems import Styles, styles_of
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
-from emolet.report.wording import item_name, listed, marked, other_title, percent, score_text
+from emolet.report.wording import item_name, listed, marked, percent, score_texts
 
 _TEXT = (
     "Models are tested as they were trained, on their own test clips with one disturbance each, and on "
@@ -34,12 +34,12 @@ _TITLES = {
     "echo": "simulated room",
     "telephone": "simulated telephone",
 }
-_BOUNDS = ("", "_low", "_high")
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """A table and a plot for each comparison that has the measure `robustness`."""
     shown = featured(comparisons)
-    items: list[Table | Plot] = []
+    items: list[Item] = []
     for comparison in comparisons:
         rows = pd.DataFrame(
             row for system in ranked(comparison, comparison.systems) for row in _rows(comparison, system)
@@ -62,24 +62,25 @@ def _rows(comparison: Comparison, system: str) -> Iterator[dict[str, Any]]:
         return
     keys = ["condition", "snr_db", "other_dataset"]
     for values, own in tested.groupby(keys, sort=False, dropna=False):
-        row = {"system": system, **dict(zip(keys, values, strict=True))}
-        if row["other_dataset"]:
-            intervals, support = estimate_among(own.drop_duplicates("clip_id").set_index("clip_id"), own)
-        else:
-            intervals, support = estimate(comparison, own)
-        for metric, interval in intervals.items():
-            row |= {metric + bound: number for bound, number in zip(_BOUNDS, interval, strict=True)}
-        yield (
-            row
-            | support
-            | {"classes": ", ".join(sorted(own["label"].unique())), "chance": 1 / own["label"].nunique()}
+        row: dict[str, Any] = {"system": system, **dict(zip(keys, values, strict=True))}
+        clips = (
+            own.drop_duplicates("clip_id").set_index("clip_id")
+            if row["other_dataset"]
+            else comparison.manifest
         )
+        intervals, support = estimate(clips, own)
+        for metric, interval in intervals.items():
+            row |= interval.columns(metric)
+        classes = sorted(own["label"].unique())
+        yield row | support | {"classes": ", ".join(classes), "chance": 1 / len(classes)}
 
 
 def _title(row: dict[str, Any], comparisons: list[Comparison]) -> str:
-    if row["other_dataset"]:
-        return other_title(row["other_dataset"], comparisons)
-    return _TITLES[row["condition"]].format(row["snr_db"])
+    if not row["other_dataset"]:
+        return _TITLES[row["condition"]].format(row["snr_db"])
+    # The other dataset need not be in the study. The demo says what it is in any case.
+    titles = {"demo": "demo (synthetic)"} | {known.dataset: known.dataset_title for known in comparisons}
+    return titles.get(row["other_dataset"], row["other_dataset"])
 
 
 def _conditions(rows: pd.DataFrame) -> list[str]:
@@ -97,8 +98,7 @@ def _chances(rows: pd.DataFrame) -> pd.Series:
 
 def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
     systems = list(rows["system"].unique())
-    texts = [score_text(Interval(*row)) for row in rows[[f"accuracy{bound}" for bound in _BOUNDS]].to_numpy()]
-    shown = rows.assign(text=texts).pivot(index="system", columns="title", values="text")
+    shown = rows.assign(text=score_texts(rows)).pivot(index="system", columns="title", values="text")
     shown = shown.loc[systems, _conditions(rows)].fillna("").rename(lambda system: marked(comparison, system))
     shown.loc["(guessing)"] = _chances(rows).map(percent)
     others = rows[rows["other_dataset"] != ""].drop_duplicates("title")
@@ -125,7 +125,7 @@ def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Plot:
             own = rows[rows["system"] == system]
             places = own["title"].map(conditions.index) + 0.7 * ((number + 0.5) / len(styles) - 0.5)
             own = own.assign(place=places).sort_values("place")
-            value, low, high = (100 * own[f"accuracy{bound}"] for bound in _BOUNDS)
+            value, low, high = (100 * own[f"accuracy{bound}"] for bound in ("", "_low", "_high"))
             axes.hlines(own["place"], low, high, style["color"], linewidth=0.8)
             axes.plot(value, own["place"], color=style["color"], marker=style["marker"], linestyle="")
             # Only levels of noise lie on one scale.

@@ -3,14 +3,13 @@
 import pandas as pd
 
 from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import ranked
-from emolet.evaluation.summaries import score_row
+from emolet.evaluation.summaries import score_rows
 from emolet.report.caveats import basis, caveats
 from emolet.report.section import Section
 from emolet.report.table import Table
 from emolet.report.table3 import wide_tables
-from emolet.report.wording import METRIC_NAMES, item_name, marked, score_text
+from emolet.report.wording import METRIC_NAMES, item_name, marked, score_texts
 from emolet.store.cells import MAJORITY
 
 _TEXT = (
@@ -21,31 +20,21 @@ _TEXT = (
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """Table 3, and then a ranking for each comparison."""
     return [Section("Scores (Table 3)", _TEXT, [*wide_tables(comparisons), *map(_ranking, comparisons)])]
 
 
 def _ranking(comparison: Comparison) -> Table:
-    order = list(dict.fromkeys([*ranked(comparison, comparison.systems), *comparison.systems, MAJORITY]))
-    rows = [score_row(comparison, system) for system in order]
-    shown = pd.DataFrame(
-        {
-            "System": marked(comparison, system),
-            **{
-                heading[0].upper() + heading[1:]: score_text(score_of(comparison, system).intervals[metric])
-                for metric, heading in METRIC_NAMES.items()
-            },
-            "Cells": str(row["seeds"]),
-        }
-        for system, row in zip(order, rows, strict=True)
-    )
+    systems = list(dict.fromkeys([*ranked(comparison, comparison.systems), *comparison.systems]))
+    rows = score_rows(comparison, [*systems, MAJORITY])
+    shown = {
+        "System": [marked(comparison, system) for system in rows["system"]],
+        **{name[0].upper() + name[1:]: score_texts(rows, metric) for metric, name in METRIC_NAMES.items()},
+        "Cells": rows["seeds"].map(str),
+    }
+    caption = f"All systems on {comparison.title}, best first: scores in %, with 95% intervals."
+    notes = [f"{MAJORITY} always names the commonest class of the training set.", basis(comparison, systems)]
+    notes += caveats(comparison, comparison.systems)
     return Table(
-        item_name("scores", comparison),
-        f"All systems on {comparison.title}, best first: scores in %, with 95% intervals.",
-        comparison.with_identity(pd.DataFrame(rows)),
-        shown,
-        [
-            f"{MAJORITY} always names the commonest class of the training set.",
-            basis(comparison, order[:-1]),
-            *caveats(comparison, comparison.systems),
-        ],
+        item_name("scores", comparison), caption, comparison.with_identity(rows), pd.DataFrame(shown), notes
     )

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import featured
 from emolet.report.caveats import caveats
-from emolet.report.figures.style import Styles, styles_of
-from emolet.report.section import Plot, Section
+from emolet.report.figures.systems import Styles, styles_of
+from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Table
 from emolet.report.wording import item_name, marked, percent
 
@@ -19,7 +19,8 @@ _TEXT = "A pooled score can hide speakers for whom a system fails. The hardest s
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    items: list[Table | Plot] = []
+    """A table and a plot for each comparison that tests several speakers."""
+    items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         styles = styles_of(comparison, shown)
         if styles and comparison.predictions["speaker"].nunique() > 1:
@@ -27,7 +28,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     return [Section("Speakers", _TEXT, items)] if items else []
 
 
-def _by_speaker(comparison: Comparison, styles: Styles) -> list[Table | Plot]:
+def _by_speaker(comparison: Comparison, styles: Styles) -> list[Item]:
     systems = list(styles)
     tested = comparison.predictions.assign(right=lambda rows: rows["label"] == rows["predicted"])
     rows = tested.groupby(["system", "speaker"], as_index=False).agg(
@@ -65,7 +66,7 @@ def _figure(accuracy: pd.DataFrame, styles: Styles, title: str) -> Figure:
         lines += axes.plot(places + shift, 100 * scores, clip_on=False, **style)
     if named:
         crowded = len(accuracy) * max(map(len, accuracy.index)) > 60
-        axes.set_xticks(places, accuracy.index, rotation=90 * crowded)
+        axes.set_xticks(places, accuracy.index, rotation=90 if crowded else 0)
         axes.vlines(places[1:] - 0.5, 0, 100, "#e4e4e4", linewidth=0.8, zorder=0)
     axes.set(xlabel="speaker" if named else "speakers, hardest first", ylabel="accuracy (%)", title=title)
     axes.set(ylim=(0, 103), xlim=(0.5, len(accuracy) + 0.5))

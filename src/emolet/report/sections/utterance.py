@@ -12,13 +12,14 @@ from emolet.report.section import Plot, Section
 from emolet.report.wording import clip_credit
 
 _TEXT = (
-    "Each front-end's maps after training with seed 0, before any threshold or standardisation. Levels are "
-    "compressed, and each panel has its own scale from dark (low) to bright (high); that of κ is 0 to 1. "
-    "Bands are drawn equally high."
+    "Each front-end's time-frequency features after training with seed 0, before any threshold or "
+    "standardisation. Levels are compressed, and each panel has its own scale from dark (low) to bright "
+    "(high); that of κ is 0 to 1. Bands are drawn equally high."
 )
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """A plot for each dataset that has the measure `example`."""
     shown, plots = featured(comparisons), {}
     for comparison in comparisons:
         found = {
@@ -45,16 +46,8 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
             low, high = (0, 1) if channel else np.percentile(values, [2, 99.9])
             extent = (0, values.shape[1] * row["hop"] / row["sample_rate"], -0.5, len(values) - 0.5)
             colours = "viridis" if channel else "magma"
-            axes.imshow(
-                values,
-                colours,
-                aspect="auto",
-                origin="lower",
-                extent=extent,
-                vmin=low,
-                vmax=high,
-                interpolation="none",
-            )
+            image = axes.imshow(values, colours, aspect="auto", origin="lower", extent=extent)
+            image.set(clim=(low, high), interpolation="none")
             frequency_ticks(axes.yaxis, row["frequencies"], 5)
             axes.set_title(title)
         figure.suptitle(f"{clip['clip_id']} ({clip['label']}) of {comparison.dataset_title}")

@@ -17,7 +17,7 @@ from emolet.report.papers.dual_stream.tables import (
     language_table,
     score_table,
 )
-from emolet.report.section import Plot, Section
+from emolet.report.section import Item, Plot, Section
 from emolet.report.sections.classes import confusion_plot
 from emolet.report.table import Table
 from emolet.report.wording import item_name
@@ -30,6 +30,7 @@ _TEXT = "Tables and figures are numbered as in the dual-stream paper."
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
+    """A section for each comparison with a dual-stream system or a GAN, and one across corpora."""
     main_systems = {comparison: system for comparison in comparisons if (system := _main_system(comparison))}
     # Cluster labels get tables alone, unless the study has nothing else to draw.
     drawn = [comparison for comparison in main_systems if not comparison.identity["clustered"]] or list(
@@ -62,7 +63,7 @@ def _main_system(comparison: Comparison) -> str | None:
     return "dual_stream" if "dual_stream" in usable else next(iter(usable), None)
 
 
-def _items(comparison: Comparison, main: str, drawn: bool) -> list[Table | Plot]:
+def _items(comparison: Comparison, main: str, drawn: bool) -> list[Item]:
     items: list[Table | Plot | None] = [
         class_score_table(comparison, main),
         baseline_table(comparison, main),

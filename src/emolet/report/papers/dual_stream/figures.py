@@ -17,6 +17,7 @@ _ROW_INCHES = 0.18
 
 
 def training_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
+    """Figures 8 and 9 of the system `main`, as far as its histories have their columns."""
     history, title = comparison.stored(HISTORY_FILE, main), _title(comparison, main)
     lines = "Thin lines are cells, and thick ones their mean."
     if "reward" in history:
@@ -42,22 +43,24 @@ def training_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
 
 
 def importance_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
+    """Figures 10 and 11 of the system `main`, if it has the measure `importance`."""
     drops, title = comparison.attached("importance", main), _title(comparison, main)
     if not len(drops):
         return
-    over = f"Bars are means over {counted(drops['seed'].nunique(), 'cell')}, and dots the cells."
-    caution = " Larger families tend to lose more, and a model trained without one may make up for it."
-    for level, stem, what in (
-        ("feature", "figure10_features", f"Figure 10. The {_FEATURES_SHOWN} features that matter most to"),
-        ("family", "figure11_families", "Figure 11. The importance of each family of features to"),
-    ):
+    meaning = (
+        f"{title}: the accuracy lost when the test clips swap their values. "
+        f"Bars are means over {counted(drops['seed'].nunique(), 'cell')}, and dots the cells."
+    )
+    features = f"Figure 10. The {_FEATURES_SHOWN} features that matter most to {meaning}"
+    families = (
+        f"Figure 11. The importance of each family of features to {meaning} "
+        "Larger families tend to lose more, and a model trained without one may make up for it."
+    )
+    figures = {"feature": ("figure10_features", features), "family": ("figure11_families", families)}
+    for level, (stem, caption) in figures.items():
         if len(rows := drops[drops["level"] == level]):
-            yield Plot(
-                item_name(f"dual_stream_{stem}", comparison),
-                f"{what} {title}: the accuracy lost when the test clips swap their values. {over}"
-                + caution * (level == "family"),
-                partial(_importance_figure, rows, _FEATURES_SHOWN, title),
-            )
+            draw = partial(_importance_figure, rows, _FEATURES_SHOWN, title)
+            yield Plot(item_name(f"dual_stream_{stem}", comparison), caption, draw)
 
 
 def _title(comparison: Comparison, main: str) -> str:

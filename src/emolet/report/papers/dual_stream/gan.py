@@ -14,9 +14,9 @@ from emolet.report.caveats import caveats
 from emolet.report.figures.style import COLOURS, legend_below, panels
 from emolet.report.papers.dual_stream.tables import is_papers
 from emolet.report.papers.reported import reported
-from emolet.report.section import Plot
+from emolet.report.section import Item, Plot
 from emolet.report.table import Table
-from emolet.report.wording import item_name, percent
+from emolet.report.wording import formatted, item_name, percent
 
 _DESCRIPTORS = {
     "mfcc_1_mean": "MFCC 1",
@@ -38,7 +38,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def gan_diagnostics(comparison: Comparison, drawn: bool) -> list[Table | Plot]:
+def gan_diagnostics(comparison: Comparison, drawn: bool) -> list[Item]:
     """Systems with the same front-end and `gan` settings share their examples: the first stands for all."""
     firsts: dict[str, str] = {}
     for system in filter(comparison.finished, comparison.systems):
@@ -55,7 +55,7 @@ def gan_diagnostics(comparison: Comparison, drawn: bool) -> list[Table | Plot]:
     features = features[features["seed"] == seed]
     titles = _titles(list(features["name"].unique()))
     what = f"the training set of {system} on {comparison.title}, seed {seed}"
-    items: list[Table | Plot] = [
+    items: list[Item] = [
         _feature_table(comparison, features, titles, what),
         _distance_table(comparison, made),
     ]
@@ -93,8 +93,7 @@ def _feature_table(
     shown = {"Feature": chosen["name"].map(titles), "Clips": chosen["source"]}
     shown["Number"] = chosen["clips"].map("{:,.0f}".format)
     for column in chosen.columns.intersection([*_STATISTICS, "reported_mean", "reported_std"]):
-        texts = chosen[column].map("{:.4g}".format, na_action="ignore")
-        shown[column.replace("_", " ").capitalize()] = texts.fillna("")
+        shown[column.replace("_", " ").capitalize()] = formatted(chosen[column], ".4g")
     caption = f"Table 2. Real and generated clips in {what}."
     name = item_name("dual_stream_table2", comparison)
     return Table(name, caption, rows, pd.DataFrame(shown), notes + caveats(comparison))
@@ -110,10 +109,7 @@ def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Ta
     shown = {
         "System": means["system"],
         "Clips": means["method"].where(means["source"] == "generated", "real"),
-        **{
-            title: means[name].map("{:.2f}".format, na_action="ignore").fillna("")
-            for name, title in _DISTANCES.items()
-        },
+        **{title: formatted(means[name], ".2f") for name, title in _DISTANCES.items()},
         "Copies (%)": means["copies"].map(percent),
     }
     notes = [

@@ -20,9 +20,17 @@ from emolet.report.papers.reported import reported
 from emolet.report.sections.classes import class_table
 from emolet.report.sections.corpora import corpus_row
 from emolet.report.table import Table
-from emolet.report.wording import difference_text, item_name, marked, percent, score_text
+from emolet.report.wording import (
+    difference_text,
+    formatted,
+    item_name,
+    marked,
+    percent,
+    score_text,
+    score_texts,
+)
 
-_SIZES = {"clips": "{:,.0f}", "speakers": "{:,.0f}", "classes": "{:.0f}", "hours": "{:,.1f}"}
+_SIZES = {"clips": ",.0f", "speakers": ",.0f", "classes": ".0f", "hours": ",.1f"}
 _CLUSTERS_NOTE = (
     "Clusters are fitted once, on clips that no fold uses, so a label means the same in all folds."
 )
@@ -31,6 +39,7 @@ _MEANS_NOTE = "Precision, recall and F1 are means over classes. Brackets hold 95
 
 
 def class_score_table(comparison: Comparison, main: str) -> Table:
+    """Table 3: scores by class."""
     table = class_table(item_name("dual_stream_table3", comparison), comparison, main, title="Table 3.")
     if not is_papers(comparison):
         return table
@@ -43,7 +52,7 @@ def class_score_table(comparison: Comparison, main: str) -> Table:
 
 
 def fold_table(comparison: Comparison, main: str) -> Table | None:
-    """The first repeat alone, so that each clip counts once."""
+    """Table 9: scores over the folds of the first repeat, so that each clip counts once."""
     tested = comparison.predictions_of(main)
     folds = pd.DataFrame(
         _four_scores(rows) for seed, rows in tested.groupby("seed") if seed < comparison.folds
@@ -78,13 +87,14 @@ def _intervals(rows: pd.DataFrame) -> list[str]:
 
 
 def dual_streams(comparison: Comparison) -> list[str]:
+    """The systems whose model is the dual-stream transformer."""
     return [
         name for name in comparison.systems if comparison.settings(name)["model"].get("kind") == "dual_stream"
     ]
 
 
 def baseline_table(comparison: Comparison, main: str) -> Table | None:
-    """Other models on the same front-end, and then the methods that only the paper has."""
+    """Table 4: other models on the same front-end, and then the methods that only the paper has."""
     frontend, own = comparison.settings(main)["frontend"].get("kind"), dual_streams(comparison)
     others = [
         name
@@ -111,6 +121,7 @@ def baseline_table(comparison: Comparison, main: str) -> Table | None:
 
 
 def component_table(comparison: Comparison, main: str) -> Table | None:
+    """Table 7: variants of the model that have the same features."""
     others = [
         name for name in dual_streams(comparison) if _without(comparison, name) == _without(comparison, main)
     ]
@@ -118,6 +129,7 @@ def component_table(comparison: Comparison, main: str) -> Table | None:
 
 
 def family_table(comparison: Comparison, main: str) -> Table | None:
+    """Table 8: variants that lack a family of features."""
     others = [
         name for name in dual_streams(comparison) if _without(comparison, name) != _without(comparison, main)
     ]
@@ -148,7 +160,7 @@ def _against_main(
     rows = rows.merge(paired, how="left", on="system")
     shown = {
         "System": [marked(comparison, name) for name in systems],
-        **_score_texts(rows),
+        **_measured_texts(rows),
         "Δ accuracy": ["", *map(difference_text, differences.values())],
         "Verdict": rows["verdict"].fillna(""),
         **_reported_texts(rows),
@@ -159,7 +171,7 @@ def _against_main(
         rows,
         pd.DataFrame(shown),
         [
-            f"{_MEANS_NOTE} Δ is a system less {main}, paired over the seeds that both finished.",
+            f"{_MEANS_NOTE} Δ is the difference from {main}, paired over the seeds that both finished.",
             *pair_notes(comparison, [(name, main) for name in differences]),
             *caveats(comparison, systems),
         ],
@@ -167,19 +179,21 @@ def _against_main(
 
 
 def description_table(comparisons: Sequence[Comparison]) -> Table:
+    """Table 5: the size of each corpus."""
     datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
     rows = pd.DataFrame(map(_description, datasets))
     shown: dict[str, Any] = {"Dataset": [comparison.dataset_title for comparison in datasets]}
     for column in [*_SIZES, *(f"reported_{size}" for size in _SIZES)]:
         if rows[column].notna().any():
-            texts = rows[column].map(_SIZES[column.removeprefix("reported_")].format, na_action="ignore")
-            shown[column.replace("_", " ").capitalize()] = texts.fillna("")
+            spec = _SIZES[column.removeprefix("reported_")]
+            shown[column.replace("_", " ").capitalize()] = formatted(rows[column], spec)
     notes = [remark for comparison in datasets for remark in corpus_caveats(comparison)]
     caption = "Table 5. The corpora, as prepared for this study."
     return Table("dual_stream_table5", caption, rows, pd.DataFrame(shown), notes + _cluster_notes(datasets))
 
 
 def score_table(main_systems: Mapping[Comparison, str]) -> Table:
+    """Table 6: the scores of each comparison's main system."""
     rows = pd.DataFrame(
         {**comparison.identity, "system": main}
         | _score_columns(comparison.predictions_of(main), score_of(comparison, main), _claimed(6, comparison))
@@ -189,7 +203,7 @@ def score_table(main_systems: Mapping[Comparison, str]) -> Table:
         "Dataset": [comparison.dataset_title for comparison in main_systems],
         "Protocol": rows["protocol"],
         "System": [marked(comparison, main) for comparison, main in main_systems.items()],
-        **_score_texts(rows),
+        **_measured_texts(rows),
         **_reported_texts(rows),
     }
     notes = dict.fromkeys(
@@ -205,6 +219,7 @@ def score_table(main_systems: Mapping[Comparison, str]) -> Table:
 
 
 def language_table(comparison: Comparison, main: str) -> Table | None:
+    """Table 10: scores by language."""
     if "language" not in comparison.manifest:
         return None
     tested = comparison.predictions_of(main).join(comparison.manifest["language"], on="clip_id")
@@ -214,7 +229,7 @@ def language_table(comparison: Comparison, main: str) -> Table | None:
     claimed = _claims(10, "language") if is_papers(comparison, "css10") else {}
     rows = pd.DataFrame(
         {**comparison.identity, "system": main, "language": name}
-        | _score_columns(own, estimate(comparison, own), claimed.get(name, {}))
+        | _score_columns(own, estimate(comparison.manifest, own), claimed.get(name, {}))
         for name, own in languages.items()
     )
     shown = {"Language": rows["language"], "Clips": rows["clips"].map("{:,}".format)}
@@ -225,7 +240,7 @@ def language_table(comparison: Comparison, main: str) -> Table | None:
         item_name("dual_stream_table10", comparison),
         f"Table 10. {marked(comparison, main)} by language on {comparison.title}, in %.",
         rows,
-        pd.DataFrame(shown | _score_texts(rows) | _reported_texts(rows)),
+        pd.DataFrame(shown | _measured_texts(rows) | _reported_texts(rows)),
         [*notes, *caveats(comparison, [main]), *_cluster_notes([comparison])],
     )
 
@@ -246,7 +261,7 @@ def _claimed(table: int, comparison: Comparison) -> dict[str, Any]:
 
 
 def _cluster_notes(comparisons: Sequence[Comparison]) -> list[str]:
-    return [_CLUSTERS_NOTE] * any(comparison.identity["clustered"] for comparison in comparisons)
+    return [_CLUSTERS_NOTE] if any(comparison.identity["clustered"] for comparison in comparisons) else []
 
 
 def _four_scores(tested: pd.DataFrame) -> dict[str, float]:
@@ -273,11 +288,11 @@ def _score_columns(
     )
 
 
-def _score_texts(rows: pd.DataFrame) -> dict[str, Any]:
+def _measured_texts(rows: pd.DataFrame) -> dict[str, Any]:
     """The measured columns of `_score_columns`, as text."""
-    accuracies = rows[["accuracy", "accuracy_low", "accuracy_high"]].itertuples(index=False)
-    texts = {title: rows[name].map(percent) for name, title in _SCORES.items()}
-    return texts | {"Accuracy": [score_text(Interval(*accuracy)) for accuracy in accuracies]}
+    return {title: rows[name].map(percent) for name, title in _SCORES.items()} | {
+        "Accuracy": score_texts(rows)
+    }
 
 
 def _reported_texts(rows: pd.DataFrame) -> dict[str, Any]:
