@@ -1,14 +1,17 @@
 """What the sections say, against numbers that are worked out here from the cells."""
 
 import json
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
 from emolet.config.builtin.ablations import STEPS
 from emolet.config.study import Study
 from emolet.evaluation.comparisons import read_comparisons
+from emolet.pipeline.publishing import publish
 from emolet.report.figures.systems import styles_of
 from emolet.report.papers import literature
 from emolet.report.result_tables import write_tables
@@ -25,12 +28,17 @@ from emolet.report.sections import (
     robustness,
     scores,
     speakers,
+    utterance,
 )
 from emolet.report.table import Table
+from emolet.store.privacy import Openness
+from emolet.store.published import read_published
 from tests.evaluation.study import corpus, write_study
 from tests.report.full_study import SHIFT, write_full_study
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+COMMITTED = Path(__file__).parents[2] / "results/published"
 
 
 def tables(module, comparisons):
@@ -242,8 +250,34 @@ def test_learned_parameters_stand_beside_the_frozen_twin(comparisons):
     assert not moved["mean_change"]["lfst_frozen"].any()
 
 
-def test_the_corpus_is_credited_and_the_cells_are_counted(comparisons):
+def test_the_corpus_is_described_and_the_cells_are_counted(comparisons):
     table = tables(corpora, comparisons)["table5"]
     assert table.shown.values.tolist() == [["berlin", "16", "180", "10", "6.0", "angry, happy and sad"]]
-    assert "CC BY 4.0" in table.notes[0] and "development corpus" in table.notes[1]
+    assert "development corpus" in table.notes[1]
     assert "35 cells, of which 1 diverged" in provenance.sections(comparisons)[0].text
+
+
+@pytest.mark.parametrize(
+    ("clips", "known", "credited"),
+    [
+        ("all", None, True),
+        ("other", None, False),
+        ("some", None, False),
+        ("some", Openness.AUDIO, True),
+        ("other", Openness.PRIVATE, False),
+    ],
+)
+def test_a_corpus_is_credited_for_its_clips_and_not_for_its_layout(tmp_path, clips, known, credited):
+    emodb = pd.read_parquet(COMMITTED / "emodb/manifest.parquet", columns=["clip_id", "speaker", "label"])
+    manifest = {"all": emodb, "some": emodb[::2], "other": corpus()}[clips]
+    cells = write_full_study(tmp_path / "cells", {"lfst": 0.8}, manifest, reader="emodb", seeds=1)
+    if known is not None:
+        publish(cells, tmp_path / "published", {"corpus": known})
+        cells = [cell.entry for cell in read_published(tmp_path / "published")]
+    found = read_comparisons(cells)
+    table = tables(corpora, found)["table5"]
+    assert table.rows["licence"].item() == ("CC BY 4.0" if credited else "")
+    assert ("CC BY 4.0" if credited else "not exactly its clips") in table.notes[0]
+    captions = [plot.caption for section in utterance.sections(found) for plot in section.items]
+    assert captions or known == Openness.PRIVATE
+    assert all(("Burkhardt" in text) == credited for text in [" ".join(table.notes), *captions])

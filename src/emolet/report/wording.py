@@ -5,7 +5,6 @@ from math import isnan
 
 import pandas as pd
 
-from emolet.corpora.facts import FACTS
 from emolet.evaluation.bootstrap import Interval
 from emolet.evaluation.comparisons import Comparison
 
@@ -42,12 +41,6 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def clip_credit(comparison: Comparison) -> str:
-    """What ends the caption of a figure that shows a clip of a built-in corpus."""
-    facts = None if comparison.first.synthetic else FACTS.get(comparison.first.reader)
-    return f" From {facts.title} ({facts.credit}; {facts.licence})." if facts else ""
 
 
 def item_name(stem: str, comparison: Comparison) -> str:

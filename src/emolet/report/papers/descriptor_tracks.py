@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from emolet.evaluation.comparisons import Comparison
 from emolet.report.figures.style import COLOURS, GREY, MARKERS, WIDTH
 from emolet.report.section import Plot, Section
-from emolet.report.wording import clip_credit
+from emolet.report.sections.corpora import clip_credit
 
 _BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emolet.corpora.facts import FACTS
+from emolet.corpora.facts import FACTS, Facts
 from emolet.evaluation.comparisons import Comparison
 from emolet.report.caveats import corpus_caveats
 from emolet.report.section import Passage, Section
 from emolet.report.table import Table
 from emolet.report.wording import listed
 from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
+from emolet.store.privacy import names_digest
+from emolet.store.published import CORPUS_FILE
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
@@ -34,6 +36,12 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         for row in rows.to_dict("records")
         if row["corpus"]
     ]
+    credits += [
+        f"{comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no credit "
+        "here. If it is a part of that corpus, credit its authors."
+        for comparison in datasets
+        if (facts := FACTS.get(comparison.first.reader)) and not _credited(comparison)
+    ]
     notes = credits + [remark for comparison in datasets for remark in corpus_caveats(comparison)]
     checks = [
         Passage(f"The check of {comparison.dataset_title}", file.read_text(encoding="utf-8"), verbatim=True)
@@ -46,7 +54,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 def corpus_row(comparison: Comparison) -> dict[str, Any]:
     """A dataset's row of table5.csv: its size, its classes and its credit."""
-    manifest, facts = comparison.manifest, FACTS.get(comparison.first.reader)
+    manifest, facts = comparison.manifest, _credited(comparison)
     described = read_json(comparison.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]
     return {
@@ -57,9 +65,24 @@ def corpus_row(comparison: Comparison) -> dict[str, Any]:
         "minutes": manifest["samples"].sum() / rate / 60,
         "classes": manifest["label"].nunique(),
         "labels": ", ".join(sorted(manifest["label"].unique())),
-        **{
-            column: getattr(facts, key, "")
-            for column, key in {"corpus": "title", "credit": "credit", "licence": "licence"}.items()
-        },
+        "corpus": facts.title if facts else "",
+        "credit": facts.credit if facts else "",
+        "licence": facts.licence if facts else "",
         **{key: value for key, value in comparison.identity.items() if key not in ("dataset", "protocol")},
     }
+
+
+def clip_credit(comparison: Comparison) -> str:
+    """What ends the caption of a figure that shows a clip of a built-in corpus."""
+    facts = None if comparison.first.synthetic else _credited(comparison)
+    return f" From {facts.title} ({facts.credit}; {facts.licence})." if facts else ""
+
+
+def _credited(comparison: Comparison) -> Facts | None:
+    """The corpus of the dataset's reader, unless the clips' names show that it only lends its layout."""
+    facts = FACTS.get(comparison.first.reader)
+    if facts is None or facts.names_digest in (None, names_digest(comparison.manifest.index)):
+        return facts
+    # Publishing saw the whole corpus, so it also recognised a dataset that has only some of its clips.
+    published = comparison.first.manifest.with_name(CORPUS_FILE)
+    return facts if published.exists() and "credit" in read_json(published) else None

@@ -9,7 +9,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import FEW_SYSTEMS, featured
 from emolet.report.figures.style import frequency_ticks, panels
 from emolet.report.section import Plot, Section
-from emolet.report.wording import clip_credit
+from emolet.report.sections.corpora import clip_credit
 
 _TEXT = (
     "Each front-end's time-frequency features after training with seed 0, before any threshold or "
