@@ -150,7 +150,7 @@ def test_table_1_agrees_with_scikit_learn(comparisons):
     for system, rows in table.rows.groupby("system"):
         tested = comparisons[0].predictions_of(system)
         pair = tested["label"], tested["predicted"]
-        expected = precision_recall_fscore_support(*pair)
+        expected = precision_recall_fscore_support(*pair, average=None)
         np.testing.assert_allclose(rows[["precision", "recall", "f1", "support"]].T, expected)
         np.testing.assert_allclose(rows["kappa"], cohen_kappa_score(*pair))
     pair = comparisons[0].predictions_of("lfst")[["label", "predicted"]].T.to_numpy()

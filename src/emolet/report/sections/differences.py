@@ -80,7 +80,10 @@ def paired_items(
     against: str,
     changes: Mapping[str, str] | None = None,
 ) -> list[Item]:
-    """Each pair's first system minus its second, which `against` puts in words. `changes` describe systems."""
+    """A forest plot and a table of system minus other, for each (system, other) of `pairs`.
+
+    `stem` starts their names, `against` puts the others in words, and `changes` describes each system.
+    """
     lines = []
     for system, other in pairs:
         line = {"System": marked(comparison, system)}

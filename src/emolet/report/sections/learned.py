@@ -59,8 +59,10 @@ def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
         change = np.abs(new - old)
         if old.all():
             relative = np.mean(change / np.abs(old))
+        elif change.any():
+            relative = np.nan
         else:
-            relative = np.nan if change.any() else 0.0
+            relative = 0.0
         yield {
             "system": system,
             "parameter": parameter,
