@@ -92,6 +92,10 @@ class Comparison:
         stored = self.records[self._cells[system][0]]
         return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
 
+    def kind(self, system: str, part: str) -> str | None:
+        """The kind of the system's `frontend` or `model`."""
+        return self.settings(system)[part].get("kind")
+
     def trained_on_degraded_audio(self, system: str) -> bool:
         """Whether the system's training added noise, echo or narrow channels."""
         return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))

@@ -24,23 +24,19 @@ def reference(comparison: Comparison) -> str:
 
 def featured(comparisons: Sequence[Comparison]) -> dict[Comparison, list[str]]:
     """The systems of Table 3, for each comparison that has any: all of a small study, else no variants."""
-    main = {comparison: _main_systems(comparison) for comparison in comparisons}
-    if len({system for comparison in comparisons for system in comparison.systems}) <= FEW_SYSTEMS or not any(
-        main.values()
-    ):
-        return {comparison: comparison.systems for comparison in comparisons}
-    return {comparison: systems for comparison, systems in main.items() if systems}
+    every = {comparison: comparison.systems for comparison in comparisons}
+    if len(set().union(*every.values())) <= FEW_SYSTEMS:
+        return every
+    return {comparison: systems for comparison in every if (systems := _main_systems(comparison))} or every
 
 
-def ranked(comparison: Comparison, systems: Sequence[str], metric: str = "accuracy") -> list[str]:
-    """Those with a score, best first. Systems tested on fewer folds met other speakers, and come last."""
-    return sorted(
-        (system for system in systems if comparison.finished(system)),
-        key=lambda system: (
-            -tested_folds(comparison, system),
-            -score_of(comparison, system).intervals[metric].value,
-        ),
-    )
+def ranked(comparison: Comparison, systems: list[str] | None = None, metric: str = "accuracy") -> list[str]:
+    """Those of `systems`, or of all, with a score: best first, and last if tested on fewer folds."""
+
+    def merit(system: str) -> tuple[int, float]:
+        return -tested_folds(comparison, system), -score_of(comparison, system).intervals[metric].value
+
+    return sorted(filter(comparison.finished, comparison.systems if systems is None else systems), key=merit)
 
 
 def tested_folds(comparison: Comparison, system: str) -> int:
@@ -78,7 +74,7 @@ def drawn(comparison: Comparison, systems: Sequence[str], most: int) -> list[str
     return [system for system in systems if system in chosen]
 
 
-def compared_pairs(comparison: Comparison, shown: Sequence[str]) -> list[tuple[str, str]]:
+def compared_pairs(comparison: Comparison, shown: list[str]) -> list[tuple[str, str]]:
     """All pairs of a few systems. Of many: pairs of a few `shown`, and all with the reference or the best."""
     pairs = list(combinations(comparison.systems, 2))
     if len(comparison.systems) <= FEW_SYSTEMS:
@@ -92,14 +88,11 @@ def compared_pairs(comparison: Comparison, shown: Sequence[str]) -> list[tuple[s
 
 def _main_systems(comparison: Comparison) -> list[str]:
     """Without ablations, other recipes and learning rates, and the other two papers' systems."""
-
-    def is_variant(system: str) -> bool:
-        settings = comparison.settings(system)
-        return (
-            "+" in system
-            or system in ablations.SYSTEMS
-            or settings["model"].get("kind") in {*ktransform.MODELS, *dual_stream.MODELS}
-            or settings["frontend"].get("kind") in descriptors.FRONTENDS
-        )
-
-    return [system for system in comparison.systems if not is_variant(system)]
+    return [
+        system
+        for system in comparison.systems
+        if "+" not in system
+        and system not in ablations.SYSTEMS
+        and comparison.kind(system, "model") not in {*ktransform.MODELS, *dual_stream.MODELS}
+        and comparison.kind(system, "frontend") not in descriptors.FRONTENDS
+    ]

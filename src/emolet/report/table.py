@@ -24,6 +24,8 @@ _ROWS_OF_A_FLOAT = 36
 _NUMBER = re.compile(r"[-+<]? ?[\d.,]+(e[-+]?\d+)?(\W.*)?")
 # An entry of several words that is longer than this needs several lines.
 _LONGEST_NAME = 36
+# Jinja2 escapes HTML itself.
+_ESCAPES: dict[str, Callable[[str], str]] = {".txt": str, ".md": markdown_text, ".tex": latex_text}
 
 
 @dataclass(frozen=True)
@@ -148,20 +150,13 @@ def render(template: str, **values: Any) -> str:
 
 @cache
 def _environment(suffix: str) -> Environment:
-    options: dict[str, Any] = {}
-    if escape := {".txt": str, ".md": markdown_text, ".tex": latex_text}.get(suffix):
-        options["finalize"] = partial(_escaped, escape)
+    options: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    if escape := _ESCAPES.get(suffix):
+        options["finalize"] = lambda value: value if isinstance(value, Markup) else Markup(escape(str(value)))
     if suffix == ".tex":  # LaTeX needs the braces itself.
         options |= {"block_start_string": "<%", "variable_start_string": "<<", "comment_start_string": "<#"}
         options |= {"block_end_string": "%>", "variable_end_string": ">>", "comment_end_string": "#>"}
-    environment = Environment(
-        loader=PackageLoader("emolet.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        **options,
-    )
+    environment = Environment(loader=PackageLoader("emolet.report"), autoescape=True, **options)
     environment.tests["score"] = lambda entry: isinstance(entry, Score)
     environment.filters |= {
         "one_line": one_line,
@@ -169,10 +164,6 @@ def _environment(suffix: str) -> Environment:
         "unnumbered": partial(re.sub, r"^Table \d+\. ", ""),
     }
     return environment
-
-
-def _escaped(escape: Callable[[str], str], value: object) -> Markup:
-    return value if isinstance(value, Markup) else Markup(escape(str(value)))
 
 
 def _kind(column: pd.Series) -> str:

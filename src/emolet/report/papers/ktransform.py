@@ -98,13 +98,9 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
         notes.append("A deviation (Table 2) needs two finished seeds.")
     if rows[f"reported_{column}"].notna().any():
         notes.append("The paper does not state its splits, bands or epochs, so its numbers are only a guide.")
-    return Table(
-        item_name(f"ktransform_table{number}", comparison),
-        f"{what} over seeds, in %, on {comparison.title}: Table {number} of the K-transform paper.",
-        rows,
-        shown[[name for name in order if name in shown]].fillna("").reset_index(),
-        notes,
-    )
+    caption = f"{what} over seeds, in %, on {comparison.title}: Table {number} of the K-transform paper."
+    shown = shown[[name for name in order if name in shown]].fillna("").reset_index()
+    return Table(item_name(f"ktransform_table{number}", comparison), caption, rows, shown, notes)
 
 
 def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
@@ -137,13 +133,10 @@ def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
         )
     else:
         notes += uncorrected(sum("verdict" in row for row in rows))
-    return Table(
-        item_name("ktransform_chosen", comparison),
-        f"Accuracy in % [95% interval] on {comparison.title}, at rates chosen on validation.",
-        comparison.with_identity(pd.DataFrame(rows)),
-        pd.DataFrame(shown, columns=header),
-        notes + _notes(comparison, chosen),
-    )
+    caption = f"Accuracy in % [95% interval] on {comparison.title}, at rates chosen on validation."
+    notes += _notes(comparison, chosen)
+    name, data = item_name("ktransform_chosen", comparison), comparison.with_identity(pd.DataFrame(rows))
+    return Table(name, caption, data, pd.DataFrame(shown, columns=header), notes)
 
 
 def _kernel_plots(comparison: Comparison, cells: pd.DataFrame) -> Iterator[Plot]:

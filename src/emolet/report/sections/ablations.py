@@ -12,33 +12,31 @@ from emolet.report.sections.differences import paired_items
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """Paired differences for the ablations that ran, and for the steps between the two recipes."""
-    removed: list[Item] = []
-    climbed: list[Item] = []
-    for comparison in comparisons:
-        present = comparison.systems
-        ablated = [(system, REFERENCE) for system in ABLATIONS if system in present]
-        if ablated and REFERENCE in present:
-            removed += paired_items("ablations", comparison, ablated, REFERENCE, ABLATIONS)
-        ladder = [system for system in STEPS if system in present]
-        if REFERENCE in present and _follows_the_paper(comparison, REFERENCE):
-            ladder.remove(REFERENCE)
-        if steps := [(later, earlier) for earlier, later in pairwise(ladder)]:
-            order = list(STEPS)
-            # A step whose predecessors were not run carries their changes too.
-            changes = {
-                later: "; ".join(
-                    STEPS[step] for step in order[order.index(earlier) + 1 : order.index(later) + 1]
-                )
-                for later, earlier in steps
-            }
-            climbed += paired_items(
-                "steps", comparison, steps, f"the step before (from {ladder[0]})", changes
-            )
+    ablations = [item for comparison in comparisons for item in _ablations(comparison)]
+    steps = [item for comparison in comparisons for item in _steps(comparison)]
     both = [
-        Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", removed),
-        Section("From the paper's recipe to the default", "Each step keeps the changes before it.", climbed),
+        Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", ablations),
+        Section("From the paper's recipe to the default", "Each step keeps the changes before it.", steps),
     ]
     return [section for section in both if section.items]
+
+
+def _ablations(comparison: Comparison) -> list[Item]:
+    pairs = [(system, REFERENCE) for system in ABLATIONS if {system, REFERENCE} <= set(comparison.systems)]
+    return paired_items("ablations", comparison, pairs, REFERENCE, ABLATIONS) if pairs else []
+
+
+def _steps(comparison: Comparison) -> list[Item]:
+    ladder = [system for system in STEPS if system in comparison.systems]
+    if REFERENCE in ladder and _follows_the_paper(comparison, REFERENCE):
+        ladder.remove(REFERENCE)
+    pairs = [(later, earlier) for earlier, later in pairwise(ladder)]
+    # A step whose predecessors were not run carries their changes too.
+    place, texts = list(STEPS).index, list(STEPS.values())
+    changes = {later: "; ".join(texts[place(earlier) + 1 : place(later) + 1]) for later, earlier in pairs}
+    if not pairs:
+        return []
+    return paired_items("steps", comparison, pairs, f"the step before (from {ladder[0]})", changes)
 
 
 def _follows_the_paper(comparison: Comparison, system: str) -> bool:

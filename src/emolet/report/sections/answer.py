@@ -65,7 +65,7 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
         pairs = len(rest) if len(judged) == 1 else len(rest) + len(set(rivals) - {best})
         notes += uncorrected(pairs)
         notes += unconfirmed(comparison, wins)
-    if left_out := len(ranked(comparison, comparison.systems)) - len(order):
+    if left_out := len(ranked(comparison)) - len(order):
         notes.append(
             f"This leaves out {counted(left_out, 'variant')}: ablations, or learning rates that lost on "
             "validation. The tables have them all."

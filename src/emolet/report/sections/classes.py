@@ -27,7 +27,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         if systems := drawn(comparison, shown, _MOST_MATRICES):
-            finished = ranked(comparison, comparison.systems)
+            finished = ranked(comparison)
             items += [
                 class_table(
                     item_name("table1", comparison), comparison, reference(comparison), finished, "Table 1."
@@ -38,11 +38,11 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 
 def class_table(
-    name: str, comparison: Comparison, shown: str, others: Sequence[str] = (), title: str = ""
+    name: str, comparison: Comparison, system: str, others: Sequence[str] = (), title: str = ""
 ) -> Table:
-    """The table of the system `shown`, whose CSV file also has `others`. Each needs a finished cell."""
-    rows = pd.concat([_class_rows(comparison, system) for system in dict.fromkeys([shown, *others])])
-    own = rows[rows["system"] == shown]
+    """The table of `system`, whose CSV file also has `others`. Each needs a finished cell."""
+    rows = pd.concat([_class_rows(comparison, one) for one in dict.fromkeys([system, *others])])
+    own = rows[rows["system"] == system]
     scores = own.set_index("label")[list(_SCORES)]
     averages = {
         "Macro average": scores.mean(),
@@ -58,13 +58,10 @@ def class_table(
         ["Accuracy", "", "", percent(own["accuracy"].iloc[0]), total],
         ["Cohen's kappa", "", "", f"{own['kappa'].iloc[0]:.3f}", total],
     ]
-    return Table(
-        name,
-        f"{title} Scores of {marked(comparison, shown)} by class on {comparison.title}, in %.".strip(),
-        rows,
-        pd.DataFrame(lines, columns=["Class", *_SCORES.values(), "Support"]),
-        caveats(comparison, [shown]),
-    )
+    caption = f"{title} Scores of {marked(comparison, system)} by class on {comparison.title}, in %.".strip()
+    notes = caveats(comparison, [system])
+    shown = pd.DataFrame(lines, columns=["Class", *_SCORES.values(), "Support"])
+    return Table(name, caption, rows, shown, notes)
 
 
 def confusion_plot(name: str, comparison: Comparison, systems: Sequence[str]) -> Plot:

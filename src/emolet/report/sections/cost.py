@@ -52,7 +52,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         if styles := styles_of(comparison, shown):
-            rows = pd.DataFrame(_row(comparison, system) for system in ranked(comparison, comparison.systems))
+            rows = pd.DataFrame(_row(comparison, system) for system in ranked(comparison))
             items += _plot(comparison, rows.set_index("system").loc[list(styles)], styles)
             items.append(_table(comparison, rows))
     return [Section("Cost", _TEXT, items)] if items else []
@@ -86,13 +86,9 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
             notes.append(f"{what} on {machine}{whose}.")
         if len(machines) > 1:
             notes.append(f"{what} times from different hardware cannot be compared.")
-    return Table(
-        item_name("cost", comparison),
-        f"Cost beside accuracy in % on {comparison.title}.",
-        comparison.with_identity(rows),
-        shown,
-        notes + caveats(comparison, rows["system"]),
-    )
+    caption = f"Cost beside accuracy in % on {comparison.title}."
+    notes += caveats(comparison, rows["system"])
+    return Table(item_name("cost", comparison), caption, comparison.with_identity(rows), shown, notes)
 
 
 def _amount(number: float) -> str:

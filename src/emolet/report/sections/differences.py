@@ -32,13 +32,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     for comparison, shown in featured(comparisons).items():
         base = reference(comparison)
         # Ablations and steps have their own section.
-        others = [
-            system
-            for system in ranked(comparison, comparison.systems)
-            if system in shown or system not in ABLATIONS | STEPS
-        ]
-        pairs = [(system, base) for system in others if system != base]
-        if pairs:
+        apart = (ABLATIONS | STEPS).keys() - set(shown)
+        if pairs := [(system, base) for system in ranked(comparison) if system not in {base, *apart}]:
             items += paired_items("against_reference", comparison, pairs, base)
         if systems := drawn(comparison, shown, FEW_SYSTEMS):
             items.append(_mcnemar(comparison, systems))
@@ -47,10 +42,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 def _mcnemar(comparison: Comparison, systems: list[str]) -> Table:
     tests, hubs = mcnemar_rows(comparison), {reference(comparison), MAJORITY}
-    tests = tests[
-        tests[["system", "other"]].isin([*systems, *hubs]).all(axis=1)
-        & tests[["system", "other"]].isin(hubs).any(axis=1)
-    ]
+    pairs = tests[["system", "other"]]
+    tests = tests[pairs.isin([*systems, *hubs]).all(axis=1) & pairs.isin(hubs).any(axis=1)]
     shown = {
         "System": [marked(comparison, system) for system in tests["system"]],
         "Other": [marked(comparison, system) for system in tests["other"]],
@@ -64,13 +57,10 @@ def _mcnemar(comparison: Comparison, systems: list[str]) -> Table:
         "training runs vary, so it tends to find differences too readily, and no verdict rests on it. "
         "Holm's correction is for all pairs."
     )
-    return Table(
-        item_name("mcnemar", comparison),
-        f"Exact McNemar tests against the reference and the majority class on {comparison.title}.",
-        comparison.with_identity(tests),
-        pd.DataFrame(shown),
-        [note, *caveats(comparison, systems)],
-    )
+    caption = f"Exact McNemar tests against the reference and the majority class on {comparison.title}."
+    notes = [note, *caveats(comparison, systems)]
+    name = item_name("mcnemar", comparison)
+    return Table(name, caption, comparison.with_identity(tests), pd.DataFrame(shown), notes)
 
 
 def paired_items(
@@ -84,24 +74,19 @@ def paired_items(
 
     `stem` starts their names, `against` puts the others in words, and `changes` describes each system.
     """
-    lines = []
-    for system, other in pairs:
-        line = {"System": marked(comparison, system)}
-        line["Accuracy"] = score_text(score_of(comparison, system).accuracy)
-        for metric in _METRICS:
-            found = difference_of(comparison, system, other).intervals[metric]
-            name = METRIC_NAMES[metric]
-            line |= {f"Δ {name}": difference_text(found), f"Verdict on {name}": verdict(found)}
-        lines.append(line | ({"Change": changes[system]} if changes else {}))
+    shown = {"System": [marked(comparison, system) for system, _ in pairs]}
+    shown["Accuracy"] = [score_text(score_of(comparison, system).accuracy) for system, _ in pairs]
+    panels = {}
+    for metric in _METRICS:
+        name = METRIC_NAMES[metric]
+        found = [difference_of(comparison, *pair).intervals[metric] for pair in pairs]
+        shown[f"Δ {name}"] = list(map(difference_text, found))
+        shown[f"Verdict on {name}"] = list(map(verdict, found))
+        panels[name] = dict(zip(shown["System"], found, strict=True))
+    if changes:
+        shown["Change"] = [changes[system] for system, _ in pairs]
 
     def draw() -> Figure:
-        panels = {
-            METRIC_NAMES[metric]: {
-                marked(comparison, system): difference_of(comparison, system, other).intervals[metric]
-                for system, other in pairs
-            }
-            for metric in _METRICS
-        }
         figure = forest_figure(panels, "difference (points)")
         figure.suptitle(f"Against {against}\n{comparison.title}")
         return figure
@@ -113,4 +98,4 @@ def paired_items(
     notes = [f"The accuracy of {marked(comparison, base)} is {accuracy}.", *pair_notes(comparison, pairs)]
     notes += caveats(comparison, dict.fromkeys(system for pair in pairs for system in pair))
     rows = comparison.with_identity(difference_rows(comparison, pairs))
-    return [Plot(name, caption, draw), Table(name, caption, rows, pd.DataFrame(lines), notes)]
+    return [Plot(name, caption, draw), Table(name, caption, rows, pd.DataFrame(shown), notes)]

@@ -81,16 +81,13 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
     shown = rows.assign(text=texts).pivot(index="system", columns="parameter", values="text")
     shown = shown.loc[rows["system"].unique(), rows["parameter"].unique()].fillna("")
     shown = shown.rename(index=lambda system: marked(comparison, system), columns=_parameter_title)
-    return Table(
-        item_name("learned", comparison),
-        f"How far parameters moved on {comparison.title}: mean absolute change over bands and cells.",
-        comparison.with_identity(rows),
-        shown.rename_axis("System").reset_index(),
-        [
-            "In % of the starting value, or in the parameter's own unit where that is zero.",
-            *caveats(comparison, rows["system"].unique()),
-        ],
-    )
+    caption = f"How far parameters moved on {comparison.title}: mean absolute change over bands and cells."
+    notes = [
+        "In % of the starting value, or in the parameter's own unit where that is zero.",
+        *caveats(comparison, rows["system"].unique()),
+    ]
+    shown = shown.rename_axis("System").reset_index()
+    return Table(item_name("learned", comparison), caption, comparison.with_identity(rows), shown, notes)
 
 
 def _plot(comparison: Comparison, system: str, values: pd.DataFrame) -> Plot:

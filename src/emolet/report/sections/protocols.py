@@ -32,7 +32,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 
 def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Item]:
-    systems = [system for system in ranked(unseen, unseen.systems) if seen.finished(system)]
+    systems = [system for system in ranked(unseen) if seen.finished(system)]
     if not systems:
         return []
     names = {system: marked(seen if seen.diverged(system) else unseen, system) for system in systems}

@@ -41,9 +41,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     shown = featured(comparisons)
     items: list[Item] = []
     for comparison in comparisons:
-        rows = pd.DataFrame(
-            row for system in ranked(comparison, comparison.systems) for row in _rows(comparison, system)
-        )
+        rows = pd.DataFrame(row for system in ranked(comparison) for row in _rows(comparison, system))
         if len(rows):
             rows["title"] = [_title(row, comparisons) for row in rows.to_dict("records")]
             measured = list(rows["system"].unique())
@@ -106,13 +104,11 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
         f"{title}: the classes {listed(classes.split(', '), 12)}."
         for title, classes in others[["title", "classes"]].to_numpy()
     ]
-    return Table(
-        item_name("robustness", comparison),
-        f"Accuracy in %, with 95% intervals, of models trained on {comparison.title}.",
-        comparison.with_identity(rows.drop(columns="title")),
-        shown.T.rename_axis(index="Audio", columns=None).reset_index(),
-        ["Only the cells of the first repeat are measured.", *notes, *caveats(comparison, systems)],
-    )
+    caption = f"Accuracy in %, with 95% intervals, of models trained on {comparison.title}."
+    notes = ["Only the cells of the first repeat are measured.", *notes, *caveats(comparison, systems)]
+    shown = shown.T.rename_axis(index="Audio", columns=None).reset_index()
+    rows = comparison.with_identity(rows.drop(columns="title"))
+    return Table(item_name("robustness", comparison), caption, rows, shown, notes)
 
 
 def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Plot:

@@ -25,7 +25,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 
 def _ranking(comparison: Comparison) -> Table:
-    systems = list(dict.fromkeys([*ranked(comparison, comparison.systems), *comparison.systems]))
+    systems = list(dict.fromkeys([*ranked(comparison), *comparison.systems]))
     rows = score_rows(comparison, [*systems, MAJORITY])
     shown = {
         "System": [marked(comparison, system) for system in rows["system"]],

@@ -7,17 +7,12 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.report.papers.dual_stream.figures import importance_plots, training_plots
 from emolet.report.papers.dual_stream.gan import gan_diagnostics
 from emolet.report.papers.dual_stream.tables import (
-    baseline_table,
-    class_score_table,
-    component_table,
+    comparison_tables,
     description_table,
     dual_streams,
-    family_table,
-    fold_table,
-    language_table,
     score_table,
 )
-from emolet.report.section import Item, Plot, Section
+from emolet.report.section import Plot, Section
 from emolet.report.sections.classes import confusion_plot
 from emolet.report.table import Table
 from emolet.report.wording import item_name
@@ -33,14 +28,14 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     """A section for each comparison with a dual-stream system or a GAN, and one across corpora."""
     main_systems = {comparison: system for comparison in comparisons if (system := _main_system(comparison))}
     # Cluster labels get tables alone, unless the study has nothing else to draw.
-    drawn = [comparison for comparison in main_systems if not comparison.identity["clustered"]] or list(
-        main_systems
-    )
+    drawn = [own for own in main_systems if not own.identity["clustered"]] or list(main_systems)
     found = []
     for comparison in comparisons:
         items = gan_diagnostics(comparison, comparison in drawn or comparison not in main_systems)
-        if comparison in main_systems:
-            items += _items(comparison, main_systems[comparison], comparison in drawn)
+        if main := main_systems.get(comparison):
+            items += comparison_tables(comparison, main)
+            if comparison in drawn:
+                items += _plots(comparison, main)
             found.append(Section(f"The dual-stream transformer on {comparison.title}", _TEXT, items))
         elif items:
             found.append(Section(f"Generated examples for {comparison.title}", "", items))
@@ -63,19 +58,7 @@ def _main_system(comparison: Comparison) -> str | None:
     return "dual_stream" if "dual_stream" in usable else next(iter(usable), None)
 
 
-def _items(comparison: Comparison, main: str, drawn: bool) -> list[Item]:
-    items: list[Table | Plot | None] = [
-        class_score_table(comparison, main),
-        baseline_table(comparison, main),
-        component_table(comparison, main),
-        family_table(comparison, main),
-        fold_table(comparison, main),
-        language_table(comparison, main),
-    ]
-    if drawn:
-        confusion = confusion_plot(
-            item_name("dual_stream_figure12_confusion", comparison), comparison, [main]
-        )
-        items += [*training_plots(comparison, main), *importance_plots(comparison, main)]
-        items.append(replace(confusion, caption=f"Figure 12. {confusion.caption}"))
-    return [item for item in items if item is not None]
+def _plots(comparison: Comparison, main: str) -> list[Plot]:
+    confusion = confusion_plot(item_name("dual_stream_figure12_confusion", comparison), comparison, [main])
+    confusion = replace(confusion, caption=f"Figure 12. {confusion.caption}")
+    return [*training_plots(comparison, main), *importance_plots(comparison, main), confusion]

@@ -118,13 +118,11 @@ def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Ta
         "nearest of a clip's kind. The distance to the nearest real clip falls if the GAN copies.",
         "A copy is nearer to a real clip than a quarter of the usual distance between real neighbours.",
     ]
-    return Table(
-        item_name("dual_stream_table2_distances", comparison),
-        f"Table 2, continued. Collapse and copying on {comparison.title}.",
-        pd.DataFrame({**comparison.identity, **rows.reset_index(drop=True)}),
-        pd.DataFrame(shown),
-        notes + caveats(comparison),
-    )
+    caption = f"Table 2, continued. Collapse and copying on {comparison.title}."
+    notes += caveats(comparison)
+    rows = pd.DataFrame({**comparison.identity, **rows.reset_index(drop=True)})
+    name = item_name("dual_stream_table2_distances", comparison)
+    return Table(name, caption, rows, pd.DataFrame(shown), notes)
 
 
 def _histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure:

@@ -1,9 +1,9 @@
 """Tables 3 to 10 of the dual-stream paper, with its reported numbers beside the measured ones.
 
-`main` is the system that stands for the paper's. A function returns None if the study lacks its systems.
+`main` is the system that stands for the paper's.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -35,51 +35,47 @@ _CLUSTERS_NOTE = (
     "Clusters are fitted once, on clips that no fold uses, so a label means the same in all folds."
 )
 _SCORES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+_FOLDS_NOTE = (
+    "Brackets hold Student's 95% interval over folds. Folds share training clips, and may share speakers, "
+    "so the other tables' intervals are the ones to quote."
+)
 _MEANS_NOTE = "Precision, recall and F1 are means over classes. Brackets hold 95% intervals."
 
 
-def class_score_table(comparison: Comparison, main: str) -> Table:
-    """Table 3: scores by class."""
+def comparison_tables(comparison: Comparison, main: str) -> list[Table]:
+    """Those of Tables 3, 4 and 7 to 10 for which the comparison has systems, folds and languages."""
+    makers = (_class_table, _variant_tables, _fold_table, _language_table)
+    return [table for make in makers for table in make(comparison, main)]
+
+
+def _class_table(comparison: Comparison, main: str) -> Iterator[Table]:
     table = class_table(item_name("dual_stream_table3", comparison), comparison, main, title="Table 3.")
-    if not is_papers(comparison):
-        return table
-    claimed = reported("dual_stream_table3").set_index("label")
-    return replace(
-        table,
-        rows=table.rows.join(claimed.add_prefix("reported_"), on="label"),
-        shown=table.shown.assign(**{"Reported F1": table.shown["Class"].map(claimed["f1"]).map(percent)}),
-    )
+    if is_papers(comparison):
+        claimed = reported("dual_stream_table3").set_index("label")
+        shown = table.shown.assign(**{"Reported F1": table.shown["Class"].map(claimed["f1"]).map(percent)})
+        table = replace(table, rows=table.rows.join(claimed.add_prefix("reported_"), on="label"), shown=shown)
+    yield table
 
 
-def fold_table(comparison: Comparison, main: str) -> Table | None:
-    """Table 9: scores over the folds of the first repeat, so that each clip counts once."""
-    tested = comparison.predictions_of(main)
-    folds = pd.DataFrame(
-        _four_scores(rows) for seed, rows in tested.groupby("seed") if seed < comparison.folds
-    )
+def _fold_table(comparison: Comparison, main: str) -> Iterator[Table]:
+    """The first repeat alone, so that each clip counts once."""
+    cells = comparison.predictions_of(main).groupby("seed")
+    folds = pd.DataFrame(_four_scores(tested) for seed, tested in cells if seed < comparison.folds)
     if len(folds) < 2:
-        return None
+        return
     mean, margin = folds.mean(), stdtrit(len(folds) - 1, UPPER_QUANTILE) * folds.sem()
-    found = pd.DataFrame(
-        {"mean": mean, "std": folds.std(), "low": (mean - margin).clip(0), "high": (mean + margin).clip(0, 1)}
-    )
+    low, high = (mean - margin).clip(0), (mean + margin).clip(0, 1)
+    found = pd.DataFrame({"mean": mean, "std": folds.std(), "low": low, "high": high})
     shown = {"Metric": found.index.map(_SCORES), "Mean": _intervals(found), "Std": found["std"].map(percent)}
     if is_papers(comparison):
         claimed = reported("dual_stream_table9").set_index("metric").loc[found.index]
         shown |= {"Reported mean": _intervals(claimed), "Reported std": claimed["std"].map(percent)}
         found = found.join(claimed.add_prefix("reported_"))
     found = found.rename_axis("metric").reset_index()
-    return Table(
-        item_name("dual_stream_table9", comparison),
-        f"Table 9. {marked(comparison, main)} over {len(folds)} folds of {comparison.title}, in %.",
-        pd.DataFrame({**comparison.identity, "system": main, "folds": len(folds), **found}),
-        pd.DataFrame(shown),
-        [
-            "Brackets hold Student's 95% interval over folds. Folds share training clips, and may share "
-            "speakers, so the other tables' intervals are the ones to quote.",
-            *caveats(comparison, [main]),
-        ],
-    )
+    rows = pd.DataFrame({**comparison.identity, "system": main, "folds": len(folds), **found})
+    caption = f"Table 9. {marked(comparison, main)} over {len(folds)} folds of {comparison.title}, in %."
+    notes = [_FOLDS_NOTE, *caveats(comparison, [main])]
+    yield Table(item_name("dual_stream_table9", comparison), caption, rows, pd.DataFrame(shown), notes)
 
 
 def _intervals(rows: pd.DataFrame) -> list[str]:
@@ -88,94 +84,54 @@ def _intervals(rows: pd.DataFrame) -> list[str]:
 
 def dual_streams(comparison: Comparison) -> list[str]:
     """The systems whose model is the dual-stream transformer."""
-    return [
-        name for name in comparison.systems if comparison.settings(name)["model"].get("kind") == "dual_stream"
-    ]
+    return [name for name in comparison.systems if comparison.kind(name, "model") == "dual_stream"]
 
 
-def baseline_table(comparison: Comparison, main: str) -> Table | None:
-    """Table 4: other models on the same front-end, and then the methods that only the paper has."""
-    frontend, own = comparison.settings(main)["frontend"].get("kind"), dual_streams(comparison)
-    others = [
-        name
-        for name in comparison.systems
-        if name not in own and comparison.settings(name)["frontend"].get("kind") == frontend
-    ]
-    table = _against_main(4, "Baselines", comparison, main, others)
-    if table is None or not is_papers(comparison):
-        return table
+def _variant_tables(comparison: Comparison, main: str) -> Iterator[Table]:
+    """Tables 4, 7 and 8: other models on the same front-end, and variants with the same or fewer features."""
+    variants, frontend = dual_streams(comparison), comparison.kind(main, "frontend")
+    without = {name: comparison.settings(name)["frontend"].get("without", []) for name in variants}
+    alike = [name for name in comparison.systems if comparison.kind(name, "frontend") == frontend]
+    if baselines := [name for name in alike if name not in variants]:
+        table = _against_main(4, "Baselines", comparison, [main, *baselines])
+        yield _with_methods_not_run(table, comparison) if is_papers(comparison) else table
+    if components := [name for name in variants if name != main and without[name] == without[main]]:
+        yield _against_main(7, "Components", comparison, [main, *components])
+    if families := [name for name in variants if without[name] != without[main]]:
+        yield _against_main(8, "Families of features removed", comparison, [main, *families])
+
+
+def _with_methods_not_run(table: Table, comparison: Comparison) -> Table:
     rest = reported("dual_stream_table4")
     rest = rest[~rest["system"].isin(table.rows["system"])]
-    rows = pd.DataFrame(
-        {**comparison.identity, "system": rest["method"], "reported_accuracy": rest["accuracy"]}
-    )
-    shown = pd.DataFrame(
-        {"System": rest["method"] + " (not run)", "Reported accuracy": rest["accuracy"].map(percent)}
-    )
+    rows = {**comparison.identity, "system": rest["method"], "reported_accuracy": rest["accuracy"]}
+    shown = {"System": rest["method"] + " (not run)", "Reported accuracy": rest["accuracy"].map(percent)}
+    measured = table.rows.astype({"seeds": "Int64", "clips": "Int64"})
     return replace(
         table,
-        rows=pd.concat([table.rows.astype({"seeds": "Int64", "clips": "Int64"}), rows], ignore_index=True),
-        shown=pd.concat([table.shown, shown], ignore_index=True).fillna(""),
+        rows=pd.concat([measured, pd.DataFrame(rows)], ignore_index=True),
+        shown=pd.concat([table.shown, pd.DataFrame(shown)], ignore_index=True).fillna(""),
         notes=[*table.notes, "The paper's SVM selects features by Fisher rate, and ours takes them all."],
     )
 
 
-def component_table(comparison: Comparison, main: str) -> Table | None:
-    """Table 7: variants of the model that have the same features."""
-    others = [
-        name for name in dual_streams(comparison) if _without(comparison, name) == _without(comparison, main)
-    ]
-    return _against_main(7, "Components", comparison, main, others)
-
-
-def family_table(comparison: Comparison, main: str) -> Table | None:
-    """Table 8: variants that lack a family of features."""
-    others = [
-        name for name in dual_streams(comparison) if _without(comparison, name) != _without(comparison, main)
-    ]
-    return _against_main(8, "Families of features removed", comparison, main, others)
-
-
-def _without(comparison: Comparison, system: str) -> list[str]:
-    return comparison.settings(system)["frontend"].get("without", [])
-
-
-def _against_main(
-    number: int, title: str, comparison: Comparison, main: str, others: Sequence[str]
-) -> Table | None:
-    systems = list(dict.fromkeys([main, *others]))
-    if len(systems) < 2:
-        return None
-    claimed: Mapping[str, Any] = _claims(number, "system") if is_papers(comparison) else {}
-    differences = {name: difference_of(comparison, name, main).accuracy for name in systems[1:]}
-    rows = pd.DataFrame(
-        {**comparison.identity, "system": name}
-        | _score_columns(comparison.predictions_of(name), score_of(comparison, name), claimed.get(name, {}))
-        for name in systems
-    )
-    paired = pd.DataFrame(
-        [(name, main, *found, verdict(found)) for name, found in differences.items()],
-        columns=["system", "against", "difference", "difference_low", "difference_high", "verdict"],
-    )
-    rows = rows.merge(paired, how="left", on="system")
-    shown = {
-        "System": [marked(comparison, name) for name in systems],
-        **_measured_texts(rows),
+def _against_main(number: int, title: str, comparison: Comparison, systems: list[str]) -> Table:
+    main, *others = systems
+    claimed = _claims(number, "system") if is_papers(comparison) else {}
+    differences = {name: difference_of(comparison, name, main).accuracy for name in others}
+    rows = [_score_row(comparison, name, claimed.get(name, {})) for name in systems]
+    for row, found in zip(rows[1:], differences.values(), strict=True):
+        row |= {"against": main, **found.columns("difference"), "verdict": verdict(found)}
+    paired = {
         "Δ accuracy": ["", *map(difference_text, differences.values())],
-        "Verdict": rows["verdict"].fillna(""),
-        **_reported_texts(rows),
+        "Verdict": ["", *map(verdict, differences.values())],
     }
-    return Table(
-        item_name(f"dual_stream_table{number}", comparison),
-        f"Table {number}. {title}, on {comparison.title}, in %.",
-        rows,
-        pd.DataFrame(shown),
-        [
-            f"{_MEANS_NOTE} Δ is the difference from {main}, paired over the seeds that both finished.",
-            *pair_notes(comparison, [(name, main) for name in differences]),
-            *caveats(comparison, systems),
-        ],
-    )
+    frame = pd.DataFrame(rows)
+    shown = _shown({"System": [marked(comparison, name) for name in systems]}, frame, paired)
+    caption = f"Table {number}. {title}, on {comparison.title}, in %."
+    notes = [f"{_MEANS_NOTE} Δ is the difference from {main}, paired over the seeds that both finished."]
+    notes += pair_notes(comparison, [(name, main) for name in others]) + caveats(comparison, systems)
+    return Table(item_name(f"dual_stream_table{number}", comparison), caption, frame, shown, notes)
 
 
 def description_table(comparisons: Sequence[Comparison]) -> Table:
@@ -192,57 +148,39 @@ def description_table(comparisons: Sequence[Comparison]) -> Table:
     return Table("dual_stream_table5", caption, rows, pd.DataFrame(shown), notes + _cluster_notes(datasets))
 
 
-def score_table(main_systems: Mapping[Comparison, str]) -> Table:
+def score_table(systems: Mapping[Comparison, str]) -> Table:
     """Table 6: the scores of each comparison's main system."""
-    rows = pd.DataFrame(
-        {**comparison.identity, "system": main}
-        | _score_columns(comparison.predictions_of(main), score_of(comparison, main), _claimed(6, comparison))
-        for comparison, main in main_systems.items()
-    )
-    shown = {
-        "Dataset": [comparison.dataset_title for comparison in main_systems],
+    rows = pd.DataFrame(_score_row(own, main, _claimed(6, own)) for own, main in systems.items())
+    names = {
+        "Dataset": [comparison.dataset_title for comparison in systems],
         "Protocol": rows["protocol"],
-        "System": [marked(comparison, main) for comparison, main in main_systems.items()],
-        **_measured_texts(rows),
-        **_reported_texts(rows),
+        "System": [marked(comparison, main) for comparison, main in systems.items()],
     }
-    notes = dict.fromkeys(
-        note for comparison, main in main_systems.items() for note in caveats(comparison, [main])
-    )
-    return Table(
-        "dual_stream_table6",
-        "Table 6. Scores on each corpus, in %.",
-        rows,
-        pd.DataFrame(shown),
-        [_MEANS_NOTE, *notes, *_cluster_notes(list(main_systems))],
-    )
+    remarks = (note for comparison, main in systems.items() for note in caveats(comparison, [main]))
+    notes = [_MEANS_NOTE, *dict.fromkeys(remarks), *_cluster_notes(list(systems))]
+    caption = "Table 6. Scores on each corpus, in %."
+    return Table("dual_stream_table6", caption, rows, _shown(names, rows), notes)
 
 
-def language_table(comparison: Comparison, main: str) -> Table | None:
-    """Table 10: scores by language."""
-    if "language" not in comparison.manifest:
-        return None
-    tested = comparison.predictions_of(main).join(comparison.manifest["language"], on="clip_id")
-    languages = {str(name): rows for name, rows in tested.groupby("language") if name}
+def _language_table(comparison: Comparison, main: str) -> Iterator[Table]:
+    tested = comparison.predictions_of(main)
+    spoken = tested["clip_id"].map(comparison.manifest.get("language", {}))
+    languages = {str(name): rows for name, rows in tested.groupby(spoken) if name}
     if len(languages) < 2:
-        return None
+        return
     claimed = _claims(10, "language") if is_papers(comparison, "css10") else {}
     rows = pd.DataFrame(
         {**comparison.identity, "system": main, "language": name}
-        | _score_columns(own, estimate(comparison.manifest, own), claimed.get(name, {}))
+        | _scores(own, estimate(comparison.manifest, own), claimed.get(name, {}))
         for name, own in languages.items()
     )
-    shown = {"Language": rows["language"], "Clips": rows["clips"].map("{:,}".format)}
+    shown = _shown({"Language": rows["language"], "Clips": formatted(rows["clips"], ",")}, rows)
     notes = [f"{_MEANS_NOTE} For a language with one speaker, they resample clips."]
     if claimed:
         notes.append("The paper also reports English, which CSS10 does not have.")
-    return Table(
-        item_name("dual_stream_table10", comparison),
-        f"Table 10. {marked(comparison, main)} by language on {comparison.title}, in %.",
-        rows,
-        pd.DataFrame(shown | _measured_texts(rows) | _reported_texts(rows)),
-        [*notes, *caveats(comparison, [main]), *_cluster_notes([comparison])],
-    )
+    notes += caveats(comparison, [main]) + _cluster_notes([comparison])
+    caption = f"Table 10. {marked(comparison, main)} by language on {comparison.title}, in %."
+    yield Table(item_name("dual_stream_table10", comparison), caption, rows, shown, notes)
 
 
 def _description(comparison: Comparison) -> dict[str, Any]:
@@ -277,27 +215,24 @@ def _four_scores(tested: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _score_columns(
-    tested: pd.DataFrame, found: MetricIntervals, claimed: Mapping[str, Any]
-) -> dict[str, Any]:
-    _, low, high = found.accuracy
-    return (
-        {"seeds": found.support["seeds"], "clips": found.support["clips"], **_four_scores(tested)}
-        | {"accuracy_low": low, "accuracy_high": high}
-        | {f"reported_{name}": claimed.get(name, float("nan")) for name in _SCORES}
-    )
+def _score_row(comparison: Comparison, system: str, claimed: Mapping[str, Any]) -> dict[str, Any]:
+    scores = _scores(comparison.predictions_of(system), score_of(comparison, system), claimed)
+    return {**comparison.identity, "system": system, **scores}
 
 
-def _measured_texts(rows: pd.DataFrame) -> dict[str, Any]:
-    """The measured columns of `_score_columns`, as text."""
-    return {title: rows[name].map(percent) for name, title in _SCORES.items()} | {
-        "Accuracy": score_texts(rows)
-    }
+def _scores(tested: pd.DataFrame, found: MetricIntervals, claimed: Mapping[str, Any]) -> dict[str, Any]:
+    row = {"seeds": found.support["seeds"], "clips": found.support["clips"], **_four_scores(tested)}
+    row |= {"accuracy_low": found.accuracy.low, "accuracy_high": found.accuracy.high}
+    return row | {f"reported_{name}": claimed.get(name, np.nan) for name in _SCORES}
 
 
-def _reported_texts(rows: pd.DataFrame) -> dict[str, Any]:
-    claimed = rows["reported_accuracy"]
-    return {"Reported accuracy": claimed.map(percent)} if claimed.notna().any() else {}
+def _shown(names: dict[str, Any], rows: pd.DataFrame, paired: Mapping[str, Any] = {}) -> pd.DataFrame:
+    """The columns `names`, the measured scores of `rows`, the columns `paired`, and the reported accuracy."""
+    shown = names | {title: rows[name].map(percent) for name, title in _SCORES.items()}
+    shown |= {"Accuracy": score_texts(rows), **paired}
+    if rows["reported_accuracy"].notna().any():
+        shown["Reported accuracy"] = rows["reported_accuracy"].map(percent)
+    return pd.DataFrame(shown)
 
 
 def _claims(table: int, key: str) -> dict[Any, dict[Any, Any]]:
