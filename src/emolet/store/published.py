@@ -37,6 +37,7 @@ Aliases = dict[str, dict[str, str]]
 
 class Published(NamedTuple):
     """A published cell: where its files are, and the content of its cell.json."""
+
     entry: CellEntry
     record: dict[str, Any]
 
