@@ -6,7 +6,9 @@ from emolet.pipeline.script import run
 from emolet.store.cells import FEATURES_FILE
 
 
-def main(audio: Path, frontend: FrontendSettings, output: Path, degradation: Degradation | None = None) -> None:
+def main(
+    audio: Path, frontend: FrontendSettings, output: Path, degradation: Degradation | None = None
+) -> None:
     """Compute a fixed front-end's features of every clip, and of its degraded views."""
     from emolet.corpora.clips import Clips
     from emolet.training.features import write_features

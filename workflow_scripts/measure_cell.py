@@ -15,9 +15,13 @@ def main(
     output: Path,
     features: Path | None = None,
     settings: dict | None = None,
+    frontend: str = "",
     device: str = "auto",
 ) -> None:
-    """Take one measure of a trained cell. After its own AUDIO and CLIPS come those of any other datasets."""
+    """Take one measure of a trained cell. After its own AUDIO and CLIPS come those of any other datasets.
+
+    FRONTEND is the import path of a front-end of your own.
+    """
     import pandas as pd
 
     from emolet.corpora.clips import Clips
@@ -32,6 +36,7 @@ def main(
         pd.read_parquet(split / SPLIT_FILE),
         features and features / FEATURES_FILE,
         {folder.parent.name: other for folder, other in zip(clips[1:], others, strict=True)},
+        frontend or None,
         device,
         output,
     )

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from emolet.pipeline.script import run
-from emolet.report.part import write_part
+from emolet.report.page import write_part
 from emolet.store.published import read_cells
 
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import KNeighborsClassifier
 
-from emolet.corpora.splits import make_final_split, make_split
 from emolet.corpora.duplicates import link
+from emolet.corpora.splits import make_final_split, make_split
 from emolet.errors import InputError
 
 
@@ -45,7 +45,8 @@ def test_a_round_tests_each_clip_once_and_leaks_nothing(sizes, folds, round_, pr
         pd.testing.assert_frame_equal(split, shuffled)
         assert set(split["part"]) == {"train", "validation", "test"}
         assert (
-            split.groupby(clips["speaker" if protocol == "speaker" else "original"])["part"].nunique().max() == 1
+            split.groupby(clips["speaker" if protocol == "speaker" else "original"])["part"].nunique().max()
+            == 1
         )
         tested += held_out(split)
     assert sorted(tested) == list(clips["clip_id"])
@@ -134,7 +135,12 @@ def test_an_official_split_that_shares_its_speakers_trains_on_them_all():
         (manifest().assign(speaker=""), "speaker", 5, "overstates the accuracy on new speakers"),
         (manifest(), "official", 5, "needs a `split` column"),
         (manifest(), "speakers", 5, "did you mean 'speaker'"),
-        (manifest(3, 1, "a").assign(original=["t", "t", "u"]), "random", 2, "two speakers: 000a00 .* and 001a00"),
+        (
+            manifest(3, 1, "a").assign(original=["t", "t", "u"]),
+            "random",
+            2,
+            "two speakers: 000a00 .* and 001a00",
+        ),
         (manifest(1, 1, "ab").assign(original="t", part=["train", "test"]), "official", 2, "two parts"),
     ],
 )

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from emolet.pipeline.graph import Graph, missing
+from emolet.pipeline.stages import Generated
 
 from emolet import InputError
 from emolet.config import builtin
@@ -10,8 +12,6 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.measures import MEASURES
 from emolet.config.study import Study
 from emolet.config.training import GANSettings, TrainingSettings
-from emolet.pipeline.graph import Graph, missing
-from emolet.pipeline.stages import Generated
 
 ROOT = Path(__file__).parents[2]
 STUDIES = sorted([*ROOT.glob("config/*.yaml"), *ROOT.glob("config/published/*.yaml")])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 import soundfile
+from emolet.pipeline.graph import Graph
 
 from emolet.config.study import Study
 from emolet.pipeline import fingerprints
-from emolet.pipeline.graph import Graph
 
 SYSTEMS = {"stft", "leaf", "lfst"}
 SOURCE = Path(__file__).parents[2] / "src"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from emolet.cli.layout import columns, size
 from emolet.cli.study_options import add_directory
+from emolet.errors import InputError
 from emolet.pipeline.config_files import parse_study, read_config
 from emolet.pipeline.paths import users_snakefile
-from emolet.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +27,10 @@ def run(arguments: argparse.Namespace) -> int:
     from emolet.pipeline.plan import plan_study
     from emolet.pipeline.progress import at_work
 
-    configs, snakefile = {name: read_config([name]) for name in arguments.studies}, users_snakefile(Path.cwd())
+    configs, snakefile = (
+        {name: read_config([name]) for name in arguments.studies},
+        users_snakefile(Path.cwd()),
+    )
     os.chdir(arguments.directory)
     if arguments.remove and (worker := next(at_work(), None)):
         raise InputError(f"{worker} is at work in this folder; wait for it, or stop it")

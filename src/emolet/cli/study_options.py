@@ -3,7 +3,7 @@
 import argparse
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from emolet.pipeline.config_files import add_config_options, parse_study, read_config
 from emolet.pipeline.paths import users_snakefile

@@ -1,16 +1,14 @@
 """What the workflow asks of a corpus. The Snakefile imports this, so it imports nothing heavy."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from emolet.config.corpus import CorpusSettings
 from emolet.config.settings import unknown
 from emolet.corpora.builtin import CORPORA
 from emolet.corpora.digests import digest_of
-from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import local_root
-from emolet.corpora.readers import LAYOUTS, reader_module
+from emolet.corpora.readers import LAYOUTS
 from emolet.errors import InputError
 
 TELEPHONE_SUFFIX = "_telephone"

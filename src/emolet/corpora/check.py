@@ -5,18 +5,16 @@ import re
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
 
 from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.duplicates import linked_groups, originals
 from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
-from emolet.corpora.recording import sum_up
-from emolet.corpora.recording import Listing, Recording
-from emolet.corpora.duplicates import linked_groups, originals
+from emolet.corpora.recording import Listing, Recording, sum_up
 from emolet.corpora.survey import choose_preprocessing, decode, survey_audio
 from emolet.errors import InputError
 

@@ -6,9 +6,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from emolet.corpora.recording import some
-from emolet.corpora.recording import Recording
-from emolet.corpora.vocabulary import fold_case, loose
+from emolet.corpora.recording import Recording, some
+from emolet.corpora.vocabulary import loose
 
 
 def link(names: Sequence[str], *keys: Sequence[Hashable]) -> list[str]:

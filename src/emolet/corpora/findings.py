@@ -7,10 +7,10 @@ from difflib import get_close_matches
 import pandas as pd
 
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.duplicates import parted_duplicates
+from emolet.corpora.folds import FEWEST_UNITS
 from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.recording import some
-from emolet.corpora.folds import FEWEST_UNITS
-from emolet.corpora.duplicates import parted_duplicates
 from emolet.corpora.vocabulary import fold_case, loose
 
 MAX_CLASSES = 500

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from emolet.corpora.folds import check_folds, refuse_unknown_speakers
+from emolet.atomic import atomic_path
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
-from emolet.corpora.recording import some
 from emolet.corpora.duplicates import parted_duplicates
-from emolet.atomic import atomic_path
-from emolet.store.cells import MANIFEST_FILE, SPLIT_FILE
+from emolet.corpora.folds import check_folds, refuse_unknown_speakers
+from emolet.corpora.recording import some
 from emolet.errors import InputError
+from emolet.store.cells import MANIFEST_FILE, SPLIT_FILE
 
 VALIDATION_SHARE = 0.1
 # With fewer groups, holding one out would cost a final model a third of its training or more.
@@ -95,7 +95,9 @@ def _official_split(clips: pd.DataFrame, seed: int) -> pd.DataFrame:
     test = clips["part"] == "test"
     # Validation mirrors the test: it holds out whole groups only if the test has groups of its own.
     trained = set(clips.loc[~test, "group"])
-    units = clips["group" if len(trained) > 1 and not set(clips.loc[test, "group"]) <= trained else "original"]
+    units = clips[
+        "group" if len(trained) > 1 and not set(clips.loc[test, "group"]) <= trained else "original"
+    ]
     return _with_validation(clips, test, units, seed)
 
 

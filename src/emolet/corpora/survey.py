@@ -1,7 +1,6 @@
 """Opening every clip of a corpus, to learn what its audio is like and to find all bad files at once."""
 
 import hashlib
-from collections import defaultdict
 from typing import BinaryIO
 
 import numpy as np

@@ -11,7 +11,7 @@ from torch import Tensor
 from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.measures import RobustnessSettings
 from emolet.corpora.clips import Clips
-from emolet.corpora.labels import fold
+from emolet.corpora.vocabulary import fold_case
 from emolet.errors import InputError
 from emolet.measures import disturbances
 from emolet.measures.trained_cell import TrainedCell
@@ -155,17 +155,17 @@ def _table(
 def shared_classes(known: Iterable[str], foreign: Iterable[str], same: Mapping[str, str]) -> dict[str, str]:
     """For each `foreign` label that has one, its `known` label. Pairs in `same` hold in both directions."""
     known = list(known)
-    by_meaning = {_meaning(label): label for label in known} | {fold(label): label for label in known}
+    by_meaning = {_meaning(label): label for label in known} | {fold_case(label): label for label in known}
     pairs = [(_meaning(one), _meaning(other)) for one, other in same.items()]
     pairs += [(other, one) for one, other in pairs]
     matches = {}
     for label in foreign:
         meaning = _meaning(label)
-        names = [fold(label), meaning, *(other for one, other in pairs if one == meaning)]
+        names = [fold_case(label), meaning, *(other for one, other in pairs if one == meaning)]
         if found := [by_meaning[name] for name in names if name in by_meaning]:
             matches[label] = found[0]
     return matches
 
 
 def _meaning(label: str) -> str:
-    return _NOUNS.get(fold(label), fold(label))
+    return _NOUNS.get(fold_case(label), fold_case(label))

@@ -1,15 +1,20 @@
-"""What a measure may look at."""
+"""What a measure may look at, and taking one."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
 import torch
 
+from emolet.atomic import atomic_path
+from emolet.config.measures import MeasureSettings
 from emolet.corpora.clips import Clips
+from emolet.device import select_device
 from emolet.models.classifier import Classifier
-from emolet.store.model_file import ModelCard
+from emolet.store.cells import FINISHED, MODEL_FILE, read_record
+from emolet.store.model_file import ModelCard, read_model
 
 
 @dataclass(frozen=True)
@@ -30,3 +35,28 @@ class TrainedCell:
         """The positions of the test set in the manifest."""
         test = self.split["clip_id"][self.split["part"] == "test"]
         return np.flatnonzero(self.clips.manifest["clip_id"].isin(test))
+
+
+def write_measure(
+    settings: MeasureSettings,
+    folder: Path,
+    clips: Clips,
+    split: pd.DataFrame,
+    features: Path | None,
+    others: dict[str, Clips],
+    frontend: str | None,
+    device: str,
+    path: Path,
+) -> None:
+    """Measure the cell in `folder`. One that diverged has no model, so its table is empty.
+
+    `frontend` is the import path of a front-end of the user's own, which a model file alone may not import.
+    """
+    table = pd.DataFrame()
+    if read_record(folder)["status"] == FINISHED:
+        model, card = read_model(folder / MODEL_FILE, frontend)
+        seed = card.provenance["seed"]
+        cell = TrainedCell(model, card, seed, clips, split, features, others, select_device(device))
+        table = resolve_name(settings.implementation)(cell, settings)
+    with atomic_path(path) as partial:
+        table.to_parquet(partial, index=False, compression="zstd")

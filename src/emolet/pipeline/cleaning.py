@@ -51,7 +51,9 @@ class Keeping:
             if dataset.contents and (dataset.contents.problems or not dataset.contents.clips):
                 doubts[dataset.name] = "some of the audio or the labels cannot be read"
         self.datasets |= doubts.keys()
-        self.reasons += [f"All results of {dataset} stay for {name}: {why}." for dataset, why in doubts.items()]
+        self.reasons += [
+            f"All results of {dataset} stay for {name}: {why}." for dataset, why in doubts.items()
+        ]
 
 
 def keep_named(plans: dict[str, Plan]) -> Keeping:
@@ -100,7 +102,7 @@ def find_unused(keeping: Keeping) -> list[Path]:
             unused.append(path)
     if strangers:
         keeping.reasons.append(
-            f"Results that no recorded run has made stay: {strangers}. To remove them, name the studies to keep."
+            f"No recorded run made {strangers} results. They stay, unless you name the studies to keep."
         )
     return unused
 

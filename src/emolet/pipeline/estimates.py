@@ -1,26 +1,29 @@
-"""What the missing jobs of a study will take: probes, scaled to each corpus."""
+"""What the missing jobs of a study will take: a rehearsal of each system, scaled to its corpus."""
 
 import multiprocessing
 import random
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-import pandas as pd
 import soundfile
 
 from emolet.config.study import Study
+from emolet.config.system import System
 from emolet.corpora.listing import list_recordings, local_root
 from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.splits import VALIDATION_SHARE
 from emolet.device import select_device
 from emolet.errors import InputError
-from emolet.pipeline.probe import Pace, Probe, peak_megabytes, probe
-from emolet.pipeline.sizes import USUAL_RATE, Size, decoded_size, expected_size
-from emolet.pipeline.stages import FINAL, Cell, Dataset, Job, Measure, Split
+from emolet.pipeline.datasets import Dataset
+from emolet.pipeline.finished import is_finished
+from emolet.pipeline.plan import FINAL, Job, Plan
+from emolet.pipeline.rehearsal import Pace, Paces, peak_megabytes, rehearse
+from emolet.pipeline.resources import USUAL_RATE, Requests, expected_size
+from emolet.pipeline.usage import Size
 
 _SAMPLED_FILES = 50
 
@@ -37,87 +40,80 @@ class Estimate:
 
 
 class Estimator:
-    def __init__(self, study: Study) -> None:
-        # CUDA must not start in this process, or the forked ones could not use it.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
-            self.study, self.device = study, process.submit(select_device, study.device).result().type
+    def __init__(self, study: Study, plan: Plan) -> None:
+        self.study, self.plan, self.device = study, plan, _in_a_fork(select_device, study.device).type
         # By now this process has imported what a job imports, and so costs what the start of one does.
         self.start_seconds, self._start_megabytes = time.process_time(), peak_megabytes()
-        self._sizes: dict[Path, Size] = {}
-        self._probes: dict[tuple[object, ...], Probe] = {}
-        self._counted: set[Path] = set()
+        self._requests = Requests(study, plan)
+        self._sizes: dict[str, Size] = {}
+        self._paces: dict[tuple[object, ...], Paces] = {}
+        self._counted: set[str] = set()
 
-    def size(self, dataset: Dataset) -> Size:
-        if dataset.file not in self._sizes:
-            self._sizes[dataset.file] = _measured_size(dataset)
-        return self._sizes[dataset.file]
+    def size(self, job: Job) -> Size:
+        """Exact once the audio is decoded. Before that, a sample of a user's own files tells their length."""
+        name = job.wildcards["dataset"]
+        if name not in self._sizes:
+            dataset, size = self.plan.datasets[name], self._requests.size(job)
+            is_guess = dataset.corpus.reader in LAYOUTS and size == expected_size(dataset)
+            self._sizes[name] = _sampled_size(dataset) if is_guess else size
+        return self._sizes[name]
 
-    def estimate(self, targets: list[Cell | Measure]) -> Estimate:
-        """`targets` are the missing cells and measures of one system on one dataset."""
-        cell = targets[0] if isinstance(targets[0], Cell) else targets[0].cell
-        size = self.size(cell.split.dataset)
-        found = self._probe(cell, [job for job in targets if isinstance(job, Measure)], size)
-        inputs = found.features.megabytes_per_clip * size.clips + cell.system.reads_waves * size.megabytes
-        memory = self._start_megabytes + found.added_megabytes + inputs
-        total, seconds = (
-            Estimate(memory_megabytes=memory, gpu_megabytes=found.gpu_megabytes),
-            defaultdict(list),
-        )
-        for job, pace, clips in self._work(targets, found, size):
-            if job.file not in self._counted and not job.file.exists():
-                self._counted.add(job.file)
-                seconds[type(job)].append(self.start_seconds + pace.seconds + pace.seconds_per_clip * clips)
+    def estimate(self, jobs: list[Job]) -> Estimate:
+        """`jobs` are the missing cells and measures of one system on one dataset."""
+        cell = self.plan.jobs[jobs[0].inputs["cell"][0]] if "cell" in jobs[0].inputs else jobs[0]
+        system, size = System.model_validate_json(cell.params["settings"]), self.size(cell)
+        names = dict.fromkeys(job.wildcards["measure"] for job in jobs if job.rule == "measure_cell")
+        key = system.model_dump_json(exclude={"training": {"learning_rate"}}), size, *names
+        if key not in self._paces:
+            measures = {name: self.study.measure(name) for name in names}
+            try:
+                self._paces[key] = _in_a_fork(
+                    rehearse, system, measures, size, self.device, self.study.threads
+                )
+            except (RuntimeError, InputError) as error:
+                raise InputError(f"the probe of {cell.title} failed, as its job may: {error}") from None
+        paces, seconds = self._paces[key], defaultdict(list)
+        inputs = paces.features.megabytes_per_clip * size.clips + system.reads_waves * size.megabytes
+        memory = self._start_megabytes + paces.added_megabytes + inputs
+        total = Estimate(memory_megabytes=memory, gpu_megabytes=paces.gpu_megabytes)
+        for marker, pace, clips in (work for job in jobs for work in self._work(job, system, paces, size)):
+            if marker not in self._counted and not is_finished(marker):
+                self._counted.add(marker)
+                job_seconds = self.start_seconds + pace.seconds + pace.seconds_per_clip * clips
+                seconds[self.plan.jobs[marker].rule].append(job_seconds)
                 total.megabytes += pace.megabytes + pace.megabytes_per_clip * clips
         total.seconds = sum(map(sum, seconds.values()))
-        total.seconds_per_cell = sum(seconds[Cell]) / max(1, len(seconds[Cell]))
+        total.seconds_per_cell = sum(seconds["train_cell"]) / max(1, len(seconds["train_cell"]))
         return total
 
-    @staticmethod
-    def _work(targets: list[Cell | Measure], found: Probe, size: Size) -> Iterator[tuple[Job, Pace, float]]:
-        for job in targets:
-            cell = job if isinstance(job, Cell) else job.cell
-            tested = _test_share(cell.split) * size.clips
-            training = (1 - VALIDATION_SHARE) * size.clips - tested
-            if cell.features:
-                yield cell.features, found.features, size.clips
-            if isinstance(job, Measure):
-                yield job, found.measures[job.name], tested + sum(expected_size(o).clips for o in job.others)
-            elif job.generated:
-                yield job.generated, found.generated, training
-                yield job, found.cell, training * (1 + job.generated.settings.extra)
-            else:
-                yield job, found.cell, training
-
-    def _probe(self, cell: Cell, measures: list[Measure], size: Size) -> Probe:
-        kinds = {measure.name: measure for measure in measures}
-        settings = cell.system.model_dump_json(exclude={"training": {"learning_rate"}})
-        key = (settings, size, *kinds)
-        if key not in self._probes:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
-                try:
-                    arguments = self.study, cell, list(kinds.values()), size, self.device
-                    self._probes[key] = process.submit(probe, *arguments).result()
-                except (RuntimeError, InputError) as error:
-                    raise InputError(f"the probe of {cell.title} failed, as its job may: {error}") from None
-        return self._probes[key]
-
-
-def _test_share(split: Split) -> float:
-    return {FINAL: 0, "official": VALIDATION_SHARE}.get(split.protocol, 1 / split.folds)
-
-
-def _measured_size(dataset: Dataset) -> Size:
-    """Exact once the clips are prepared. Before that, a sample of a user's own files tells their length."""
-    if dataset.file.exists():
-        return decoded_size(dataset, len(pd.read_parquet(dataset.manifest, columns=["samples"])))
-    corpus, expected = dataset.corpus, expected_size(dataset)
-    root = local_root(corpus)
-    if root is None or not (recordings := list_recordings(corpus, root).recordings):
-        return expected
-    if corpus.reader not in LAYOUTS:
-        return Size(
-            len(recordings), len(recordings) * expected.seconds / expected.clips, expected.sample_rate
+    def _work(self, job: Job, system: System, paces: Paces, size: Size) -> Iterator[tuple[str, Pace, float]]:
+        """The job and those that it needs, each with its pace and its number of clips."""
+        folds = int(self.plan.jobs[job.inputs["split"][0]].params["folds"])
+        tested = size.clips * {FINAL: 0, "official": VALIDATION_SHARE}.get(
+            job.wildcards["protocol"], 1 / folds
         )
+        training = (1 - VALIDATION_SHARE) * size.clips - tested
+        for marker in job.inputs["features"]:
+            yield marker, paces.features, size.clips
+        if job.rule == "measure_cell":
+            others = (self.size(self.plan.jobs[marker]).clips for marker in job.inputs["clips"][1:])
+            yield job.marker, paces.measures[job.wildcards["measure"]], tested + sum(others)
+        elif job.inputs["generated"]:
+            yield job.inputs["generated"][0], paces.generated, training
+            yield job.marker, paces.cell, training * (1 + system.gan.extra)
+        else:
+            yield job.marker, paces.cell, training
+
+
+def _in_a_fork(function: Callable[..., Any], *arguments: Any) -> Any:
+    """CUDA must not start in this process, or later forks could not use it."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def _sampled_size(dataset: Dataset) -> Size:
+    corpus, expected = dataset.corpus, expected_size(dataset)
+    recordings = list_recordings(corpus, root).recordings if (root := local_root(corpus)) else []
     lengths, rates = [], []
     for clip in random.Random(0).sample(recordings, min(_SAMPLED_FILES, len(recordings))):
         try:

@@ -16,9 +16,9 @@ from typing import Any
 import emolet
 from emolet.config.settings import Settings
 from emolet.corpora.digests import digest_of, file_digests
+from emolet.errors import InputError
 from emolet.pipeline.outside_code import module_file, parse, users_modules
 from emolet.pipeline.paths import ROOT, RUN_VARIABLE, SCRATCH, SCRIPTS
-from emolet.errors import InputError
 from emolet.store.cells import read_json
 
 _SOURCE = Path(emolet.__file__).parents[1]
@@ -97,7 +97,9 @@ class SourceFile:
                 used.update(_imported(node).values())
                 return _imported(node)
             case ast.AST():
-                fields = {name: value for name, value in ast.iter_fields(node) if value and name not in _HINTS}
+                fields = {
+                    name: value for name, value in ast.iter_fields(node) if value and name not in _HINTS
+                }
                 outline = {name: self._outline(value, used) for name, value in fields.items()}
                 return [type(node).__name__, outline, *_field_names(node)]
         return node
@@ -174,7 +176,8 @@ class Code:
         constants = {name: getattr(kind, name, None) for name in kind.__class_vars__}
         constants = {name: value for name, value in constants.items() if isinstance(value, str | int | float)}
         owners = [owner for owner in kind.__mro__ if issubclass(owner, Settings) and owner is not Settings]
-        methods = [(file, f"{one.__name__}.") for one in owners if (file := self._module(one.__module__))]
+        files = [(self._module(owner.__module__), owner.__name__) for owner in owners]
+        methods = [(file, f"{name}.") for file, name in files if file and name in file.definitions]
         implementation = self._resolved(str(constants.get("implementation")).replace(":", "."))
         return fingerprint(constants, self._reach([*methods, *implementation]))
 
@@ -249,11 +252,15 @@ def _is_prose(node: ast.Constant | ast.JoinedStr) -> bool:
 
 
 def _is_method(node: ast.AST) -> bool:
-    return isinstance(node, ast.FunctionDef) and "validator" not in str(list(map(ast.unparse, node.decorator_list)))
+    return isinstance(node, ast.FunctionDef) and "validator" not in str(
+        list(map(ast.unparse, node.decorator_list))
+    )
 
 
 def _field_names(node: ast.AST) -> list[str]:
     """In a dataclass or a named tuple, bare annotations give the order of the fields."""
-    if isinstance(node, ast.ClassDef) and (node.decorator_list or "NamedTuple" in map(ast.unparse, node.bases)):
+    if isinstance(node, ast.ClassDef) and (
+        node.decorator_list or "NamedTuple" in map(ast.unparse, node.bases)
+    ):
         return [ast.unparse(field.target) for field in node.body if isinstance(field, ast.AnnAssign)]
     return []

@@ -34,7 +34,9 @@ def start(study: StudyWorkflow) -> None:
         options = study.options._replace(files=[os.path.relpath(file) for file in study.options.files])
         config = study.config.model_dump(mode="json", exclude_unset=True)
         snakefile = study.snakefile and os.path.relpath(study.snakefile)
-        os.environ[RUN_VARIABLE] = str(Run(options, snakefile, config, study.plan, study.code.record()).save())
+        os.environ[RUN_VARIABLE] = str(
+            Run(options, snakefile, config, study.plan, study.code.record()).save()
+        )
     _withdraw([Path(file) for job in jobs for file in job.output])
 
 
@@ -55,7 +57,10 @@ def _withdraw(outputs: list[Path]) -> None:
     stale = [output for output in outputs if output.parent == _TABLES or output == _REPORT]
     if stale:
         gathered = RESULTS / "report" / GATHERED_FILE
-        stale += [_REPORT, *(RESULTS / name for name in (json.loads(gathered.read_bytes()) if gathered.exists() else []))]
+        stale += [
+            _REPORT,
+            *(RESULTS / name for name in (json.loads(gathered.read_bytes()) if gathered.exists() else [])),
+        ]
     # The cell that a model came from still holds it.
     for file in (*stale, *(output for output in outputs if output.is_relative_to(RESULTS / "models"))):
         file.unlink(missing_ok=True)

@@ -26,7 +26,9 @@ MARKERS = {
     "cache_features": "results/features/{dataset}/{frontend}/{fingerprint}/done",
     "generate_examples": "results/generated/{dataset}/{protocol}/{frontend}/seed{seed}-{fingerprint}/done",
     "train_cell": "results/cells/{dataset}/{protocol}/{system}/seed{seed}-{fingerprint}/done",
-    "measure_cell": "results/cells/{dataset}/{protocol}/{system}/seed{seed}-{cell}/{measure}-{fingerprint}.done",
+    "measure_cell": (
+        "results/cells/{dataset}/{protocol}/{system}/seed{seed}-{cell}/{measure}-{fingerprint}.done"
+    ),
 }
 
 

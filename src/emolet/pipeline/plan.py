@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from emolet.config.corpus import CorpusSettings
 from emolet.config.builtin import FRONTENDS
+from emolet.config.builtin.custom import import_path
+from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
 from emolet.config.system import System
 from emolet.config.training import Degradation
@@ -87,7 +88,8 @@ class Plan:
     def _entry(self, cell: Job, attachments: dict[str, Path]) -> CellEntry:
         names, corpus = cell.wildcards, self.datasets[cell.wildcards["dataset"]].corpus
         split = self.jobs[cell.inputs["split"][0]]
-        gan = {"gan": result_of(marker) / GAN_STATISTICS_FILE for marker in cell.inputs["generated"]}
+        for marker in cell.inputs["generated"]:
+            attachments["gan"] = result_of(marker) / GAN_STATISTICS_FILE
         return CellEntry(
             dataset=names["dataset"],
             protocol=names["protocol"],
@@ -100,7 +102,7 @@ class Plan:
             synthetic=catalogue.is_synthetic(corpus),
             simulated=catalogue.is_simulated(corpus),
             reader=str(corpus.reader),
-            attachments=attachments | gan,
+            attachments=attachments,
         )
 
 
@@ -270,7 +272,11 @@ class _Planner:
         if not settings.applies(system):
             return []
         others = [other for other in settings.other_datasets() if other not in (name, *self.study.without)]
-        params = {"settings": settings.model_dump_json(), "device": self.study.device.replace("cuda", "auto")}
+        params = {
+            "settings": settings.model_dump_json(),
+            "frontend": import_path(system.frontend) or "",
+            "device": "cpu" if self.study.device == "cpu" else "auto",
+        }
         code = self.code.of_settings(settings)
         return [
             self.add(

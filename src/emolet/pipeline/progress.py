@@ -41,7 +41,9 @@ class Progress:
         self._states = {job.marker: "running" if one.is_running else "failed" for job, one in attempts}
         for job in lacking:
             needed = (self._states.get(marker) for markers in job.inputs.values() for marker in markers)
-            self._states.setdefault(job.marker, "blocked" if {"failed", "blocked"} & set(needed) else "waiting")
+            self._states.setdefault(
+                job.marker, "blocked" if {"failed", "blocked"} & set(needed) else "waiting"
+            )
         self.cells = [plan.jobs[marker] for marker in plan.wanted if plan.jobs[marker].rule == "train_cell"]
         ended = (cell for cell in self.cells if cell.marker not in self._states)
         self.diverged = [cell for cell in ended if read_record(cell.result)["status"] == DIVERGED]

@@ -58,7 +58,9 @@ class Requests:
         self._decoded: dict[str, Size] = {}
         # Features and GANs are sized by the system of a cell that reads them.
         cells = (job for job in plan.jobs.values() if job.rule == "train_cell")
-        self._cell = {marker: job for job in cells for marker in job.inputs["features"] + job.inputs["generated"]}
+        self._cell = {
+            marker: job for job in cells for marker in job.inputs["features"] + job.inputs["generated"]
+        }
 
     def minutes(self, job: Job, attempt: int = 1) -> int:
         cluster = self.cluster
@@ -97,7 +99,9 @@ class Requests:
         size = size or self.size(job)
         if job.rule in ("decode_audio", "prepare_clips"):
             return usage.decoding(size).with_start(on_gpu=False)
-        cell = self.plan.jobs[job.inputs["cell"][0]] if "cell" in job.inputs else self._cell.get(job.marker, job)
+        cell = (
+            self.plan.jobs[job.inputs["cell"][0]] if "cell" in job.inputs else self._cell.get(job.marker, job)
+        )
         system = self._system(cell.params["settings"])
         if job.rule == "train_cell":
             work = usage.training(system, size, self.on_gpu)

@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
+from emolet.config.builtin import FRONTENDS
 from emolet.config.kinds import FrontendSettings
 from emolet.config.settings import Settings
-from emolet.config.builtin import FRONTENDS
 from emolet.errors import InputError
+from emolet.pipeline.fingerprints import require_planned_code
 from emolet.pipeline.finished import CHECKSUMS_FILE, is_cache, is_finished, is_intact, seal
 from emolet.pipeline.paths import result_of
-from emolet.pipeline.fingerprints import require_planned_code
 from emolet.shutdown import spare_last_collection
 from emolet.training.interruption import Interrupted
 

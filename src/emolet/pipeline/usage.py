@@ -4,7 +4,6 @@ They follow the CPU figures of docs/performance.md, and a GPU that is about a th
 A retry makes up for what they miss.
 """
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass

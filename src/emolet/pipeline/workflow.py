@@ -107,7 +107,7 @@ class StudyWorkflow:
         return self._job(wildcards).title
 
     def script(self, name: str) -> Callable[..., str]:
-        """The command that runs a script. It takes `input`, so that Snakemake reruns nothing if it changes."""
+        """The command that runs a script. A param that takes `input` may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
         command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
         return lambda wildcards, input: command
@@ -176,7 +176,9 @@ class StudyWorkflow:
         return self._cell_lists[wildcards.fingerprint]
 
     def corpora(self, _: Any) -> str:
-        return json.dumps({name: one.corpus.model_dump(mode="json") for name, one in self.plan.datasets.items()})
+        return json.dumps(
+            {name: one.corpus.model_dump(mode="json") for name, one in self.plan.datasets.items()}
+        )
 
     def final_models(self, _: Any) -> list[str]:
         return [f"results/models/{dataset}/{system}.safetensors" for dataset, system in self._finals]
@@ -259,7 +261,9 @@ class StudyWorkflow:
                 self._force(marker)
         return markers
 
-    def _require_current(self, folder: Path, sources: str, output: str = "", inputs: Sequence[str] = ()) -> None:
+    def _require_current(
+        self, folder: Path, sources: str, output: str = "", inputs: Sequence[str] = ()
+    ) -> None:
         """Snakemake's own triggers would miss a change of study whenever `.snakemake/` is gone."""
         record = folder / SOURCES_FILE
         is_current = record.exists() and record.read_bytes().strip() == sources.encode()
@@ -274,7 +278,9 @@ class StudyWorkflow:
         """Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it."""
         names = {_group_name(job) for job in self.plan.jobs.values() if job.rule == "train_cell"}
         groups = self.workflow.group_settings
-        groups.group_components = dict.fromkeys(names, self.cluster.cells_per_job) | dict(groups.group_components)
+        groups.group_components = dict.fromkeys(names, self.cluster.cells_per_job) | dict(
+            groups.group_components
+        )
         self.workflow.register_resource(_GROUP_SLOTS, 1)
         self.workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
 

@@ -1,14 +1,14 @@
-"""The modules of the report, and the jobs that share their work. The Snakefile imports this."""
+"""The list of the report's sections. The Snakefile imports this, so it needs only the standard library."""
 
-# In the order of the page. Each module of this package has `sections(contests)`. Modules that need the
-# same intervals share a part, since a job computes each interval once.
-PART_OF_MODULE = {
+# In the order of the page: a module of this package with `sections(comparisons)`, and the part of the report
+# that it belongs to. Each part is one job. Modules that need the same intervals share a part, and its cache.
+SECTIONS = {
     "sections.answer": "comparison",
     "sections.scores": "comparison",
     "sections.differences": "comparison",
     "sections.protocols": "comparison",
     "sections.ablations": "comparison",
-    "sections.mistakes": "breakdown",
+    "sections.classes": "breakdown",
     "sections.speakers": "breakdown",
     "sections.cost": "breakdown",
     "sections.robustness": "breakdown",
@@ -17,13 +17,11 @@ PART_OF_MODULE = {
     "sections.utterance": "frontends",
     "papers.literature": "comparison",
     "papers.ktransform": "ktransform",
-    "papers.descriptors": "dual_stream",
+    "papers.descriptor_tracks": "dual_stream",
     "papers.dual_stream": "dual_stream",
     "sections.corpora": "comparison",
     "sections.provenance": "comparison",
 }
-PARTS = tuple(dict.fromkeys(PART_OF_MODULE.values()))
-# In a part's folder, beside tables/ and figures/: its sections as HTML, and its captions.
-CONTENTS_FILE = "contents.json"
+PARTS = tuple(dict.fromkeys(SECTIONS.values()))
 # Lists the tables and figures that the report has put beside itself.
 GATHERED_FILE = "gathered.json"

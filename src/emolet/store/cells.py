@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from emolet.atomic import atomic_path, write_json
 from emolet.errors import InputError
-from pydantic import TypeAdapter
 from emolet.store.migrations import current_settings
 
 FORMAT_VERSION = 4
@@ -101,11 +102,15 @@ def collect_model(folder: Path, path: Path) -> None:
 
     record = read_record(folder)
     if record["status"] != FINISHED:
-        raise InputError(f"{path.stem} diverged in {folder}, so there is no model; lower training.learning_rate")
+        raise InputError(
+            f"{path.stem} diverged in {folder}, so there is no model; lower training.learning_rate"
+        )
     try:
         safe_open(folder / MODEL_FILE, "numpy")
     except (OSError, SafetensorError) as error:
-        raise InputError(f"Cannot read {folder / MODEL_FILE}: {error}. Delete its folder and run again.") from None
+        raise InputError(
+            f"Cannot read {folder / MODEL_FILE}: {error}. Delete its folder and run again."
+        ) from None
     with atomic_path(path) as partial:
         partial.write_bytes((folder / MODEL_FILE).read_bytes())
     write_json(path.with_suffix(".json"), {"fingerprint": folder.name, **record})

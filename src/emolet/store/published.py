@@ -13,10 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from emolet.config.builtin import SYSTEMS
-from emolet.config.study import TABLE3_SYSTEMS
+from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
 from emolet.corpora.builtin import CORPORA
 from emolet.errors import InputError
-from emolet.report.wording import PROTOCOLS
 from emolet.store.cell_files import read_clips
 from emolet.store.cells import (
     CLIPS_FILE,
@@ -38,6 +37,8 @@ Aliases = dict[str, dict[str, str]]
 
 
 class Published(NamedTuple):
+    """A published cell: where its files are, and the content of its cell.json."""
+
     entry: CellEntry
     record: dict[str, Any]
 
@@ -111,6 +112,7 @@ def require_agreement(cells: Iterable[Published]) -> None:
 
 
 def clips_digest(manifest: Path, aliases: Aliases | None = None) -> str:
+    """Identifies a dataset's clips, speakers, labels and preprocessing, under their published names."""
     preparation = read_json(manifest.with_name(CLIPS_FILE))["preprocessing"]
     # A later release may know more steps, which are off for this corpus.
     steps = {step: how for step, how in preparation.items() if how}
@@ -118,6 +120,7 @@ def clips_digest(manifest: Path, aliases: Aliases | None = None) -> str:
 
 
 def split_digest(split: Path, aliases: Aliases | None = None) -> str:
+    """Identifies which clips a split puts into the training, validation and test sets."""
     return _digest(split, ["part"], aliases or {})
 
 
@@ -132,7 +135,9 @@ def _digest(path: Path, columns: list[str], aliases: Aliases, *more: Any) -> str
 def _differences(known: dict[str, Any], new: dict[str, Any]) -> str:
     keys = sorted(key for key in known.keys() | new.keys() if known.get(key, ...) != new.get(key, ...))
     changes = [f"{key} is {new.get(key, 'absent')}, not {known.get(key, 'absent')}" for key in keys]
-    return f" ({'; '.join(changes[:4])}{'; and more' * (len(changes) > 4)})"
+    if len(changes) > 4:
+        changes[4:] = ["and more"]
+    return f" ({'; '.join(changes)})"
 
 
 def _order(entry: CellEntry) -> tuple[Any, ...]:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ from emolet.training.loop import LabelledExamples, Trainer, predict_logits, vali
 from emolet.training.provenance import provenance
 
 _MOST_WITHOUT_SPEECH = 0.2
+_SCORES = ("loss", "accuracy", "macro_f1", "uar")
 
 
 def train_cell(
@@ -49,85 +50,107 @@ def train_cell(
     origin: dict[str, Any],
     report: Callable[[str], None],
 ) -> None:
-    """Fill `folder`, resuming from its checkpoint. `origin` says which cell this is."""
+    """Train `system` on the training set of `split`, and write the cell's files into `folder`.
+
+    It resumes from a checkpoint in `folder`. The record comes last, and marks the cell as finished.
+
+    Args:
+        features: the cache of a fixed front-end.
+        generated: more training examples, laid out as that cache is.
+        origin: which cell this is, for its provenance.
+        report: takes a line of progress.
+    """
     manifest = clips.manifest
-    part = manifest["clip_id"].map(split.set_index("clip_id")["part"])
-    # The classes are those of the training part: not even a label's name comes from the test part.
+    part = manifest["clip_id"].map(split.set_index("clip_id")["part"]).to_numpy()
+    # The classes are those of the training set: not even a label's name comes from the test set.
     labels = sorted(manifest["label"][part == "train"].unique())
-    targets = torch.tensor(pd.Index(labels).get_indexer(manifest["label"]))
-    train, validation = (
-        np.flatnonzero((part == name).to_numpy() & (targets >= 0).numpy()) for name in ("train", "validation")
-    )
-    if len(labels) < 2 or not len(validation):
+    targets = pd.Index(labels).get_indexer(manifest["label"])
+    train_rows = np.flatnonzero(part == "train")
+    validation_rows = np.flatnonzero((part == "validation") & (targets >= 0))
+    test_rows = np.flatnonzero(part == "test")
+    if len(labels) < 2 or not len(validation_rows):
         raise InputError(
-            f"this split trains on the classes {labels} and has {len(validation)} validation clips of them; "
-            "it needs two classes and one such clip. Add speakers to the corpus, or use more folds"
+            f"this split trains on the classes {labels} and has {len(validation_rows)} validation clips of "
+            "them; it needs two classes and one such clip. Add speakers to the corpus, or use more folds"
         )
 
     torch.manual_seed(seed)
     model = build_classifier(system, clips.sample_rate, len(labels)).to(device)
     examples = read_examples(system, clips, features, model.frontend.hop, device, system.training.degradation)
-    parts = [LabelledExamples(examples.select(rows), targets[rows.tolist()]) for rows in (train, validation)]
+    train = LabelledExamples(examples.select(train_rows), torch.tensor(targets[train_rows]))
+    validation = LabelledExamples(examples.select(validation_rows), torch.tensor(targets[validation_rows]))
     if generated:
-        parts[0] = _with_generated(parts[0], generated, labels)
+        train = _with_generated(train, generated, labels)
     folder.mkdir(parents=True, exist_ok=True)
-    if isinstance(model, SolvedClassifier):
-        before = _frontend_parameters(model)
-        rows, best_epoch = [_solve(model, *parts)], 1
-        finished = bool(np.isfinite(rows[0]["loss"]))
-    else:
-        if model.solves_cache:
-            model.solve(*_arrays(model, parts[0]), *_arrays(model, parts[1], clean=True))
-        trainer = Trainer(model, system.training, parts[0], parts[1], seed)
-        before = _frontend_parameters(model)
-        finished = trainer.run(folder / CHECKPOINT_FILE, report)
-        rows, best_epoch = trainer.state.history, trainer.state.best_epoch
+    fit = _fit(model, system, train, validation, seed, folder / CHECKPOINT_FILE, report)
 
-    history = pd.DataFrame(rows)
-    validation_names = {name: f"validation_{name}" for name in ("loss", "accuracy", "macro_f1", "uar")}
-    write_text(folder / HISTORY_FILE, history.rename(columns=validation_names).to_csv(index=False))
+    history = pd.DataFrame(fit.history)
+    renamed = history.rename(columns={name: f"validation_{name}" for name in _SCORES})
+    write_text(folder / HISTORY_FILE, renamed.to_csv(index=False))
     record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
-        "status": FINISHED if finished else DIVERGED,
+        "status": DIVERGED if fit.diverged else FINISHED,
         "epochs": len(history),
-        "best_epoch": best_epoch,
+        "best_epoch": fit.best_epoch,
         "training_seconds": float(history["seconds"].sum()),
         "parameters": sum(weight.numel() for weight in model.parameters() if weight.requires_grad),
         "provenance": origin | provenance(device),
         "settings": system.model_dump(mode="json"),
     }
-    if finished:
-        best = rows[best_epoch - 1]
-        record["validation"] = {name: best[name] for name in validation_names}
+    if fit.diverged:
+        report("diverged: the loss is not finite")
+    else:
+        record["validation"] = {name: fit.history[fit.best_epoch - 1][name] for name in _SCORES}
         card = ModelCard(
             labels=tuple(labels),
             system=system,
             preprocessing=clips.preprocessing,
-            needs_speech=clips.preprocessing.speech and _is_all_speech(manifest.iloc[train]),
+            needs_speech=clips.preprocessing.speech and _is_all_speech(manifest.iloc[train_rows]),
             bandwidth=clips.bandwidth,
-            temperature=fit_temperature(predict_logits(model, parts[1].examples), parts[1].targets),
+            temperature=fit_temperature(predict_logits(model, validation.examples), validation.targets),
             validation=record["validation"],
             provenance=record["provenance"],
         )
         if model.refits:
-            model.refit(*_arrays(model, parts[0]), *_arrays(model, parts[1]))
+            model.refit(*_arrays(model, train), *_arrays(model, validation))
         write_model(folder / MODEL_FILE, model, card)
-        stages = pd.concat({"before": before, "after": _frontend_parameters(model)}, names=["stage", "band"])
-        write_text(folder / FRONTEND_FILE, stages.to_csv())
-        test = np.flatnonzero(part == "test")
-        if len(test):
+        stages = {"before": fit.frontend_before, "after": _frontend_parameters(model)}
+        write_text(folder / FRONTEND_FILE, pd.concat(stages, names=["stage", "band"]).to_csv())
+        if len(test_rows):
             started = time.perf_counter()
-            _write_predictions(
-                folder / PREDICTIONS_FILE,
-                manifest.iloc[test],
-                predict_logits(model, examples.select(test)),
-                card,
-            )
+            logits = predict_logits(model, examples.select(test_rows))
+            _write_predictions(folder / PREDICTIONS_FILE, manifest.iloc[test_rows], logits, card)
             record["testing_seconds"] = time.perf_counter() - started
-    else:
-        report("diverged: the loss is not finite")
     write_json(folder / RECORD_FILE, record)
     (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+
+
+class _Fit(NamedTuple):
+    history: list[dict[str, float]]
+    best_epoch: int
+    diverged: bool
+    frontend_before: pd.DataFrame
+
+
+def _fit(
+    model: Classifier,
+    system: System,
+    train: LabelledExamples,
+    validation: LabelledExamples,
+    seed: int,
+    checkpoint: Path,
+    report: Callable[[str], None],
+) -> _Fit:
+    """Solve what can be solved in one go, and train the rest by epochs."""
+    if isinstance(model, SolvedClassifier):
+        before, row = _frontend_parameters(model), _solve(model, train, validation)
+        return _Fit([row], 1, not np.isfinite(row["loss"]), before)
+    if model.solves_cache:
+        model.solve(*_arrays(model, train), *_arrays(model, validation, clean=True))
+    trainer = Trainer(model, system.training, train, validation, seed)
+    before = _frontend_parameters(model)
+    finished = trainer.run(checkpoint, report)
+    return _Fit(trainer.state.history, trainer.state.best_epoch, not finished, before)
 
 
 def _is_all_speech(clips: pd.DataFrame) -> bool:

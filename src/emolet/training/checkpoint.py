@@ -18,7 +18,7 @@ CHECKPOINT_FILE = "checkpoint.pt"
 
 
 def read_checkpoint(path: Path) -> dict[str, Any] | None:
-    """None if the file is damaged. Training then starts again, and comes to the same result."""
+    """None if the file is missing or damaged. Training then starts again, and comes to the same result."""
     try:
         # torch.load does not look at the checksums that torch.save writes.
         with zipfile.ZipFile(path) as archive:

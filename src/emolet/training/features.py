@@ -125,7 +125,9 @@ def read_examples(
     ids = clips.manifest["clip_id"].tolist()
     return Examples(
         device,
-        replace(Store.of(clips.audio, sizes, device, hop), offsets=offsets[:, None]) if system.reads_waves else None,
+        replace(Store.of(clips.audio, sizes, device, hop), offsets=offsets[:, None])
+        if system.reads_waves
+        else None,
         read_features(features, device, bool(degradation), ids) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
         views=Views.of(clips, degradation) if degradation else None,

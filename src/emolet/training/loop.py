@@ -100,7 +100,7 @@ class Trainer:
             if state.restore(checkpoint):
                 report(f"resuming after epoch {len(state.history)}")
             else:
-                report("starting afresh on another kind of device")
+                report("starting afresh: the checkpoint is damaged, or from another kind of device")
         saved = time.monotonic()
         while not self._finished():
             epoch, started = len(state.history) + 1, time.perf_counter() - state.seconds

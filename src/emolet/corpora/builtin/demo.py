@@ -64,16 +64,18 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 
     listing = Listing()
     for speaker, (number, label), take in product(range(SPEAKERS), enumerate(STYLES), range(TAKES)):
+        file = root / f"synthetic_{speaker + 1}_{label}_{take + 1}.wav"
+        listing.recordings.append(Recording(file, label, speaker=f"voice{speaker + 1}"))
+        if file.exists():
+            continue
         voice = np.random.default_rng([0, speaker]).normal(STYLES[label], VOICE_SPREAD)
         rng = np.random.default_rng([1, speaker, number, take])
         height = speaker / (SPEAKERS - 1)
         wave = speak(
             SpeakingStyle(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng
         )
-        file = root / f"synthetic_{speaker + 1}_{label}_{take + 1}.wav"
         with atomic_path(file) as partial:
             soundfile.write(partial, wave, RATE, subtype="PCM_16")
-        listing.recordings.append(Recording(file, label, speaker=f"voice{speaker + 1}"))
     return listing
 
 

@@ -1,4 +1,4 @@
-"""The one style of all figures, whose colours stay apart under every common colour blindness."""
+"""The style of all figures, whose colours stay apart under every common colour blindness."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -52,7 +52,7 @@ _SETTINGS: dict[Any, Any] = {
 
 
 @contextmanager
-def style() -> Iterator[None]:
+def report_style() -> Iterator[None]:
     """Figures must be both drawn and saved within this. A user's own matplotlibrc changes nothing."""
     with matplotlib.style.context(["default", _SETTINGS]):
         yield

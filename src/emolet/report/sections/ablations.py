@@ -4,40 +4,41 @@ from itertools import pairwise
 
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.builtin.stee import RECIPES
-from emolet.evaluation.comparisons import Contest
+from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import REFERENCE
-from emolet.report.section import Plot, Section, Table
-from emolet.report.sections.paired import paired_items
+from emolet.report.section import Item, Section
+from emolet.report.sections.differences import paired_items
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    removed: list[Table | Plot] = []
-    climbed: list[Table | Plot] = []
-    for contest in contests:
-        present = contest.systems
-        ablated = [(system, REFERENCE) for system in ABLATIONS if system in present]
-        if ablated and REFERENCE in present:
-            removed += paired_items("ablations", contest, ablated, REFERENCE, ABLATIONS)
-        ladder = [system for system in STEPS if system in present]
-        if REFERENCE in present and _follows_the_paper(contest, REFERENCE):
-            ladder.remove(REFERENCE)
-        if steps := [(later, earlier) for earlier, later in pairwise(ladder)]:
-            order = list(STEPS)
-            # A step whose predecessors were not run carries their changes too.
-            changes = {
-                later: "; ".join(
-                    STEPS[step] for step in order[order.index(earlier) + 1 : order.index(later) + 1]
-                )
-                for later, earlier in steps
-            }
-            climbed += paired_items("steps", contest, steps, f"the step before (from {ladder[0]})", changes)
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    """Paired differences for the ablations that ran, and for the steps between the two recipes."""
+    ablations = [item for comparison in comparisons for item in _ablations(comparison)]
+    steps = [item for comparison in comparisons for item in _steps(comparison)]
     both = [
-        Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", removed),
-        Section("From the paper's recipe to the default", "Each step keeps the changes before it.", climbed),
+        Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", ablations),
+        Section("From the paper's recipe to the default", "Each step keeps the changes before it.", steps),
     ]
     return [section for section in both if section.items]
 
 
-def _follows_the_paper(contest: Contest, system: str) -> bool:
+def _ablations(comparison: Comparison) -> list[Item]:
+    pairs = [(system, REFERENCE) for system in ABLATIONS if {system, REFERENCE} <= set(comparison.systems)]
+    return paired_items("ablations", comparison, pairs, REFERENCE, ABLATIONS) if pairs else []
+
+
+def _steps(comparison: Comparison) -> list[Item]:
+    ladder = [system for system in STEPS if system in comparison.systems]
+    if REFERENCE in ladder and _follows_the_paper(comparison, REFERENCE):
+        ladder.remove(REFERENCE)
+    pairs = [(later, earlier) for earlier, later in pairwise(ladder)]
+    # A step whose predecessors were not run carries their changes too.
+    place, texts = list(STEPS).index, list(STEPS.values())
+    changes = {later: "; ".join(texts[place(earlier) + 1 : place(later) + 1]) for later, earlier in pairs}
+    if not pairs:
+        return []
+    return paired_items("steps", comparison, pairs, f"the step before (from {ladder[0]})", changes)
+
+
+def _follows_the_paper(comparison: Comparison, system: str) -> bool:
     """A whole study may have the recipe `paper`, and its `lfst` is then not the ladder's top."""
-    return RECIPES["paper"]["model"].items() <= contest.settings(system)["model"].items()
+    return RECIPES["paper"]["model"].items() <= comparison.settings(system)["model"].items()

@@ -5,57 +5,84 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emolet.corpora.builtin import CORPORA
-from emolet.evaluation.comparisons import Contest
-from emolet.report.section import Passage, Section, Table
-from emolet.report.wording import corpus_caveats, dataset_title, listed
+from emolet.corpora.builtin import CORPORA, Corpus
+from emolet.evaluation.comparisons import Comparison
+from emolet.report.caveats import corpus_caveats
+from emolet.report.section import Passage, Section
+from emolet.report.table import Table
+from emolet.report.wording import listed
 from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
+from emolet.store.privacy import names_digest
+from emolet.store.published import CORPUS_FILE
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    datasets = list({contest.dataset: contest for contest in contests}.values())
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    """One table of all datasets, and the text of each one's check."""
+    datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
     rows = pd.DataFrame(map(corpus_row, datasets))
     shown = pd.DataFrame(
         {
-            "Dataset": dataset_title(contest),
+            "Dataset": comparison.dataset_title,
             "Rate (kHz)": f"{row['sample_rate'] / 1000:g}",
             "Clips": f"{row['clips']:,}",
             "Speakers": f"{row['speakers']:,}",
             "Minutes": f"{row['minutes']:,.1f}",
-            "Classes": listed(sorted(contest.manifest["label"].unique()), 12),
+            "Classes": listed(sorted(comparison.manifest["label"].unique()), 12),
         }
-        for contest, row in zip(datasets, rows.to_dict("records"), strict=True)
+        for comparison, row in zip(datasets, rows.to_dict("records"), strict=True)
     )
     credits = [
         f"{row['dataset']}: {row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
         for row in rows.to_dict("records")
         if row["corpus"]
     ]
-    notes = credits + [remark for contest in datasets for remark in corpus_caveats(contest)]
+    credits += [
+        f"{comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no "
+        "credit here. If it is a part of that corpus, credit its authors."
+        for comparison in datasets
+        if (facts := CORPORA.get(comparison.first.reader)) and not _credited(comparison)
+    ]
+    notes = credits + [remark for comparison in datasets for remark in corpus_caveats(comparison)]
     checks = [
-        Passage(f"The check of {dataset_title(contest)}", file.read_text(encoding="utf-8"), verbatim=True)
-        for contest in datasets
-        if (file := contest.first.manifest.with_name(CHECK_FILE)).exists()
+        Passage(f"The check of {comparison.dataset_title}", file.read_text(encoding="utf-8"), verbatim=True)
+        for comparison in datasets
+        if (file := comparison.first.manifest.with_name(CHECK_FILE)).exists()
     ]
     table = Table("table5", "Table 5. The corpora, as prepared for this study.", rows, shown, notes)
     return [Section("Corpora (Table 5)", "", [table, *checks])]
 
 
-def corpus_row(contest: Contest) -> dict[str, Any]:
-    manifest, facts = contest.manifest, CORPORA.get(contest.first.reader)
-    described = read_json(contest.first.manifest.with_name(CLIPS_FILE))
+def corpus_row(comparison: Comparison) -> dict[str, Any]:
+    """A dataset's row of table5.csv: its size, its classes and its credit."""
+    manifest, facts = comparison.manifest, _credited(comparison)
+    described = read_json(comparison.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]
     return {
-        "dataset": contest.dataset,
+        "dataset": comparison.dataset,
         "sample_rate": rate,
         "clips": len(manifest),
         "speakers": np.count_nonzero(manifest["speaker"].unique() != ""),
         "minutes": manifest["samples"].sum() / rate / 60,
         "classes": manifest["label"].nunique(),
         "labels": ", ".join(sorted(manifest["label"].unique())),
-        **{
-            column: getattr(facts, key, "")
-            for column, key in {"corpus": "title", "credit": "credit", "licence": "licence"}.items()
-        },
-        **{key: value for key, value in contest.identity.items() if key not in ("dataset", "protocol")},
+        "corpus": facts.title if facts else "",
+        "credit": facts.credit if facts else "",
+        "licence": facts.licence if facts else "",
+        **{key: value for key, value in comparison.identity.items() if key not in ("dataset", "protocol")},
     }
+
+
+def clip_credit(comparison: Comparison) -> str:
+    """What ends the caption of a figure that shows a clip of a built-in corpus."""
+    facts = None if comparison.first.synthetic else _credited(comparison)
+    return f" From {facts.title} ({facts.credit}; {facts.licence})." if facts else ""
+
+
+def _credited(comparison: Comparison) -> Corpus | None:
+    """The corpus of the dataset's reader, unless the clips' names show that it only lends its layout."""
+    facts = CORPORA.get(comparison.first.reader)
+    if facts is None or facts.names_digest in (None, names_digest(comparison.manifest.index)):
+        return facts
+    # Publishing saw the whole corpus, so it also recognised a dataset that has only some of its clips.
+    published = comparison.first.manifest.with_name(CORPUS_FILE)
+    return facts if published.exists() and "credit" in read_json(published) else None

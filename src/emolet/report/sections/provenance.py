@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from emolet.evaluation.comparisons import Contest
-from emolet.report.result_tables import stacked
-from emolet.report.section import Section, Table
-from emolet.report.wording import contest_title, counted
+from emolet.evaluation.comparisons import Comparison, stacked
+from emolet.report.section import Section
+from emolet.report.table import Table
+from emolet.report.wording import counted
 from emolet.store.cells import DIVERGED, flat_settings
 
 _ORIGIN = {
@@ -24,44 +24,32 @@ _SETTINGS = {
 }
 
 
-def sections(contests: list[Contest]) -> list[Section]:
-    titles = {(contest.dataset, contest.protocol): contest_title(contest) for contest in contests}
-    origins, settings = stacked(contests, _origins), stacked(contests, _settings)
+def sections(comparisons: list[Comparison]) -> list[Section]:
+    """One table of code and hardware, and one of settings."""
+    titles = {(comparison.dataset, comparison.protocol): comparison.title for comparison in comparisons}
+    origins, settings = stacked(comparisons, _origins), stacked(comparisons, _settings)
 
     def shown(rows: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
-        texts = (
-            rows.reindex(columns=list(headings)).astype(object).fillna("").map(str).rename(columns=headings)
-        )
-        texts.insert(
-            0, "Dataset", [titles[key] for key in zip(rows["dataset"], rows["protocol"], strict=True)]
-        )
-        return texts
+        texts = rows.reindex(columns=list(headings)).astype(object).fillna("").map(str)
+        texts.insert(0, "Dataset", rows.set_index(["dataset", "protocol"]).index.map(titles))
+        return texts.rename(columns=headings)
 
-    headings = {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"}
+    machines = shown(origins, {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"})
+    main = shown(
+        settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
+    )
     tables = [
-        Table(
-            "provenance",
-            "The code and the machines that trained the cells.",
-            origins,
-            shown(origins, headings),
-        ),
-        Table(
-            "settings",
-            "The main settings of each system. The CSV file has all of them.",
-            settings,
-            shown(
-                settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
-            ),
-        ),
+        Table("provenance", "The code and the machines that trained the cells.", origins, machines),
+        Table("settings", "The main settings of each system. The CSV file has all of them.", settings, main),
     ]
     cells, diverged = origins[["cells", "diverged"]].sum()
     text = f"This report rests on {counted(cells, 'cell')}, of which {diverged} diverged."
     return [Section("Provenance", text, tables)]
 
 
-def _origins(contest: Contest) -> pd.DataFrame:
+def _origins(comparison: Comparison) -> pd.DataFrame:
     cells = []
-    for record in contest.records.values():
+    for record in comparison.records.values():
         origin = record.get("provenance", {})
         origin = origin | origin.get("packages", {})
         cells.append(
@@ -83,6 +71,6 @@ def _frontends(settings: pd.DataFrame) -> pd.Series:
     return kinds.mask(learnable == "False", kinds.astype(str) + " (fixed)")
 
 
-def _settings(contest: Contest) -> pd.DataFrame:
-    rows = [{"system": system} | flat_settings(contest.settings(system)) for system in contest.systems]
+def _settings(comparison: Comparison) -> pd.DataFrame:
+    rows = [{"system": system} | flat_settings(comparison.settings(system)) for system in comparison.systems]
     return pd.DataFrame([{key: str(value) for key, value in row.items()} for row in rows])

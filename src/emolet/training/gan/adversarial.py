@@ -13,6 +13,7 @@ from emolet.atomic import atomic_path
 from emolet.config.training import GANSettings
 from emolet.device import seed_torch
 from emolet.errors import InputError
+from emolet.training.checkpoint import read_checkpoint
 from emolet.training.gan.networks import Discriminator, Generator, Trend, place_terms
 from emolet.training.interruption import Interrupted, asked_to_leave
 from emolet.training.replay import Replayer
@@ -140,11 +141,9 @@ class Adversaries:
             torch.save({"device": self.device.type, "steps": steps, "parts": parts}, partial)
 
     def _restore(self, path: Path) -> int:
-        """The steps that are done. Those of another kind of device do not count."""
-        if not path.exists():
-            return 0
-        content = torch.load(path, map_location="cpu", weights_only=True)
-        if content["device"] != self.device.type:
+        """The steps that are done. Those of a damaged file, or of another kind of device, do not count."""
+        content = read_checkpoint(path)
+        if content is None or content["device"] != self.device.type:
             return 0
         for part, stored in zip(self._parts(), content["parts"], strict=True):
             part.load_state_dict(stored)
