@@ -9,7 +9,7 @@ from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
 from emolet.corpora.builtin import demo
 from emolet.corpora.catalogue import resolve_corpus
-from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.clips import Clips, decode_audio, label_clips
 from emolet.corpora.splits import make_split
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features
@@ -51,8 +51,13 @@ def write_corpus(folder, speakers=5, takes=4):
 
 
 def clips_of(table, folder, **settings):
-    build_clips(resolve_corpus("small", CorpusSettings(manifest=table, **settings)), None, folder)
-    return Clips(folder)
+    return build_clips(resolve_corpus("small", CorpusSettings(manifest=table, **settings)), None, folder)
+
+
+def build_clips(corpus, downloaded, folder):
+    decode_audio(corpus, downloaded, folder)
+    label_clips(corpus, downloaded, folder, folder)
+    return Clips(folder, folder)
 
 
 def tiny_system(name, recipe="default", **changes):

@@ -5,8 +5,9 @@ import pytest
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.catalogue import resolve_corpus
 from emolet.corpora.check import check_corpus
-from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.clips import Clips
 from emolet.corpora.listing import local_root
+from tests.small_corpus import build_clips
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def built(tmp_path_factory):
     def build(settings):
         folder = tmp_path_factory.mktemp("store")
         build_clips(settings, None, folder)
-        return Clips(folder)
+        return Clips(folder, folder)
 
     return build
 

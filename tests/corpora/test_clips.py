@@ -11,13 +11,14 @@ from emolet.audio.decoding import read_audio
 from emolet.audio.preprocessing import prepare
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.catalogue import resolve_corpus
-from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.clips import Clips
 from emolet.corpora.splits import make_split
+from tests.small_corpus import build_clips
 
 TWO = [("a.wav", "sad", "1"), ("b.wav", "angry", "2")]
 
 
-def waves(clips):
+def waveforms(clips):
     return [clips.audio[row.offset : row.offset + row.samples] for row in clips.manifest.itertuples()]
 
 
@@ -30,7 +31,7 @@ def test_the_store_holds_what_the_original_files_give(corpus, record, built, opt
     assert clips.manifest["clip_id"].tolist() == ["a", "b", "c", "d"]
     assert clips.manifest["samples"].sum() == len(clips.audio)
     assert not clips.audio.flags.writeable
-    for file, stored in zip(clips.manifest["file"], waves(clips), strict=True):
+    for file, stored in zip(clips.manifest["file"], waveforms(clips), strict=True):
         np.testing.assert_array_equal(stored, prepare(*read_audio(file), clips.preprocessing))
 
 
@@ -39,7 +40,7 @@ def test_each_side_of_a_call_is_its_own_clip(tmp_path, corpus, built):
     soundfile.write(tmp_path / "call.wav", np.sin(2 * np.pi * np.outer(time, [500, 900])) / 2, 8000)
     rows = [("call.wav", "sad", "ann", "1", "2", ""), ("call.wav", "angry", "bob", "0", "1", "Right")]
     clips = built(corpus(rows, "file,label,speaker,start,end,channel", channel="left"))
-    peaks = [np.abs(np.fft.rfft(wave)).argmax() for wave in waves(clips)]
+    peaks = [np.abs(np.fft.rfft(wave)).argmax() for wave in waveforms(clips)]
     assert dict(zip(clips.manifest["speaker"], peaks, strict=True)) == {"ann": 500, "bob": 900}
 
 
@@ -79,7 +80,7 @@ def test_warnings_are_printed_and_the_report_is_stored(tmp_path, corpus, capsys)
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     build_clips(resolve_corpus("demo", CorpusSettings()), None, folder)
-    return Clips(folder)
+    return Clips(folder, folder)
 
 
 def test_the_demo_is_the_same_every_time(demo, built):
@@ -91,7 +92,7 @@ def test_the_demo_is_the_same_every_time(demo, built):
 def test_the_demo_is_learnable_but_not_trivially(demo):
     edges = 700 * np.expm1(np.linspace(0, np.log1p(4000 / 700), 26))
     mel = np.array([np.interp(np.linspace(0, 4000, 129), edges[n : n + 3], [0, 1, 0]) for n in range(24)])
-    maps = [np.log(mel @ spectrogram(wave, 8000, "hann", 256, 176)[2] + 1e-10) for wave in waves(demo)]
+    maps = [np.log(mel @ spectrogram(wave, 8000, "hann", 256, 176)[2] + 1e-10) for wave in waveforms(demo)]
     features = np.array([np.r_[map_.mean(axis=1), map_.std(axis=1)] for map_ in maps])
     labels = demo.manifest["label"]
     scores = []

@@ -14,9 +14,10 @@ import pytest
 from emolet import __version__
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.catalogue import resolve_corpus
-from emolet.corpora.clips import Clips, build_clips
+from emolet.corpora.clips import Clips
 from emolet.corpora.download import download_corpus
 from emolet.errors import InputError
+from tests.small_corpus import build_clips
 
 
 def zipped(members):
@@ -92,7 +93,7 @@ def downloaded(tmp_path):
     def build(settings):
         download_corpus(settings, tmp_path / "download")
         build_clips(settings, tmp_path / "download", tmp_path / "store")
-        return Clips(tmp_path / "store").manifest
+        return Clips(tmp_path / "store", tmp_path / "store").manifest
 
     return build
 

@@ -21,7 +21,7 @@ from tests.small_corpus import PITCHES, clips_of
 def comparisons_with(wave, folder, **fields):
     file = folder / "anatomy.parquet"
     cells = write_study(folder, {"plain": 0.8, "one": 0.8, "two": 0.8}, seeds=1, **fields)
-    pd.DataFrame([{"clip_id": "$x_1$", "label": "sad", **dissect(wave, 16000)}]).to_parquet(file)
+    pd.DataFrame([{"clip_id": "$x_1$", "label": "sad", **track_summary(wave, 16000)}]).to_parquet(file)
     return read_comparisons([cells[0], *(replace(cell, attachments={"anatomy": file}) for cell in cells[1:])])
 
 

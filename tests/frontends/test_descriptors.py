@@ -18,14 +18,14 @@ def settings(**keys):
 
 
 def test_a_clip_is_the_same_alone_and_in_a_padded_batch():
-    waves = torch.from_numpy(utterance()).repeat(2, 1)
-    values, lengths = Descriptors(segments=3)(waves, torch.tensor([5000, waves.shape[1]]))
+    waveforms = torch.from_numpy(utterance()).repeat(2, 1)
+    values, lengths = Descriptors(segments=3)(waveforms, torch.tensor([5000, waveforms.shape[1]]))
     assert lengths.tolist() == [3, 3]
     assert np.array_equal(values[0, 0], describe_clip(utterance()[:5000], 16000, 3))
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_family_is_left_out_of_waves_and_caches_alike(family):
+def test_a_family_is_left_out_of_waveforms_and_caches_alike(family):
     wave, chosen = torch.from_numpy(utterance())[None], settings(without=[family])
     part, complete = build_frontend(chosen, 16000), build_frontend(chosen.complete(), 16000)(wave)
     assert set(part.feature_families()) == set(FAMILIES) - {family}

@@ -50,8 +50,8 @@ def sounds(rate):
     noise = random.standard_normal(len(time))
     chirp = np.sin(2 * np.pi * (50 * time + 0.2 * rate * time**2)) + 0.03 * noise
     clicks = (np.arange(len(time)) % (rate // 141) == 0) + 0.001 * noise
-    waves = {"noise": noise, "chirp": chirp, "clicks": clicks, "buzz": buzz(140, 1, random, rate)}
-    return {name: np.float32(wave) for name, wave in waves.items()}
+    waveforms = {"noise": noise, "chirp": chirp, "clicks": clicks, "buzz": buzz(140, 1, random, rate)}
+    return {name: np.float32(wave) for name, wave in waveforms.items()}
 
 
 @pytest.mark.parametrize("by", [0, 1.5])

@@ -52,7 +52,7 @@ def rewritten(source, target, weights=None, **changes):
 
 
 def test_training_hears_the_speech_and_keeps_a_clip_without_any_whole(cell):
-    samples = Clips(cell / "clips").manifest.set_index("clip_id")["samples"]
+    samples = Clips(cell / "clips", cell / "clips").manifest.set_index("clip_id")["samples"]
     assert samples["5"] == len(HISS)
     assert samples["4"] == pytest.approx(soundfile.info(cell / "4.wav").frames - len(HISS), abs=0.1 * RATE)
 
@@ -114,7 +114,7 @@ def test_the_exported_graph_finds_the_speech_too(cell, model, tmp_path):
 
 def test_the_measure_disturbs_each_test_clip_in_every_way(cell, tmp_path):
     soundfile.write(tmp_path / "hum.wav", np.sin(np.arange(RATE) * 0.1), 2 * RATE)
-    clips = Clips(cell / "clips")
+    clips = Clips(cell / "clips", cell / "clips")
     split, features = make_split(clips.manifest, "speaker", 3, 0), cell / "features.parquet"
     subject = TrainedCell(
         *read_model(cell / "model.safetensors"), 0, clips, split, features, {}, torch.device("cpu")

@@ -40,10 +40,10 @@ def test_a_seed_gives_all_frontends_the_same_head(head):
         torch.testing.assert_close(other, first, atol=0, rtol=0)
 
 
-def test_all_averaging_systems_share_one_cache_and_read_no_waves():
+def test_all_averaging_systems_share_one_cache_and_read_no_waveforms():
     systems = [system(f"{frontend}_{head}") for frontend in COMPARED for head in HEADS[:2]]
-    assert len({one.cached for one in systems}) == 1 and not any(one.reads_waves for one in systems)
-    assert system("sinc_linear", model={"spectra": False}).reads_waves
+    assert len({one.cached for one in systems}) == 1 and not any(one.reads_waveforms for one in systems)
+    assert system("sinc_linear", model={"spectra": False}).reads_waveforms
 
 
 @pytest.mark.parametrize("name", ["ktransform_linear+paper", "sinc_nonlinear"])

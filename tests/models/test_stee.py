@@ -56,10 +56,13 @@ def test_padding_changes_nothing_in_training_either():
 @pytest.mark.parametrize("kind", FILTER_BANKS)
 @torch.no_grad()
 def test_a_short_clip_scores_the_same_beside_a_long_one(kind, recipe):
-    model, waves = build_classifier(tiny_system(kind, recipe), 8000, 3).eval(), 0.1 * torch.randn(2, 80000)
-    model.conditioning.fit([model.frontend(waves)])
-    together = model(waves, torch.tensor([8003, 80000])).softmax(1)
-    torch.testing.assert_close(together[:1], model(waves[:1, :8003]).softmax(1), atol=1e-4, rtol=0)
+    model, waveforms = (
+        build_classifier(tiny_system(kind, recipe), 8000, 3).eval(),
+        0.1 * torch.randn(2, 80000),
+    )
+    model.conditioning.fit([model.frontend(waveforms)])
+    together = model(waveforms, torch.tensor([8003, 80000])).softmax(1)
+    torch.testing.assert_close(together[:1], model(waveforms[:1, :8003]).softmax(1), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("kind", FILTER_BANKS)

@@ -49,7 +49,7 @@ def test_an_ordinary_step_never_waits_for_the_device(kind):
     )
     trainer = Trainer(model, system.training, part, part, 0)
     first, *others = training_batches(part.examples.frames, 8, 15, random)
-    assert part.examples.waves.data.is_cuda
+    assert part.examples.waveforms.data.is_cuda
     trainer.step(first, 0, random)
     torch.cuda.set_sync_debug_mode("error")
     try:

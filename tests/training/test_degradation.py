@@ -50,9 +50,9 @@ def test_a_room_has_its_reverberation_time_and_its_echo_follows_the_sound():
 def test_no_view_is_clean_and_each_is_drawn_by_its_share(clips):
     settings = Degradation(noise=0.01, echo=0.01, views=3, clean_share=0.4)
     views = Views.of(clips, settings)
-    waves = np.array([views.wave(7, view) for view in range(4)])
-    assert len(np.unique(waves.round(3), axis=0)) == 4 and np.abs(waves).max(1) == pytest.approx(1)
-    assert np.array_equal(views.select(np.array([9, 7])).wave(1, 2), waves[2])
+    waveforms = np.array([views.wave(7, view) for view in range(4)])
+    assert len(np.unique(waveforms.round(3), axis=0)) == 4 and np.abs(waveforms).max(1) == pytest.approx(1)
+    assert np.array_equal(views.select(np.array([9, 7])).wave(1, 2), waveforms[2])
     shares = np.bincount(draw_views(9999, settings, np.random.default_rng(0))) / 9999
     assert shares == pytest.approx([0.4, 0.2, 0.2, 0.2], abs=0.02)
 
@@ -62,7 +62,7 @@ def test_a_cached_front_end_and_a_learned_one_hear_the_same_views(clips, tmp_pat
     degradation, frontend = fixed.training.degradation, build_frontend(fixed.frontend, clips.sample_rate)
     write_features(fixed.cached, clips, path, degradation)
     assert pd.read_parquet(path)["clip_id"].equals(clips.manifest["clip_id"])
-    cached, waves = (
+    cached, waveforms = (
         read_examples(system, clips, cache, frontend.hop, torch.device("cpu"), degradation).select(
             np.arange(5, 30)
         )
@@ -70,7 +70,7 @@ def test_a_cached_front_end_and_a_learned_one_hear_the_same_views(clips, tmp_pat
     )
     rows = np.array([3, 3, 3, 20])
     batch = Batch(rows, np.zeros(4, int), cached.frames[rows], views=np.array([0, 1, degradation.views, 2]))
-    expected, heard = cached.inputs(batch).cached.values, waves.inputs(batch)
+    expected, heard = cached.inputs(batch).cached.values, waveforms.inputs(batch)
     torch.testing.assert_close(frontend(heard.wave, heard.lengths).values, expected)
     assert not torch.allclose(expected[0], expected[1])
 

@@ -94,7 +94,7 @@ def read_audio(
         InputError: which names the file, if it is missing, damaged or cut off, or lacks the span or channel.
 
     Example:
-        >>> wave, rate = read_audio("call.m4a", channel=0, start=2.0, end=4.5)
+        >>> waveform, rate = read_audio("call.m4a", channel=0, start=2.0, end=4.5)
     """
     limit = math.inf if max_seconds is None else max_seconds
     advice = f"and the limit is {limit:g} s; label shorter spans, with the columns `start` and `end`"

@@ -44,7 +44,7 @@ def prepare(wave: np.ndarray, rate: int, preprocessing: Preprocessing) -> np.nda
     """A mono waveform as models see it: at their rate and level, without offset, clicks or long pauses.
 
     Args:
-        wave: `[samples]`, with a full scale of 1.
+        waveform: `[samples]`, with a full scale of 1.
         rate: its sample rate in Hz.
         preprocessing: what to do, usually as a model file or a corpus stores it.
 

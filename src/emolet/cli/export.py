@@ -26,12 +26,12 @@ def run(arguments: argparse.Namespace) -> int:
     error = export_onnx(classifier, card, output)
     preprocessing = card.preprocessing
     print(f"Wrote {output}. In onnxruntime its probabilities are within {error:.0e} of the model's.")
-    print(f"Input: wave, float32 [1, samples], mono at {preprocessing.sample_rate} Hz")
+    print(f"Input: waveform, float32 [1, samples], mono at {preprocessing.sample_rate} Hz")
     if preprocessing.trim_silence:
         print("  The graph does not trim silence as this model's training did.")
     if preprocessing.telephone:
         print("  The graph does not simulate a telephone as this model's training did.")
     print(f"Output: probabilities [1, {len(card.labels)}], of {', '.join(card.labels)}")
     if card.needs_speech:
-        print("  They are NaN if the wave holds no speech.")
+        print("  They are NaN if the waveform holds no speech.")
     return 0

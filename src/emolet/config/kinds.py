@@ -109,5 +109,5 @@ class ModelSettings(KindSettings):
         """The fixed front-end whose values training reads from a cache."""
         return None if frontend.learned else frontend
 
-    def reads_waves(self, frontend: FrontendSettings) -> bool:
+    def reads_waveforms(self, frontend: FrontendSettings) -> bool:
         return self.cached(frontend) is None

@@ -61,7 +61,7 @@ class System(Settings):
             raise ValueError(
                 f"the front-end '{frontend.kind}' does not fit the model '{model.kind}'; it fits {fitting}"
             )
-        if self.gan.method != "none" and self.reads_waves:
+        if self.gan.method != "none" and self.reads_waveforms:
             raise ValueError(
                 f"gan works on cached features, and '{frontend.kind}' under '{model.kind}' trains on "
                 "waveforms; switch it on in the definitions of systems with fixed front-ends"
@@ -74,8 +74,8 @@ class System(Settings):
         return self.model.cached(self.frontend)
 
     @property
-    def reads_waves(self) -> bool:
-        return self.model.reads_waves(self.frontend)
+    def reads_waveforms(self) -> bool:
+        return self.model.reads_waveforms(self.frontend)
 
 
 class Choices(Settings):

@@ -24,7 +24,7 @@ NARROW_HZ = 4200
 def survey_audio(listing: Listing, spool: BinaryIO | None = None) -> pd.DataFrame:
     """One row a recording, in order. One that cannot be used has an `error`, and no `rate`.
 
-    `spool` gets the decoded float32 waves end to end, each of `frames` samples.
+    `spool` gets the decoded float32 waveforms end to end, each of `frames` samples.
     """
     recordings = listing.recordings
     rows: list[tuple[str, float, int, float, str, str]] = []
@@ -44,7 +44,7 @@ def survey_audio(listing: Listing, spool: BinaryIO | None = None) -> pd.DataFram
 
 
 def decode(listing: Listing, recording: Recording) -> tuple[np.ndarray, int]:
-    """A recording's mono float32 wave, and its rate."""
+    """A recording's mono float32 waveform, and its rate."""
     if listing.load_array:
         array, rate = listing.load_array(recording)
         wave = _as_wave(np.asarray(array), recording.place)

@@ -68,7 +68,7 @@ def describe_clip(wave: np.ndarray, rate: int, segments: int) -> np.ndarray:
     """The features of one clip, after its silences are removed.
 
     Args:
-        wave: one channel, `[N]`, at any level.
+        waveform: one channel, `[N]`, at any level.
         rate: its sample rate in Hz, 4,000 or more.
         segments: the number of equal parts of the speech, each with its own statistics.
 
@@ -86,7 +86,7 @@ def describe_clip(wave: np.ndarray, rate: int, segments: int) -> np.ndarray:
 
 
 def summarise(speech: np.ndarray, tracks: Tracks, segments: int) -> np.ndarray:
-    """`[FEATURES, segments]` of a standard wave and its tracks."""
+    """`[FEATURES, segments]` of a standard waveform and its tracks."""
     bands = wavelets.wavelet_statistics(speech, segments)
     # Levels span orders of magnitude, so all but the signed mean are in dB.
     bands[:, 1:4] = decibels(bands[:, 1:4] ** 2)

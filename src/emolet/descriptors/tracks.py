@@ -45,7 +45,7 @@ def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
     """A waveform in standard form, so that a descriptor means the same in every corpus.
 
     Args:
-        wave: one channel, `[N]`, at any level.
+        waveform: one channel, `[N]`, at any level.
         rate: its sample rate in Hz, at least `LOWEST_RATE`.
 
     Returns:
@@ -54,10 +54,10 @@ def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
     wave = np.asarray(wave, np.float32)
     if wave.ndim != 1 or not wave.size:
         raise InputError(
-            f"a wave must be one channel of at least one sample, not of shape {list(wave.shape)}"
+            f"a waveform must be one channel of at least one sample, not of shape {list(wave.shape)}"
         )
     if not np.isfinite(wave).all():
-        raise InputError("a wave must not hold NaN or infinite samples")
+        raise InputError("a waveform must not hold NaN or infinite samples")
     if not rate >= LOWEST_RATE:
         raise InputError(f"descriptors need a sample rate of at least {LOWEST_RATE} Hz, not {rate}")
     wave = resample(wave - np.float32(wave.mean(dtype=np.float64)), rate, RATE)
@@ -68,7 +68,7 @@ def measure_tracks(wave: np.ndarray, original_rate: int = RATE) -> Tracks:
     """Measure every descriptor in each frame of a clip.
 
     Args:
-        wave: `[N]`, from `standard_wave`. It has T = N // 160 + 1 frames.
+        waveform: `[N]`, from `standard_wave`. It has T = N // 160 + 1 frames.
         original_rate: the sample rate in Hz before `standard_wave`, which limits the formants' band.
 
     Example:

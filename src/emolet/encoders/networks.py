@@ -1,4 +1,4 @@
-"""Whisper's encoder and the wav2vec2 family, each as a network from a wave to the states of all layers."""
+"""Whisper's encoder and the wav2vec2 family, each from a waveform to the states of all layers."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack

@@ -81,7 +81,7 @@ class Frontend(nn.Module):
         """Check the arguments of `forward`, and return the lengths as whole samples on the CPU."""
         if wave.ndim != 2 or not wave.is_floating_point() or wave.numel() == 0:
             raise InputError(
-                f"a wave must be floats of shape [clips, samples], not {wave.dtype} of {list(wave.shape)}"
+                f"a waveform must be floats of shape [clips, samples], not {wave.dtype} of {list(wave.shape)}"
             )
         if lengths is None:
             return None
@@ -108,12 +108,12 @@ class Frontend(nn.Module):
         if too_long_for_seconds and not lengths.frac().any():
             return lengths.long()
         raise InputError(
-            f"lengths must be integers that count samples, or shares of the wave whose largest is 1, not "
-            f"{lengths.tolist()}; for other shares, pass (lengths * wave.shape[1]).round().long()"
+            f"lengths must be integers that count samples, or shares of the waveform whose largest is 1, not "
+            f"{lengths.tolist()}; for other shares, pass (lengths * waveform.shape[1]).round().long()"
         )
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
-        """`values[B, C, F, T]` of a wave that is zero past `lengths`; None means that no clip is padded."""
+        """`values[B, C, F, T]` of a waveform that is zero past `lengths`; with None, no clip is padded."""
         raise NotImplementedError
 
     def hold_plan(self) -> Hashable:

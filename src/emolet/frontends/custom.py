@@ -108,11 +108,11 @@ def _check_description(frontend: Frontend) -> None:
 
 def _check_values(frontend: Frontend, trainable: bool) -> None:
     long, short = (round(seconds * frontend.sample_rate) + 1 for seconds in _SECONDS)
-    waves = 2 * torch.rand(3, long) - 1
+    waveforms = 2 * torch.rand(3, long) - 1
     # The second clip is quieter and shorter than the first, and the third is silent.
-    waves *= torch.tensor([1.0, 0.3, 0.0])[:, None]
-    alone = _values(frontend, waves[1:2, :short], None)[0]
-    values = _values(frontend, waves, torch.tensor([long, short, long]))
+    waveforms *= torch.tensor([1.0, 0.3, 0.0])[:, None]
+    alone = _values(frontend, waveforms[1:2, :short], None)[0]
+    values = _values(frontend, waveforms, torch.tensor([long, short, long]))
     if not values.isfinite().all():
         where = "silence" if values[0].isfinite().all() else "noise"
         raise InputError(
@@ -137,8 +137,8 @@ def _check_values(frontend: Frontend, trainable: bool) -> None:
                 )
 
 
-def _values(frontend: Frontend, waves: Tensor, lengths: Tensor | None) -> Tensor:
-    maps = frontend(waves, lengths)
+def _values(frontend: Frontend, waveforms: Tensor, lengths: Tensor | None) -> Tensor:
+    maps = frontend(waveforms, lengths)
     if not isinstance(maps, Maps):
         raise InputError(
             f"forward must return emolet.Maps, not {type(maps).__name__}; write `transform` only"
@@ -147,11 +147,10 @@ def _values(frontend: Frontend, waves: Tensor, lengths: Tensor | None) -> Tensor
         found, wanted = maps.values.shape[2:], (frontend.bands, frontend.segments)
         rule = "summarise must give [features, segments]"
     else:
-        frames = frame_count(waves.shape[1], frontend.hop)
-        found, wanted = maps.values.shape, (len(waves), frontend.channels, frontend.bands, frames)  # type: ignore[assignment]
-        rule = (
-            f"for {waves.shape[1]} samples, transform must give [clips, channels, bands, ceil(samples / hop)]"
-        )
+        frames = frame_count(waveforms.shape[1], frontend.hop)
+        found, wanted = maps.values.shape, (len(waveforms), frontend.channels, frontend.bands, frames)  # type: ignore[assignment]
+        shape = "[clips, channels, bands, ceil(samples / hop)]"
+        rule = f"for {waveforms.shape[1]} samples, transform must give {shape}"
     if found != wanted:
         raise InputError(f"{rule}, which is {list(wanted)}, not {list(found)}")
     if maps.values.dtype != torch.float32:

@@ -1,4 +1,4 @@
-"""A model as one ONNX graph, with its speech detector and front-end, for a wave of any length."""
+"""A model as one ONNX graph, with its speech detector and front-end, for a waveform of any length."""
 
 import json
 import logging
@@ -97,7 +97,7 @@ class _Classification(nn.Module):
 def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
     """Write a graph from `wave[1, samples]` to `probabilities[1, classes]`, and return its largest error.
 
-    Nothing is written unless onnxruntime agrees with PyTorch on waves of several lengths.
+    Nothing is written unless onnxruntime agrees with PyTorch on waveforms of several lengths.
     """
     if any(isinstance(part, ArrayFrontend) for part in classifier.modules()):
         raise InputError(
@@ -111,11 +111,11 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
     import onnxruntime
 
     classification, rate = _Classification(classifier, card.temperature), card.preprocessing.sample_rate
-    waves = [_trial_wave(round(seconds * rate), rate) for seconds in _TRIAL_SECONDS]
+    waveforms = [_trial_wave(round(seconds * rate), rate) for seconds in _TRIAL_SECONDS]
     # This also makes the front-end's plan, which the graph then holds as constants.
-    expected = np.array([_expected(classification, card, wave) for wave in waves])
+    expected = np.array([_expected(classification, card, wave) for wave in waveforms])
     # A graph for each step, since none can be traced on a length that depends on the audio.
-    example = torch.from_numpy(waves[-1])[None]
+    example = torch.from_numpy(waveforms[-1])[None]
     steps = [
         _traced(_Stripping(card), {"wave": example}, ["stripped"]),
         _traced(_Preparation(card), {"stripped": example}, ["prepared", "blank"]),
@@ -129,7 +129,7 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
     with atomic_path(path) as partial:
         partial.write_bytes(model.SerializeToString())
         session = onnxruntime.InferenceSession(partial, providers=["CPUExecutionProvider"])
-        found = np.array([session.run(None, {"wave": wave[None]})[0] for wave in waves])
+        found = np.array([session.run(None, {"wave": wave[None]})[0] for wave in waveforms])
         error = float(np.abs(np.nan_to_num(found, nan=-1) - np.nan_to_num(expected, nan=-1)).max())
         if not error <= TOLERANCE:
             raise InputError(f"{path} was not written: onnxruntime differs from the model by {error:.1e}")
@@ -146,7 +146,7 @@ def _expected(classification: _Classification, card: ModelCard, wave: np.ndarray
 
 @torch.no_grad()
 def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
-    """The first input is a wave of any length."""
+    """The first input is a waveform of any length."""
     from onnxscript import optimizer
 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -165,7 +165,7 @@ def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) ->
             )
     except torch.onnx.OnnxExporterError as error:
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise InputError(f"PyTorch cannot export this model for waves of any length: {reason}") from None
+        raise InputError(f"PyTorch cannot export this model for waveforms of any length: {reason}") from None
     assert program is not None
     optimizer.fold_constants(program.model, onnx_shape_inference=True)
     optimizer.remove_unused_nodes(program.model)

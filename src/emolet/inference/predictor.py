@@ -104,7 +104,7 @@ class Predictor:
 
         `wave` is an array or tensor of `[samples]`, or of samples and channels in either order.
         """
-        return self._table("the wave", wave_windows(wave, rate, _channel(channel), window, step))
+        return self._table("the waveform", wave_windows(wave, rate, _channel(channel), window, step))
 
     def predict_file(
         self,

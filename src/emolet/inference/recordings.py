@@ -67,4 +67,4 @@ def _mono(wave: Any, channel: Channel | None) -> np.ndarray:
     if samples.dtype.kind != "f":
         # The level matters only for telling silence, which in integers is a few steps.
         frames = frames / np.float32(2**15)
-    return one_channel(frames.T if frames.shape[0] < frames.shape[1] else frames, channel, "the wave")
+    return one_channel(frames.T if frames.shape[0] < frames.shape[1] else frames, channel, "the waveform")

@@ -22,7 +22,7 @@ from emolet.training.loop import predict_logits
 _CLIPS_IN_MEMORY = 256
 _COLUMNS = ["condition", "snr_db", "other_dataset", "clip_id", "speaker", "label", "predicted"]
 
-# From a clip's wave and id to the disturbed wave.
+# From a clip's waveform and id to the disturbed waveform.
 Change = Callable[[np.ndarray, str], np.ndarray]
 # Forms of one word only. Whether calm is neutral, or excited is happy, is for the user to say.
 _FORMS = (
@@ -127,12 +127,12 @@ def _logits(
     parts, model = [torch.empty(0, len(cell.card.labels))], cell.classifier
     for first in range(0, len(rows), _CLIPS_IN_MEMORY):
         group = rows[["clip_id", "offset", "samples"]][first : first + _CLIPS_IN_MEMORY].to_numpy()
-        waves = [
+        waveforms = [
             prepare(change(clips.audio[start : start + size], clip_id), clips.sample_rate, preprocessing)
             for clip_id, start, size in group
         ]
-        sizes = np.array([len(wave) for wave in waves])
-        store = Store.of(np.concatenate(waves), sizes, cell.device, model.frontend.hop)
+        sizes = np.array([len(wave) for wave in waveforms])
+        store = Store.of(np.concatenate(waveforms), sizes, cell.device, model.frontend.hop)
         parts.append(predict_logits(model, Examples(cell.device, store)))
     return torch.cat(parts)
 

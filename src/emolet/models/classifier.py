@@ -1,4 +1,4 @@
-"""A whole system as one module: wave in, logits out. Training and prediction know only this base."""
+"""A whole system as one module: waveform in, logits out. Training and prediction know only this base."""
 
 from collections.abc import Callable, Iterator
 from pkgutil import resolve_name

@@ -73,7 +73,7 @@ class Estimator:
             except (RuntimeError, InputError) as error:
                 raise InputError(f"the probe of {cell.title} failed, as its job may: {error}") from None
         paces, seconds = self._paces[key], defaultdict(list)
-        inputs = paces.features.megabytes_per_clip * size.clips + system.reads_waves * size.megabytes
+        inputs = paces.features.megabytes_per_clip * size.clips + system.reads_waveforms * size.megabytes
         memory = self._start_megabytes + paces.added_megabytes + inputs
         total = Estimate(memory_megabytes=memory, gpu_megabytes=paces.gpu_megabytes)
         for marker, pace, clips in (work for job in jobs for work in self._work(job, system, paces, size)):

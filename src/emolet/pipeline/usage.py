@@ -97,7 +97,7 @@ def training(system: System, size: Size, on_gpu: bool) -> Usage:
     looped = settings.repeat_short_clips and settings.crop_seconds is not None
     length = size.seconds / size.clips * (_LONG_CLIP if looped else 1)
     length = min(length, settings.crop_seconds or length)
-    epoch = _pass_seconds(system, size, length, system.reads_waves)
+    epoch = _pass_seconds(system, size, length, system.reads_waveforms)
     if on_gpu:
         replayed = looped and settings.cuda_graphs
         step = _REPLAYED_STEP_SECONDS if replayed else _GPU_STEP_SECONDS
@@ -107,9 +107,9 @@ def training(system: System, size: Size, on_gpu: bool) -> Usage:
     return Usage(settings.epochs * epoch, _input_megabytes(system, size) + 4e-6 * _ACTIVATIONS_KEPT * values)
 
 
-def _pass_seconds(system: System, size: Size, length: float, from_waves: bool) -> float:
+def _pass_seconds(system: System, size: Size, length: float, from_waveforms: bool) -> float:
     """On a CPU, forward and backward over `length` seconds of each clip."""
-    frontend = length * _frontend_seconds(system.frontend, size) if from_waves else 0
+    frontend = length * _frontend_seconds(system.frontend, size) if from_waveforms else 0
     if system.frontend.gives == "array":
         return size.clips * (frontend + _ARRAY_SECONDS)
     scale = _values_per_second(system.frontend) / 2400 * (_channels(system) / 24) ** 1.3
@@ -133,7 +133,7 @@ def _channels(system: System) -> int:
 def _input_megabytes(system: System, size: Size) -> float:
     """Mapped files count too: a job that cannot keep them in memory reads them again in every epoch."""
     cache = _cache_megabytes(system.cached, size) if system.cached else 0
-    return cache * _views(system.training.degradation) + system.reads_waves * size.megabytes
+    return cache * _views(system.training.degradation) + system.reads_waveforms * size.megabytes
 
 
 def _views(degradation: Degradation | None) -> int:

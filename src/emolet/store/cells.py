@@ -32,7 +32,7 @@ CHECK_FILE = "check.txt"
 PUBLICATION = "publication"
 FINISHED = "finished"
 DIVERGED = "diverged"
-# The name of the baseline that answers with the commonest class of the training part.
+# The name of the baseline that answers with the commonest class of the training set.
 MAJORITY = "majority"
 
 

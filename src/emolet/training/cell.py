@@ -174,7 +174,7 @@ def _with_generated(part: LabelledExamples, path: Path, labels: list[str]) -> La
 @torch.no_grad()
 def _arrays(model: Classifier, part: LabelledExamples, clean: bool = False) -> tuple[Maps, torch.Tensor]:
     """A model that is solved in one go learns from all views of each clip at once."""
-    examples = replace(part.examples, waves=None)
+    examples = replace(part.examples, waveforms=None)
     count = 1 if clean or examples.views is None else 1 + examples.views.settings.views
     views, rows = np.indices((count, len(examples))).reshape(2, -1)
     batch = Batch(rows, np.zeros_like(rows), examples.frames[rows], views=views)

@@ -1,4 +1,4 @@
-"""The inputs of a cell, waves or cached maps, and how they are cut into batches."""
+"""The inputs of a cell, waveforms or cached maps, and how they are cut into batches."""
 
 import warnings
 from collections.abc import Iterator
@@ -100,11 +100,11 @@ def _where(rows: Tensor, values: Tensor, others: Tensor | float) -> Tensor:
 class Examples:
     """What a system reads of some clips. With `whole_cache`, the cache holds arrays, which are never cut.
 
-    The cache holds its degraded views, while those of the waves are made by `views` when they are needed.
+    The cache holds its degraded views, while those of the waveforms are made by `views` when they are needed.
     """
 
     device: torch.device
-    waves: Store | None = None
+    waveforms: Store | None = None
     cached: Store | None = None
     whole_cache: bool = False
     views: Views | None = None
@@ -114,38 +114,38 @@ class Examples:
 
     @property
     def frames(self) -> np.ndarray:
-        store = self.waves or self.cached
+        store = self.waveforms or self.cached
         assert store is not None
         return -(-store.sizes // store.per_frame)
 
     @property
     def framed(self) -> bool:
         """Whether clips have frames in time, and so can be cropped."""
-        return self.waves is not None or not self.whole_cache
+        return self.waveforms is not None or not self.whole_cache
 
     def select(self, rows: np.ndarray) -> Examples:
         return replace(
             self,
-            waves=self.waves and self.waves.select(rows),
+            waveforms=self.waveforms and self.waveforms.select(rows),
             cached=self.cached and self.cached.select(rows),
             views=self.views and self.views.select(rows),
         )
 
     def inputs(self, batch: Batch) -> Inputs:
         wave = lengths = cached = None
-        if self.waves is not None:
-            wave, lengths = self._cut_waves(self.waves, batch)
+        if self.waveforms is not None:
+            wave, lengths = self._cut_waveforms(self.waveforms, batch)
             wave = wave.to(self.device, non_blocking=True)
         if self.cached is not None:
             values, frames = self.cached.cut(batch, whole=self.whole_cache)
             cached = Maps(values.to(self.device, non_blocking=True).movedim(1, -1), frames)
         return Inputs(wave, lengths, cached)
 
-    def _cut_waves(self, waves: Store, batch: Batch) -> tuple[Tensor, Tensor]:
+    def _cut_waveforms(self, waveforms: Store, batch: Batch) -> tuple[Tensor, Tensor]:
         if self.views is None or batch.views is None:
-            return waves.cut(batch)
+            return waveforms.cut(batch)
         heard = np.concatenate(list(map(self.views.wave, batch.rows, batch.views, strict=True)))
-        store = Store.of(heard, waves.sizes[batch.rows], torch.device("cpu"), waves.per_frame)
+        store = Store.of(heard, waveforms.sizes[batch.rows], torch.device("cpu"), waveforms.per_frame)
         return store.cut(replace(batch, rows=np.arange(len(batch.rows)), views=None))
 
 

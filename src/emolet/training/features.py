@@ -43,8 +43,8 @@ def write_features(
         for view, first in product(numbers, range(0, count, _CLIPS_PER_ROW_GROUP)):
             rows = range(count)[first : first + _CLIPS_PER_ROW_GROUP]
             # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
-            waves = (torch.tensor(views.wave(row, view)[None]) for row in rows)
-            maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waves]
+            waveforms = (torch.tensor(views.wave(row, view)[None]) for row in rows)
+            maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waveforms]
             yield {"clip_id": views.ids[rows].tolist()} | ({"view": [view] * len(rows)} if view else {}), maps
 
     names = frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None
@@ -126,7 +126,7 @@ def read_examples(
     return Examples(
         device,
         replace(Store.of(clips.audio, sizes, device, hop), offsets=offsets[:, None])
-        if system.reads_waves
+        if system.reads_waveforms
         else None,
         read_features(features, device, bool(degradation), ids) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",

@@ -90,7 +90,7 @@ class Trainer:
         self._replayable = (
             settings.cuda_graphs
             and self.dtype != torch.float16
-            and (model.frontend.replayable or train.examples.waves is None)
+            and (model.frontend.replayable or train.examples.waveforms is None)
         )
 
     def run(self, checkpoint: Path, report: Callable[[str], None]) -> bool:
@@ -147,7 +147,7 @@ class Trainer:
             on_cpu, new_plan = self.device.type == "cpu", number % STEPS_PER_GPU_PLAN == 0
             if (on_cpu or new_plan) and asked_to_leave():
                 return False
-            if new_plan and not on_cpu and self.train.examples.waves is not None:
+            if new_plan and not on_cpu and self.train.examples.waveforms is not None:
                 self._plan = self.model.frontend.hold_plan()
             random = np.random.default_rng([self.seed, epoch, number + 1])
             losses.append(self.step(batches[number], (epoch - 1) * self.steps_per_epoch + number, random))

@@ -78,7 +78,7 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
     def cached(self, frontend: FrontendSettings) -> PretrainedSettings:
         return PretrainedSettings(kind="pretrained", **self.model_dump(include=set(EncoderKeys.model_fields)))
 
-    def reads_waves(self, frontend: FrontendSettings) -> bool:
+    def reads_waveforms(self, frontend: FrontendSettings) -> bool:
         return True
 
 

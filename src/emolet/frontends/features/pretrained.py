@@ -23,7 +23,7 @@ class PretrainedEncoder(ArrayFrontend):
     """The mean and deviation over time of each layer's output and, with `feed_forward`, of its inner units.
 
     A segment is a layer: `encoder_layers` of them at even distances, up to the last. The weights are no part
-    of this module. They are loaded when the first wave arrives, and its state holds only their `digest`.
+    of this module. They are loaded when the first waveform arrives, and its state holds only their `digest`.
     """
 
     digest: Tensor

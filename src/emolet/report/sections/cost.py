@@ -38,7 +38,7 @@ _TEXT = (
     "multiplications only in PyTorch."
 )
 _NOTES = (
-    "Multiplications and latency are for a second of audio, from the wave to the answer, on one CPU thread, "
+    "Multiplications and latency are for a second of audio, from waveform to answer, on one CPU thread, "
     "with the model of seed 0.",
     "Training is the mean wall-clock time of a cell, without caching its features. It grows when jobs share "
     "a machine or a GPU, so it is only a rough guide.",
