@@ -102,7 +102,8 @@ def _study(name: str, settings: CorpusSettings, clips: pd.DataFrame, command: st
 def _choose_protocol(clips: pd.DataFrame, settings: CorpusSettings) -> tuple[str, int]:
     """The strictest protocol that the corpus supports, and its folds."""
     from emolet.corpora.catalogue import customary_folds
-    from emolet.corpora.folds import FEWEST_UNITS, make_split
+    from emolet.corpora.folds import FEWEST_UNITS
+    from emolet.corpora.splits import make_split
 
     if (groups := clips["group"].nunique()) >= FEWEST_UNITS:
         protocol, folds = "speaker", min(groups, customary_folds(settings, "speaker") or MOST_FOLDS)

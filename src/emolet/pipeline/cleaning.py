@@ -89,7 +89,8 @@ def keep_recorded() -> Keeping:
 
 def find_unused(keeping: Keeping) -> list[Path]:
     """Folders of results; and within those that stay, old measures and what killed writers left."""
-    unused, strangers = [], 0
+    unused: list[Path] = []
+    strangers = 0
     for path in _results():
         if path.match(PARTIAL_FILES):
             is_unused = True

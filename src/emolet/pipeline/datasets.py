@@ -65,7 +65,7 @@ def read_datasets(study: Study) -> dict[str, Dataset]:
         if name not in study.without:
             corpus = catalogue.resolve_corpus(name, study.corpora.get(name, CorpusSettings()))
             root = local_root(corpus)
-            datasets[name] = Dataset(name, corpus, root and corpus_contents(corpus, root, SCRATCH))
+            datasets[name] = Dataset(name, corpus, corpus_contents(corpus, root, SCRATCH) if root else None)
     return datasets
 
 

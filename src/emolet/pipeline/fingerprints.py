@@ -61,7 +61,7 @@ class SourceFile:
     def read(self, name: str) -> tuple[str, set[str]]:
         """The digest of a definition, and the dotted names that it uses. `Class.` is a class's methods."""
         if name not in self.digests:
-            statements = self.definitions.get(name.removesuffix("."), [])
+            statements: list[Any] = self.definitions.get(name.removesuffix("."), [])
             if name.endswith("."):
                 statements = [
                     node for owner in statements for node in ast.iter_child_nodes(owner) if _is_method(node)

@@ -33,7 +33,7 @@ def start(study: StudyWorkflow) -> None:
     if study.has_jobs:
         options = study.options._replace(files=[os.path.relpath(file) for file in study.options.files])
         config = study.config.model_dump(mode="json", exclude_unset=True)
-        snakefile = study.snakefile and os.path.relpath(study.snakefile)
+        snakefile = os.path.relpath(study.snakefile) if study.snakefile else None
         os.environ[RUN_VARIABLE] = str(
             Run(options, snakefile, config, study.plan, study.code.record()).save()
         )
