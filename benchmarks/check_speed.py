@@ -15,8 +15,7 @@ import numpy as np
 import soundfile
 
 from emolet.cli import check
-from emolet.corpora.catalogue import source_identity
-from emolet.corpora.digests import SETTLING_NS
+from emolet.corpora.digests import SETTLING_NS, corpus_contents
 
 RATE = 8000
 LABELS = ("angry", "happy", "neutral", "sad", "worried")
@@ -42,7 +41,7 @@ def measure(table: Path) -> dict[str, float]:
     parser = argparse.ArgumentParser()
     check.add_arguments(parser)
     arguments = parser.parse_args([str(table)])
-    settings, _ = check.open_source(arguments)
+    settings, root = check.open_source(arguments)
 
     def run_check() -> None:
         with redirect_stdout(io.StringIO()) as report:
@@ -52,8 +51,8 @@ def measure(table: Path) -> dict[str, float]:
     time.sleep(SETTLING_NS / 1e9)  # digests of fresh files are not kept
     return {
         "emolet check": _seconds(run_check),
-        "content digest, first": _seconds(lambda: source_identity(settings, table.parent / "cache")),
-        "content digest, again": _seconds(lambda: source_identity(settings, table.parent / "cache")),
+        "content digest, first": _seconds(lambda: corpus_contents(settings, root, root / "cache")),
+        "content digest, again": _seconds(lambda: corpus_contents(settings, root, root / "cache")),
     }
 
 

@@ -42,6 +42,7 @@ def write_untrained_model(path: Path) -> None:
         labels=tuple("abcdefg"),
         system=system,
         preprocessing=Preprocessing(),
+        needs_speech=False,
         bandwidth=8000,
         temperature=1,
         validation={},

@@ -2,9 +2,10 @@ from pathlib import Path
 
 from emolet.config.kinds import FrontendSettings
 from emolet.config.training import Degradation, GANSettings
+from emolet.corpora import MANIFEST_FILE, SPLIT_FILE
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import FEATURES_FILE, GAN_STATISTICS_FILE, GENERATED_FILE, MANIFEST_FILE, SPLIT_FILE
+from emolet.store.cells import FEATURES_FILE, GAN_STATISTICS_FILE, GENERATED_FILE
 
 
 def main(

@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from emolet.config.measures import MEASURES
+from emolet.corpora import SPLIT_FILE
 from emolet.pipeline.gpus import claim_gpu
 from emolet.pipeline.script import run
-from emolet.store.cells import FEATURES_FILE, SPLIT_FILE
+from emolet.store.cells import FEATURES_FILE
 
 
 def main(

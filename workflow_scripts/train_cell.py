@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from emolet.config.system import System
+from emolet.corpora import SPLIT_FILE
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import FEATURES_FILE, GENERATED_FILE, SPLIT_FILE
+from emolet.store.cells import FEATURES_FILE, GENERATED_FILE
 
 
 def main(

@@ -1,32 +1,40 @@
 import hashlib
-import json
 import os
 import pkgutil
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 
 from emolet.config.corpus import CorpusSettings
+from emolet.config.study import Study
 from emolet.corpora import builtin, digests
 from emolet.corpora.builtin import CORPORA
 from emolet.corpora.catalogue import (
-    code_modules,
     download_key,
-    is_clustered,
     is_simulated,
     is_synthetic,
     needs_local_copy,
     reader_module,
     resolve_corpus,
-    source_identity,
 )
 from emolet.errors import InputError
-from emolet.pipeline.fingerprints import imported_modules
+from emolet.pipeline.plan import plan_study
 
 ROWS = [("data/x/1.wav", "sad", "a"), ("data/y/1.wav", "angry", "b")]
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("study"))
+
+
+def identity(corpus):
+    """The folder of its manifest."""
+    study = Study(corpora={"mine": corpus}, protocols=["official"], systems=["lfst"], measures=[])
+    plan = plan_study(study)
+    return plan.jobs[plan.cells[0]].inputs["clips"][0]
 
 
 def resolve(name, **given):
@@ -57,7 +65,7 @@ def test_every_corpus_is_listed_and_either_needs_a_copy_or_is_known_before_its_d
     assert not needs_local_copy("iemocap_telephone", CorpusSettings(path=tmp_path))
     with pytest.raises(InputError, match="did you mean 'docc10'"):
         needs_local_copy("doc10", CorpusSettings())
-    keys = {source_identity(resolve(name), tmp_path)["download"] for name in CORPORA.keys() - local}
+    keys = {download_key(resolve(name)) for name in CORPORA.keys() - local}
     assert len(keys) == len(CORPORA) - len(local)
 
 
@@ -68,27 +76,12 @@ def test_a_mirror_keeps_the_download_where_checksums_vouch_for_it():
     assert download_key(resolve("birdvox", url="https://example.org/")) != download_key(resolve("birdvox"))
 
 
-def test_descriptors_enter_the_fingerprints_of_clustered_corpora_alone():
-    def reaches_descriptors(settings):
-        seen, waiting = set(), list(code_modules(settings))
-        while waiting:
-            seen.add(module := waiting.pop())
-            with suppress(AssertionError):  # a name within a module, or another package
-                waiting += set(imported_modules(module)) - seen
-        return "emolet.descriptors.summary" in seen
-
-    corpora = [resolve("emodb"), resolve("emodb", clusters=4), resolve("librispeech")]
-    assert (
-        [reaches_descriptors(c) for c in corpora] == [is_clustered(c) for c in corpora] == [False, True, True]
-    )
-
-
 def test_the_telephone_version_shares_the_download_but_not_the_clips(tmp_path):
     plain, phone = resolve("emodb"), resolve("emodb_telephone")
     assert (is_simulated(plain), is_simulated(phone)) == (False, True)
     assert download_key(plain) == download_key(phone)
     assert [resolve(name).sample_rate for name in ("birdvox", "birdvox_telephone")] == [24_000, None]
-    assert source_identity(plain, tmp_path) != source_identity(phone, tmp_path)
+    assert identity(plain) != identity(phone)
 
 
 @pytest.mark.parametrize(
@@ -124,12 +117,11 @@ def test_a_wrong_entry_is_refused(name, given, message):
 
 
 def test_identity_survives_a_move_and_another_order(tmp_path, tmp_path_factory, corpus):
-    cache, elsewhere = tmp_path_factory.mktemp("cache"), tmp_path_factory.mktemp("moved")
-    before = source_identity(corpus(ROWS), cache)
-    assert source_identity(corpus(ROWS[::-1], folds=3), cache) == before
+    elsewhere = tmp_path_factory.mktemp("moved")
+    before = identity(corpus(ROWS))
+    assert identity(corpus(ROWS[::-1], folds=3)) == before
     shutil.copytree(tmp_path, elsewhere, dirs_exist_ok=True, copy_function=shutil.copy)
-    assert source_identity(resolve("mine", manifest=elsewhere / "labels.csv"), cache) == before
-    assert tmp_path.name not in json.dumps(before)
+    assert identity(resolve("mine", manifest=elsewhere / "labels.csv")) == before
 
 
 def test_identity_changes_with_a_label_a_speaker_a_setting_a_faulty_row_or_a_file(tmp_path, corpus, record):
@@ -143,7 +135,7 @@ def test_identity_changes_with_a_label_a_speaker_a_setting_a_faulty_row_or_a_fil
         lambda: corpus([*ROWS, ("3.wav", "NA", "c")], drop_incomplete=True),
         lambda: record(ROWS[0][0], like="other") and corpus(ROWS),
     ]
-    identities = {json.dumps(source_identity(version(), tmp_path / "cache")) for version in versions}
+    identities = {identity(version()) for version in versions}
     assert len(identities) == len(versions)
 
 
@@ -166,7 +158,7 @@ def test_a_folder_is_listed_again_only_after_a_change(tmp_path, record, local, m
     monkeypatch.setattr(digests, "SETTLING_NS", -(10**9))
 
     def content(**given):
-        return source_identity(local("mine", **given), tmp_path / ".cache")["content"]
+        return digests.corpus_contents(local("mine", **given), tmp_path, tmp_path / ".cache")
 
     record("sad/1.wav")
     file = record("angry/2.wav")
@@ -187,14 +179,10 @@ def test_a_folder_is_listed_again_only_after_a_change(tmp_path, record, local, m
 
 def test_what_the_snakefile_calls_imports_nothing_heavy(tmp_path, corpus):
     script = """
-import pathlib, sys
-from emolet.corpora.catalogue import CorpusSettings, resolve_corpus, source_identity
-for name, settings in [
-    ("demo", CorpusSettings()),
-    ("birdvox", CorpusSettings()),
-    ("mine", CorpusSettings(manifest="labels.csv", clusters=2)),
-]:
-    source_identity(resolve_corpus(name, settings), pathlib.Path("cache"))
+import sys
+from emolet.pipeline.plan import Study, plan_study
+corpora = {"demo": {}, "birdvox": {}, "mine": {"manifest": "labels.csv", "clusters": 2}}
+plan_study(Study.parse({"corpora": corpora, "protocols": ["official"]}))
 print(sorted({"h5py", "numpy", "pandas", "pooch", "scipy", "soundfile", "torch"} & set(sys.modules)))
 """
     corpus(ROWS)

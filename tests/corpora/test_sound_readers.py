@@ -4,7 +4,8 @@ import h5py
 import numpy as np
 import pytest
 
-from emolet.corpora.catalogue import customary_folds, source_identity
+from emolet.corpora.catalogue import customary_folds
+from emolet.corpora.digests import corpus_contents
 from emolet.corpora.listing import list_recordings
 from emolet.corpora.splits import make_split
 from emolet.errors import InputError
@@ -130,11 +131,12 @@ def test_docc10_finds_each_row_by_its_id_at_200_khz(tmp_path, docc10, built):
     assert clips.manifest["label"].tolist() == ["GG", "PM", "ZC"]
     assert [peak_hz(clips, row) for row in range(3)] == [50e3, 75e3, 25e3]
 
-    ids, before = next(tmp_path.rglob("*IDS.csv")), source_identity(docc10, tmp_path / ".cache")
+    ids, before = next(tmp_path.rglob("*IDS.csv"))
+from emolet.corpora.digests import corpus_contents(docc10, tmp_path / ".cache")
     np.savetxt(ids, [(20962, 0), (20960, 1), (20961, 2)], delimiter=",")
-    assert source_identity(docc10, tmp_path / ".cache") == before
+    assert corpus_contents(docc10, docc10.path, tmp_path / ".cache") == before
     ids.write_text("20962,1\n20960,0\n20961,2\n")
-    assert source_identity(docc10, tmp_path / ".cache") != before
+    assert corpus_contents(docc10, docc10.path, tmp_path / ".cache") != before
 
 
 @pytest.mark.parametrize(

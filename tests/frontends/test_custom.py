@@ -16,6 +16,7 @@ from emolet.config.builtin.custom import CustomSettings
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.frontends.base import build_frontend
+from emolet.pipeline.fingerprints import Code
 from tests.small_corpus import COLUMNS, TINY, clips_of, train
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
@@ -74,21 +75,26 @@ def test_the_identity_follows_the_source_without_running_it():
     Path("kit/deep").mkdir(parents=True)
     for name, text in files.items():
         Path(name).write_text(text)
-    identity = settings("kit.front:Mine").outside_identity
+
+    def identity():
+        return Code().of_settings(settings("kit.front:Mine"))
+
     for name in files:
         before = identity()
         Path(name).write_text(f"# A remark.\n\n{files[name]}")
         assert identity() == before
         Path(name).write_text(f"{files[name]}\nX = 1")
         assert (identity() == before) == (name == "kit/unused.py"), name
-    of_lfst = identity()[1]
     Path("kit/front.py").write_text("from emolet import LEAF")
-    assert identity()[1] != of_lfst and "kit" not in sys.modules
+    code = Code()
+    code.of_settings(settings("kit.front:Mine"))
+    reached = {path.stem for path, file in code.files.items() if file.digests}
+    assert {"leaf", "pcen"} <= reached and "lfst" not in reached and "kit" not in sys.modules
     Path("kit/front.py").write_text("def (")
     with pytest.raises(InputError, match=r"front\.py, line 1"):
         identity()
     with pytest.raises(InputError, match=r"no module 'kit\.back'"):
-        settings("kit.back:Mine").outside_identity()
+        Code().of_settings(settings("kit.back:Mine"))
 
 
 def test_fixed_random_kernels_are_always_the_same():

@@ -11,6 +11,7 @@ from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.source import FAMILIES, read_config
 from emolet.errors import InputError
 from emolet.frontends.features.pretrained import PretrainedEncoder
+from emolet.pipeline.fingerprints import Code
 from tests.small_corpus import buzz
 from tests.tiny_encoders import save_wav2vec2, save_whisper
 
@@ -96,9 +97,11 @@ def test_any_rate_length_and_batch(tmp_path):
     assert all(wide(wave).values.isfinite().all() for wave in (torch.zeros(1, 1), sound(30.001)))
 
 
-def test_a_folders_content_decides_its_identity(tmp_path):
+def test_a_folders_content_decides_its_identity(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
     def identity(folder):
-        return PretrainedSettings(kind="pretrained", encoder=str(tmp_path / folder)).outside_identity()
+        return Code().of_settings(PretrainedSettings(kind="pretrained", encoder=folder))
 
     save_whisper(tmp_path / "one")
     save_whisper(tmp_path / "copy")

@@ -9,19 +9,17 @@ import tempfile
 import pytest
 import yaml
 
-from emolet.cli.study_options import graph_of, read_config
 from emolet.config.builtin import references
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.measures import MEASURES
 from emolet.config.study import Study
 from emolet.errors import InputError
-from emolet.pipeline.demands import demand
+from emolet.pipeline.config_files import read_config
 from emolet.pipeline.gpus import POOL_VARIABLE, claim_gpu, visible_gpus
-from emolet.pipeline.graph import Graph
+from emolet.pipeline.paths import ROOT
+from emolet.pipeline.plan import plan_study
 from emolet.pipeline.resources import Requests, placement
-from emolet.pipeline.shipped import ROOT
-from emolet.pipeline.sizes import encoder_size, expected_size
-from emolet.pipeline.stages import Cell, Dataset, Download, Features, Generated, Measure
+from emolet.pipeline.usage import encoder_size
 
 
 @pytest.fixture(autouse=True)
@@ -35,21 +33,33 @@ def placed(kind, device="auto", **cluster):
 
 
 def test_only_training_asks_for_a_gpu():
-    assert placed(Cell) == placed(Generated) == {"slurm_partition": "gpu", "gpu": 1}
-    assert placed(Dataset) == placed(Measure) == placed(Download) == placed(Cell, "cpu") == {}
+    assert placed("train_cell") == placed("generate_examples") == {"slurm_partition": "gpu", "gpu": 1}
+    assert (
+        placed("decode_audio")
+        == placed("measure_cell")
+        == placed("download_corpus")
+        == placed("train_cell", "cpu")
+        == {}
+    )
     site = {"gpu_partition": "big", "cpu_partition": "small", "account": 123, "gpu_option": "gres"}
-    assert placed(Dataset, **site) == {"slurm_partition": "small", "slurm_account": "123"}
-    assert placed(Cell, **site, gpu_model="a100") == {
+    assert placed("decode_audio", **site) == {"slurm_partition": "small", "slurm_account": "123"}
+    assert placed("train_cell", **site, gpu_model="a100") == {
         "slurm_partition": "big",
         "slurm_account": "123",
         "gres": "gpu:a100:1",
     }
 
 
+def requests_of(config):
+    """The requests of a study, and its first cell."""
+    study = Study.parse(config)
+    plan = plan_study(study)
+    return Requests(study, plan), plan.jobs[plan.cells[0]]
+
+
 def asked(attempt=1, **config):
-    graph = Graph(Study.parse({"datasets": ["emodb"], "systems": ["lfst"], "measures": []} | config))
-    requests = Requests(graph.study)
-    return requests.minutes(graph.cells[0], attempt), requests.megabytes(graph.cells[0], attempt)
+    requests, cell = requests_of({"datasets": ["emodb"], "systems": ["lfst"], "measures": []} | config)
+    return requests.minutes(cell, attempt), requests.megabytes(cell, attempt)
 
 
 def test_time_and_memory_follow_corpus_system_and_attempt():
@@ -70,8 +80,8 @@ def test_time_and_memory_follow_corpus_system_and_attempt():
 def test_the_rule_of_thumb_for_a_step_allows_for_a_slower_gpu_than_an_h100(system, size, h100_ms):
     def seconds(epochs):
         config = {"datasets": ["emodb"], "systems": [system], "size": size, "training": {"epochs": epochs}}
-        cell = Graph(Study.parse(config)).cells[0]
-        return demand(cell, expected_size(cell.split.dataset), on_gpu=True).seconds
+        requests, cell = requests_of(config)
+        return requests.usage(cell).seconds
 
     step_ms = 1000 * (seconds(2) - seconds(1)) / (535 / 16)
     assert 1.5 < step_ms / h100_ms < 4
@@ -80,8 +90,10 @@ def test_the_rule_of_thumb_for_a_step_allows_for_a_slower_gpu_than_an_h100(syste
 def megabytes_with(encoder, system="whisper", dataset="emodb", recipe="clean"):
     part = "frontend" if system == "whisper" else "model"
     own = {"own": {"base": system, "recipe": recipe, part: {"encoder": str(encoder)}}}
-    graph = Graph(Study.parse({"datasets": [dataset], "systems": ["own"], "definitions": own, "seeds": 1}))
-    return {type(job): Requests(graph.study).megabytes(job) for job in graph.jobs.values()}
+    requests, _ = requests_of({"datasets": [dataset], "systems": ["own"], "definitions": own, "seeds": 1})
+    return {
+        job.rule: requests.megabytes(job) for job in requests.plan.jobs.values() if job.rule != "split_clips"
+    }
 
 
 def write_encoder(folder, depth, width):
@@ -99,8 +111,11 @@ def test_every_job_that_loads_an_encoder_asks_for_its_memory(system, tmp_path):
     for names in [(small, large), ("a/whisper-tiny", "a/whisper-large-v3"), ("a/whisper-tiny", "a/unknown")]:
         less, more = (megabytes_with(name, system) for name in names)
         # The larger has 630 million weights of four bytes.
-        assert more[Features] - less[Features] > 2500 and more[Measure] - less[Measure] > 2500
-        assert more[Cell] - less[Cell] < 300 and more[Dataset] == less[Dataset]
+        assert (
+            more["cache_features"] - less["cache_features"] > 2500
+            and more["measure_cell"] - less["measure_cell"] > 2500
+        )
+        assert more["train_cell"] - less["train_cell"] < 300 and more["decode_audio"] == less["decode_audio"]
 
 
 @pytest.mark.parametrize(("recipe", "views"), [("clean", 1), ("default", 3)])
@@ -109,7 +124,9 @@ def test_a_cell_asks_for_the_cache_of_its_encoder(recipe, views):
         megabytes_with(name, "whisper", "audiomnist", recipe)
         for name in ("a/whisper-tiny", "a/whisper-small")
     )
-    assert more[Cell] - less[Cell] == pytest.approx(views * 30_000 * 4e-6 * (46_080 - 15_360), abs=100)
+    assert more["train_cell"] - less["train_cell"] == pytest.approx(
+        views * 30_000 * 4e-6 * (46_080 - 15_360), abs=100
+    )
 
 
 def test_a_copy_from_the_hub_tells_more_than_its_name(tmp_path, monkeypatch):
@@ -121,34 +138,27 @@ def test_a_copy_from_the_hub_tells_more_than_its_name(tmp_path, monkeypatch):
     assert encoder_size("no such/folder/here", None) == encoder_size("a/whisper-large", None)
 
 
-def test_groups_hold_each_cell_once_though_grids_overlap():
+def test_only_short_cells_are_grouped_and_a_group_stays_within_the_time_limit():
+    study = {"datasets": ["emodb"], "systems": ["lfst"], "cluster": {"cells_per_job": 10, "max_minutes": 300}}
+    (short, cell), (long, slow) = requests_of(study), requests_of(study | {"training": {"epochs": 100_000}})
+    assert short.is_grouped(cell) and short.minutes(cell, attempt=9) == 30
+    assert not long.is_grouped(slow) and long.minutes(slow, attempt=9) == 300
+
+
+def test_a_cell_counts_once_though_grids_overlap():
     grids = {"few": {"seeds": 2}, "many": {"seeds": 7, "systems": ["stft"]}}
-    graph = Graph(Study.parse({"grids": grids, "systems": ["stft", "lfst"], "cluster": {"cells_per_job": 3}}))
-    assert [len(group.cells) for group in graph.groups] == [3, 3, 1, 2]
-    assert sorted(cell.file for group in graph.groups for cell in group.cells) == sorted(
-        cell.file for cell in graph.cells
-    )
+    assert len(plan_study(Study.parse({"grids": grids, "systems": ["stft", "lfst"]})).cells) == 9
 
 
-def test_a_job_finds_itself_in_its_narrow_graph_without_listing_the_corpus(small_corpus, monkeypatch):
-    config = {"corpora": {"mine": {"manifest": small_corpus}}, "datasets": ["mine", "emodb"], "seeds": 2}
-    config |= {"systems": ["stft", "dual_stream"], "cluster": {"cells_per_job": 2}, "measures": ["cost"]}
-    graph = Graph(Study.parse(config))
-    monkeypatch.delattr("emolet.corpora.catalogue.source_identity")
-    for file, job in graph.jobs.items():
-        assert Graph(graph.study, graph.sources, file).jobs[file] == job
-    assert len(Graph(graph.study, graph.sources, graph.cells[0].file).cells) == 2
-
-
-@pytest.mark.parametrize(("each", "taken"), [(1, ["a", "b"]), (2, ["a", "b", "a", "b"])])
-def test_a_job_waits_for_a_free_slot_and_a_killed_one_frees_its_own(each, taken, tmp_path, monkeypatch):
+@pytest.mark.parametrize("taken", [["a", "b"], ["a", "b", "a", "b"]])
+def test_a_job_waits_for_a_free_slot_and_a_killed_one_frees_its_own(taken, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setenv(POOL_VARIABLE, "a,b")
+    monkeypatch.setenv(POOL_VARIABLE, ",".join(taken))
     context = multiprocessing.get_context("fork")
     answers, jobs = context.Pipe()
 
     def job():
-        claim_gpu(each)
+        claim_gpu()
         jobs.send(os.environ["CUDA_VISIBLE_DEVICES"])
         jobs.recv()
 
@@ -173,7 +183,7 @@ def test_two_allocations_on_a_node_each_have_their_gpu_0(tmp_path, monkeypatch):
     for allocation in ("41", "42"):
         monkeypatch.setenv("SLURM_JOB_ID", allocation)
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-        claim_gpu(1)
+        claim_gpu()
         assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
 
 
@@ -195,11 +205,11 @@ def test_the_users_choice_of_gpus_holds(monkeypatch):
 )
 def test_a_papers_study_names_all_local_copies_and_its_advice_works(name, lacking, downloaded):
     with pytest.raises(InputError) as raised:
-        graph_of(read_config([f"config/{name}.yaml"]))
+        plan_study(Study.parse(read_config([f"config/{name}.yaml"])))
     advice = re.search(r"--config '(without=\[(.*)\])'", str(raised.value))
     assert set(advice[2].split(",")) == lacking
-    graph = graph_of(read_config([f"config/{name}.yaml"], [advice[1]]))
-    assert downloaded <= {cell.split.dataset.name for cell in graph.cells}
+    plan = plan_study(Study.parse(read_config([f"config/{name}.yaml"], [advice[1]])))
+    assert downloaded <= {plan.jobs[cell].wildcards["dataset"] for cell in plan.cells}
 
 
 @pytest.mark.parametrize(("name", "from_conda"), [("cuda", ()), ("cpu", ("torch",))])

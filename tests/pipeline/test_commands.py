@@ -4,39 +4,39 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-import yaml
 
 from emolet.cli.main import main
-from emolet.pipeline.attempts import attempting
-from emolet.pipeline.graph import missing
-from emolet.pipeline.shipped import ROOT, here_or_shipped
-from emolet.pipeline.snapshots import Run, remember_run, write_snapshot
-from emolet.pipeline.stages import log_of
-from tests.pipeline import forked
+from emolet.pipeline.finished import is_finished
+from emolet.pipeline.paths import ROOT, here_or_shipped, log_of
+from tests.pipeline.study import TABLE, cell_times, plan_of, run, write_study
+
+SMALL = {"systems": ["stft"], "seeds": 2, "final_models": False, "measures": [], "folds": 5}
 
 
 @pytest.fixture(scope="module")
 def two_seeds(small_corpus, tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("finished"))
-        forked.run_all(forked.graph_of(small_corpus, seeds=2))
-        return Path.cwd()
+    folder = tmp_path_factory.mktemp("finished")
+    shutil.copytree(small_corpus.parent, folder / "my corpus")
+    write_study(folder, **SMALL)
+    run(folder, TABLE)
+    return folder
 
 
 @pytest.fixture
-def study(two_seeds, small_corpus, tmp_path, monkeypatch):
-    """In a folder where two seeds have finished: writes a study, and gives its graph."""
+def study(two_seeds, tmp_path, monkeypatch):
+    """In a folder where two seeds have finished: writes the study, and gives its cells."""
     monkeypatch.chdir(shutil.copytree(two_seeds, tmp_path / "here"))
 
-    def write(name="study.yaml", **changes):
-        Path(name).write_text(yaml.safe_dump(forked.config_of(small_corpus, **changes)))
-        return forked.graph_of(small_corpus, **changes)
+    def write(**changes):
+        write_study(".", **SMALL | changes)
+        plan = plan_of(**SMALL | changes)
+        return [plan.jobs[marker] for marker in plan.cells]
 
     return write
 
@@ -46,76 +46,101 @@ def emolet(capsys, *arguments, status=0):
     return "".join(capsys.readouterr())
 
 
-def ran(graph, arguments):
-    remember_run(Run(arguments, write_snapshot(graph), set(graph.jobs)))
-
-
 def test_status_tells_every_state(study, capsys):
-    graph = study(seeds=8, folds=5)
-    done, diverged, running, failed, silent, dead, blocked, _ = graph.cells
-    diverged.file.write_text(json.dumps(json.loads(diverged.file.read_text()) | {"status": "diverged"}))
-    for job in (failed, blocked.split):
-        with pytest.raises(MemoryError), attempting(job.file):
-            raise MemoryError("too little")
-    gone = subprocess.Popen(["true"])
-    gone.wait()
-    for cell, host, age in [(silent, "node7", 3600), (dead, os.uname().nodename, 0)]:
-        path = Path(log_of(cell.file)).with_suffix(".attempt")
-        path.write_text(json.dumps({"host": host, "pid": gone.pid, "slurm_job": "42"}))
-        os.utime(path, (time.time() - age,) * 2)
-    Path(log_of(running.file)).write_text("epoch 1/2\nepoch 2/2\n")
-    with attempting(running.file):
-        output = emolet(capsys, "status", "--configfile", "study.yaml", status=1)
+    def log(marker, text):
+        log_of(marker).write_text(text)
+
+    done, diverged, failed, crashed, elsewhere, dead, blocked, _ = study(seeds=8)
+    record = diverged.result / "cell.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"status": "diverged"}))
+    here = f"process {os.getpid()} on {socket.gethostname()}"
+    log(failed.marker, f"{here}\nerror: one\ntwo\n")
+    log(crashed.marker, f"{here}\nTraceback (most recent call last):\n  File\nMemoryError: too little\n")
+    log(elsewhere.marker, "process 7 on node7\nepoch 1/2\nepoch 2/2\n")
+    log(dead.marker, f"{here}, SLURM job 42\nepoch 1/2\n")
+    log(blocked.inputs["split"][0], f"{here}\nerror: no split\n")
+    Path(".snakemake/locks/0.output.lock").touch()
+    output = emolet(capsys, "status", "--configfile", "study.yaml", status=1)
     assert re.search(
         r"done +diverged +running +failed +blocked +waiting\nmine +speaker +1 +1 +1 +3 +1 +1\n", output
     )
-    assert f"running: {running.title}, as process {os.getpid()}\n  epoch 2/2\n" in output
-    assert f"MemoryError: too little\n  {log_of(failed.file)}" in output
-    assert "as SLURM job 42 on node7\n  killed" in output and done.title not in output
+    assert f"running: {elsewhere.title}, as process 7\n  epoch 2/2\n" in output
+    assert f"  one\n  two\n  {log_of(failed.marker)}" in output and "\n  MemoryError: too little\n" in output
+    assert re.search(r"as SLURM job 42 on \S+\n  killed", output) and done.title not in output
 
 
 def test_status_without_a_config_shows_the_last_run(study, capsys):
+    study(seeds=3)
+    assert re.search(r"all +2 +0 +0 +0 +0 +0", emolet(capsys, "status"))
+    shutil.rmtree(".snakemake")
     assert "no study has run" in emolet(capsys, "status", status=1)
-    ran(study(seeds=3), "--configfile study.yaml")
-    assert re.search(r"all +2 +0 +0 +0 +0 +1", emolet(capsys, "status"))
+    assert "no study has run" in emolet(capsys, "clean", "--remove", status=1)
 
 
 def test_clean_removes_only_what_no_study_uses(study, capsys):
-    kept, unused = study(seeds=2).cells
-    assert "no study has run" in emolet(capsys, "clean", "--remove", status=1)
-    ran(study(seeds=2), "--config seeds=2")
-    ran(study(seeds=1), "--config seeds=1")
+    kept, unused = study()
     assert "Nothing is unused" in emolet(capsys, "clean", "--remove")
-
-    litter = [kept.file.with_name(name) for name in (".model.1a.partial.pt", "cost-0123456789ab.parquet")]
-    precious = [kept.file.parents[1] / "notes/a.txt", Path("results/published/a/b/c/0123456789ab/cell.json")]
+    study(seeds=1)
+    litter = [kept.result / name for name in (".model.1a.partial.pt", "cost-0123456789ab.parquet")]
+    precious = [kept.result.parent / "notes/a.txt", Path("results/published/a/b/c/0123456789ab/cell.json")]
     for file in litter + precious:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     before = set(Path("results").rglob("*"))
     assert "Unused: 1 cells and 3 other results" in emolet(capsys, "clean", "study.yaml")
-    with attempting(unused.file):
-        assert "is at work" in emolet(capsys, "clean", "study.yaml", "--remove", status=1)
-    assert set(Path("results").rglob("*")) >= before
+    assert set(Path("results").rglob("*")) == before
 
     emolet(capsys, "clean", "study.yaml", "--remove")
-    folders = [unused.file.parent, unused.split.file.parent]
+    folders = [unused.result, Path(unused.inputs["split"][0]).parent]
     gone = {*litter, *(path for path in before if any(map(path.is_relative_to, folders)))}
-    assert before - set(Path("results").rglob("*")) == gone and not missing([kept])
+    logs = {path for path in before if path.stem in [folder.name for folder in folders]}
+    assert before - set(Path("results").rglob("*")) == gone | logs and is_finished(kept.marker)
+
+
+def test_clean_removes_what_a_finished_run_has_replaced_unless_the_change_is_undone(study, capsys):
+    old = study()
+    study(seeds=1, training={"epochs": 1})
+    run(".", TABLE)
+    assert "Unused: 2 cells and 1 other" in emolet(capsys, "clean")
+    study()
+    assert "Nothing is unused" in emolet(capsys, "clean", "--remove")
+    Path("study.yaml").unlink()
+    assert "there is no config file study.yaml" in emolet(capsys, "clean", "--remove")
+    assert all(is_finished(cell.marker) for cell in old)
+
+
+@pytest.mark.parametrize("named", [[], ["study.yaml"]])
+@pytest.mark.parametrize("mishap", ["unreachable audio", "failed run"])
+def test_clean_keeps_a_live_studys_cells_and_says_why(mishap, named, study, capsys):
+    trained = cell_times(Path())
+    if mishap == "failed run":
+        study(frontend={"f_max": 5000}, seeds=1)
+    else:
+        for file in Path("my corpus").glob("*.wav"):
+            file.unlink()
+    run(".", TABLE, status=1)
+    output = emolet(capsys, "clean", *named, "--remove")
+    assert "All results of mine stay" in output and cell_times(Path()) == trained
+    assert ("cannot be read" if mishap == "unreachable audio" else "not yet trained") in output
+
+
+def test_clean_keeps_what_no_recorded_run_has_made(study, capsys):
+    cell, _ = study()
+    stranger = shutil.copytree(cell.result, cell.result.with_name("seed7-0123456789ab"))
+    assert "No recorded run made 1 results" in emolet(capsys, "clean", "--remove") and stranger.exists()
 
 
 def test_plan_counts_what_is_missing_and_scales_with_the_work(study, capsys):
-    study(seeds=2)
     assert "To run: 0 of 2 cells, and 0 other jobs." in emolet(capsys, "plan", "--configfile", "study.yaml")
     long = {"base": "stft", "training": {"epochs": 20_000}}
-    graph = study(seeds=3, systems=["stft", "long"], definitions={"long": long})
+    cells = study(seeds=3, systems=["stft", "long"], definitions={"long": long})
     before = set(Path("results").rglob("*"))
     command = [sys.executable, "-m", "emolet", "plan", "--configfile", "study.yaml"]
     environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
     output = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
     assert "To run: 4 of 6 cells, and 1 other jobs." in output and set(Path("results").rglob("*")) == before
     assert re.search(r"stft +1 +\d+ s", output) and re.search(r"long +3 +[\d.]+ (min|h)", output)
-    disk = sum(file.stat().st_size for file in graph.cells[0].file.parent.iterdir()) / 1e6
+    disk = sum(file.stat().st_size for file in cells[0].result.iterdir()) / 1e6
     assert float(re.search(r"Disk: ([\d.]+) MB", output)[1]) == pytest.approx(4 * disk, abs=0.1)
 
 

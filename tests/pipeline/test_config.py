@@ -3,22 +3,23 @@ from pathlib import Path
 
 import pytest
 import yaml
-from emolet.pipeline.graph import Graph, missing
-from emolet.pipeline.stages import Generated
 
 from emolet import InputError
 from emolet.config import builtin
 from emolet.config.cluster import ClusterSettings
 from emolet.config.measures import MEASURES
 from emolet.config.study import Study
+from emolet.config.system import System
 from emolet.config.training import GANSettings, TrainingSettings
+from emolet.pipeline.plan import plan_study
 
 ROOT = Path(__file__).parents[2]
 STUDIES = sorted([*ROOT.glob("config/*.yaml"), *ROOT.glob("config/published/*.yaml")])
 
 
 def cells(**config):
-    return Graph(Study.parse(config)).cells
+    plan = plan_study(Study.parse(config))
+    return [plan.jobs[marker] for marker in plan.cells]
 
 
 @pytest.mark.parametrize(
@@ -55,8 +56,9 @@ def test_strings_from_the_command_line_are_coerced():
         training={"learning_rate": "1e-3", "crop_seconds": "null"},
         model={"film": "false"},
     )
-    assert cell.system.training.learning_rate == 0.001 and cell.system.model.film is False
-    assert cell.system.training.crop_seconds is None
+    system = System.model_validate_json(cell.params["settings"])
+    assert system.training.learning_rate == 0.001 and system.model.film is False
+    assert system.training.crop_seconds is None
 
 
 def test_the_demos_settings_reach_no_other_corpus():
@@ -70,26 +72,31 @@ def test_only_the_demos_default_target_adds_a_gan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shipped = yaml.safe_load((ROOT / "config/config.yaml").read_text())
 
-    def gans(targets):
-        return [job.title for job in missing(targets) if isinstance(job, Generated)]
+    def gans(plan, markers):
+        return [job.title for job in plan.missing(markers) if job.rule == "generate_examples"]
 
-    demo = Graph(Study.parse(shipped))
-    assert gans(demo.targets()) == ["demo (synthetic) final GAN seed 0"] and not gans(demo.cells)
-    assert {cell.name for cell in demo.cells} == {"stft", "morlet", "superlet", "leaf", "lfst"}
-    for job in missing([demo.finals["demo", "dual_stream"]]):
-        assert Graph(demo.study, demo.sources, job.file).jobs[job.file] == job
+    demo = plan_study(Study.parse(shipped))
+    assert gans(demo, demo.wanted) == ["demo (synthetic) final GAN seed 0"] and not gans(demo, demo.cells)
+    assert {cell.wildcards["system"] for cell in cells(**shipped)} == {
+        "stft",
+        "morlet",
+        "superlet",
+        "leaf",
+        "lfst",
+    }
     for changes in (
         {"datasets": ["emodb"]},
         {"systems": ["lfst"]},
         {"grids": {"one": {"systems": ["lfst"]}}},
         {"final_models": False},
     ):
-        assert not gans(Graph(Study.parse(shipped | changes)).targets())
+        plan = plan_study(Study.parse(shipped | changes))
+        assert not gans(plan, plan.wanted)
 
 
 def test_a_study_of_ones_own_corpus_never_falls_back_to_the_demo(small_corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert {cell.split.dataset.name for cell in cells(corpora={"mine": {"manifest": small_corpus}})} == {
+    assert {cell.wildcards["dataset"] for cell in cells(corpora={"mine": {"manifest": small_corpus}})} == {
         "mine"
     }
 
@@ -108,7 +115,7 @@ def test_later_layers_win():
 def test_grids_inherit_and_share_their_common_cells():
     grids = {"one": {"systems": ["stft", "lfst"]}, "two": {"protocols": ["speaker", "random"], "seeds": 1}}
     found = [
-        (cell.split.protocol, cell.name, cell.split.seed)
+        (cell.wildcards["protocol"], cell.wildcards["system"], int(cell.wildcards["seed"]))
         for cell in cells(systems=["lfst"], seeds=2, grids=grids)
     ]
     assert sorted(found) == [

@@ -1,7 +1,7 @@
 """Nothing that a study says is lost: repeated keys, repeated options and misspelt datasets."""
 
-import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +12,8 @@ from emolet.cli.main import main
 from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.pipeline.config_files import read_config
-from emolet.pipeline.datasets import check_datasets
-from emolet.pipeline.shipped import ROOT
+from emolet.pipeline.datasets import _refuse_misspelt_names, read_datasets
+from emolet.pipeline.paths import ROOT
 
 SNAKEMAKE = ["snakemake", "--snakefile", str(ROOT / "Snakefile")]
 
@@ -74,11 +74,11 @@ def repeated():
 
 @pytest.mark.parametrize("program", [["emolet", "run"], SNAKEMAKE])
 def test_a_run_honours_repeated_options_in_order(program, repeated):
-    done = run(*program, "-d", "work", *repeated, "-nC", "threads=3")
+    done = run(*program, "-d", "work", "--cores=4", *repeated, "-nC", "threads=3")
     assert done.returncode == 0, done.stderr
-    (snapshot,) = Path("work").rglob("study-*.json")
-    wanted = {"systems": ["stft"], "seeds": 2, "device": "cpu", "final_models": False, "threads": 3}
-    assert json.loads(snapshot.read_text())["study"] == wanted | {"protocols": ["speaker"]}
+    assert re.findall(r"system=(\w+), seed=(\d)", done.stdout).count(("stft", "1")) == 1
+    assert re.search(r"train_cell +2\n", done.stdout) and "threads: 3" in done.stdout
+    assert "collect_model" not in done.stdout and "gpu=1" not in done.stdout
 
 
 def test_plan_and_status_honour_them_too(repeated, capsys):
@@ -102,7 +102,7 @@ def test_plan_and_status_honour_them_too(repeated, capsys):
 )
 def test_a_misspelt_dataset_gets_the_nearest_name(config, meant):
     with pytest.raises(InputError, match=f"config key {next(iter(config))}.*did you mean '{meant}'"):
-        check_datasets(Study.parse({"datasets": ["emodb", "ravdess"]} | config))
+        read_datasets(Study.parse({"datasets": ["emodb", "ravdess"]} | config))
 
 
 def test_a_study_may_list_more_corpora_than_it_uses():
@@ -110,4 +110,4 @@ def test_a_study_may_list_more_corpora_than_it_uses():
     corpora |= {f"emodb_{folds}fold": {"reader": "emodb", "folds": folds} for folds in (5, 10)}
     corpora |= {"iemocap": {"path": None}, "ravdess_telephone": {"folds": 3}, "nspl": {"reader": "table"}}
     datasets, without = ["emodb", "ravdess", "calls_a", "emodb_10fold"], ["ravdess", "tedlium", "nspl"]
-    check_datasets(Study.parse({"datasets": datasets, "corpora": corpora, "without": without}))
+    _refuse_misspelt_names(Study.parse({"datasets": datasets, "corpora": corpora, "without": without}))

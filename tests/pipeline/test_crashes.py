@@ -2,10 +2,11 @@
 
 import errno
 import os
-import resource
+import re
 import shutil
 import signal
-from itertools import count
+import subprocess
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,11 +15,41 @@ import pytest
 import safetensors.torch
 
 from emolet import atomic
-from emolet.pipeline.attempts import last_attempt
-from emolet.pipeline.graph import missing
-from tests.pipeline import forked
+from emolet.cli.main import main
+from tests.pipeline.study import ROOT, TABLE, command, environment, plan_of, run, write_study
 
-STUDY = {"gan": {"method": "gan", "steps": 3, "width": 8}, "measures": ["example"]}
+STUDY = {
+    "corpora": {"mine": {"manifest": "my corpus/labels.csv", "speech": False}},
+    "systems": ["stft"],
+    "seeds": 1,
+    "training": {"epochs": 2, "batch_size": 8, "crop_seconds": 0.3},
+    "gan": {"method": "gan", "steps": 3, "width": 8},
+    "measures": ["example"],
+}
+# Python runs this before every script. Each attempt of a job gets one write further than the last.
+MISHAPS = """import os, pathlib, resource, signal, sys
+if "workflow_scripts" in sys.orig_argv[1]:
+    tally = pathlib.Path(f"attempts-{pathlib.Path(sys.orig_argv[1]).stem}")
+    with tally.open("a") as file:
+        attempt = file.tell()
+        file.write(".")
+    writes = iter(range(99))
+    def die_with_half_a_file(descriptor):
+        if next(writes) == attempt:
+            os.ftruncate(descriptor, os.fstat(descriptor).st_size // 2)
+            os.kill(os.getpid(), signal.SIGKILL)
+    if os.environ["MISHAP"] == "kill":
+        os.fsync = die_with_half_a_file
+    else:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100 * 30**attempt,) * 2)
+"""
+
+
+def start_study(folder, small_corpus, monkeypatch, **changes):
+    monkeypatch.chdir(folder)
+    shutil.copytree(small_corpus.parent, "my corpus")
+    write_study(folder, **STUDY | changes)
+    return plan_of(**STUDY | changes)
 
 
 def contents():
@@ -31,65 +62,44 @@ def contents():
             }
         elif file.name == "history.csv":
             found[file] = pd.read_csv(file).drop(columns="seconds").to_csv()
-        elif file.is_file() and file.parts[1] != "logs":
-            found[file] = None if file.name == "cell.json" else file.read_bytes()
+        elif file.is_file() and file.parts[1] not in ("logs", "benchmarks"):
+            found[file] = None if file.name in ("cell.json", "checksums.json") else file.read_bytes()
     return found
 
 
 @pytest.fixture(scope="module")
 def undisturbed(small_corpus, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path_factory.mktemp("undisturbed"))
-        forked.run_all(forked.graph_of(small_corpus, **STUDY))
+        folder = tmp_path_factory.mktemp("undisturbed")
+        run(folder, *start_study(folder, small_corpus, patch).measures)
         return contents()
 
 
-def kill_in_write(number):
-    """Die with the file of that write cut in half."""
-    writes = count()
-
-    def fsync(descriptor):
-        if next(writes) == number:
-            os.ftruncate(descriptor, os.fstat(descriptor).st_size // 2)
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    os.fsync = fsync
-
-
-def fill_the_disk(number):
-    """Every writer, in whichever library, fails at this size. It grows from one attempt to the next."""
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100 * 5**number,) * 2)
-
-
-@pytest.mark.parametrize("mishap", [kill_in_write, fill_the_disk])
-def test_reruns_give_what_an_undisturbed_run_gives(mishap, undisturbed, small_corpus, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    graph = forked.graph_of(small_corpus, **STUDY)
-    for job in missing(graph.targets()):
-        failures = 0
-        # Like Snakemake after it was killed too, this goes by the declared file alone.
-        while not job.file.exists():
-            failures += bool(forked.run(graph, job, lambda number=failures: mishap(number)))
-            assert failures < 20
-        assert failures, job.title
+@pytest.mark.parametrize("mishap", ["kill", "full disk"])
+def test_retries_give_what_an_undisturbed_run_gives(mishap, undisturbed, small_corpus, tmp_path, monkeypatch):
+    plan = start_study(tmp_path, small_corpus, monkeypatch)
+    Path("sitecustomize.py").write_text(MISHAPS)
+    variables = environment(ROOT / "src", tmp_path) | {"MISHAP": mishap, "PYTHONDONTWRITEBYTECODE": "1"}
+    subprocess.run(command(*plan.measures, "--retries=12"), env=variables, capture_output=True, check=True)
+    attempts = [file.stat().st_size for file in Path().glob("attempts-*")]
+    assert len(attempts) == 7 and min(attempts) > 1
     assert contents() == undisturbed
 
 
-def test_sigterm_saves_a_checkpoint_and_names_itself(small_corpus, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    graph = forked.graph_of(small_corpus, training={"epochs": 10_000, "patience": 10_000})
-    *before, cell = missing(graph.targets())
-    assert not any(forked.run(graph, job) for job in before)
-    process = forked.start(graph, cell)
-    while not cell.file.with_name("checkpoint.pt").exists():
-        process.join(0.01)
-        assert process.is_alive()
-    assert last_attempt(cell.file).cause is None
-    process.terminate()
-    process.terminate()
-    process.join()
-    assert process.exitcode == 1 and not cell.file.exists()
-    assert "SIGTERM" in last_attempt(cell.file).cause and "saved in epoch" in last_attempt(cell.file).cause
+def test_sigterm_saves_a_checkpoint_and_names_itself(small_corpus, tmp_path, monkeypatch, capsys):
+    endless = {"training": {"epochs": 10_000, "patience": 10_000}, "gan": {}}
+    start_study(tmp_path, small_corpus, monkeypatch, **endless)
+    with subprocess.Popen(command(TABLE), env=environment(), stderr=subprocess.DEVNULL) as snakemake:
+        while not list(Path("results").glob("cells/**/checkpoint.pt")):
+            assert snakemake.poll() is None
+            time.sleep(0.05)
+        assert main(["status"]) == 0 and main(["clean", "--remove"]) == 1
+        output = capsys.readouterr()
+        job = int(re.search(r"running: mine speaker stft seed 0, as process (\d+)\n.*epoch", output.out)[1])
+        os.kill(job, signal.SIGTERM)
+        os.kill(job, signal.SIGTERM)
+    assert "is at work" in output.err and snakemake.returncode == 1 and main(["status"]) == 1
+    assert re.search("failed: .*\n  stopped by SIGTERM.*saved in epoch", capsys.readouterr().out)
 
 
 def test_a_full_disk_is_named_whatever_the_writer_says(tmp_path, monkeypatch):
@@ -102,12 +112,16 @@ def test_a_full_disk_is_named_whatever_the_writer_says(tmp_path, monkeypatch):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_only_the_job_that_reads_a_corpus_minds_its_change(small_corpus, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    table = Path(shutil.copytree(small_corpus.parent, "corpus"), "labels.csv")
-    graph = forked.graph_of(table)
-    clips, split, *_ = missing(graph.targets())
-    assert forked.run(graph, clips) == 0
-    table.write_text(table.read_text().replace(",low,", ",high,", 1))
-    assert forked.run(graph, split) == 0
-    assert forked.run(graph, clips) == 1 and "changed after" in last_attempt(clips.file).cause
+def test_a_job_refuses_labels_that_changed_after_it_was_planned(small_corpus, tmp_path, monkeypatch):
+    plan = start_study(tmp_path, small_corpus, monkeypatch)
+    Path("Snakefile").write_text("""import emolet
+include: emolet.SNAKEFILE
+rule edit:
+    priority: 9
+    output: touch("edited")
+    shell: "sed -i.old 2s/low/high/ 'my corpus/labels.csv'"
+""")
+    (clips,) = plan.jobs[plan.cells[0]].inputs["clips"]
+    output = run(tmp_path, "edited", clips, "--cores=1", status=1)
+    assert "labels.csv has changed since this run was planned" in output
+    assert list(Path("results").glob("audio/*/*/done"))

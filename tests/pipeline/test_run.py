@@ -1,5 +1,6 @@
 """The workflow, run as users run it."""
 
+import json
 import os
 import re
 import shutil
@@ -7,50 +8,16 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 import torch
-import yaml
 
-from tests.small_corpus import TINY
+from emolet.corpora.digests import SETTLING_NS
+from tests.pipeline.study import ROOT, TABLE, cell_times, command, environment, rules, run, write_study
 
-ROOT = Path(__file__).parents[2]
-TABLE = "results/tables/table3.csv"
 MODEL = "results/models/mine/lfst.safetensors"
-
-
-def command(*arguments):
-    return [sys.executable, "-m", "emolet", "run", "--cores=2", *arguments, "--configfile", "study.yaml"]
-
-
-def environment(*paths):
-    return os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths or [ROOT / "src"]))}
-
-
-def run(folder, *arguments, status=0, paths=(), **variables):
-    done = subprocess.run(
-        command(*arguments),
-        cwd=folder,
-        env=environment(*paths) | variables,
-        text=True,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
-    assert done.returncode == status and not re.search(r'Traceback|File ".*", line', done.stdout), done.stdout
-    return done.stdout
-
-
-def write_study(folder, **changes):
-    study = TINY | {
-        "corpora": {"mine": {"manifest": "my corpus/labels.csv"}},
-        "systems": ["stft", "lfst"],
-        "folds": 2,
-        "measures": ["cost"],
-        "device": "cpu",
-    }
-    (folder / "study.yaml").write_text(yaml.safe_dump(study | changes))
 
 
 @pytest.fixture(scope="module")
@@ -79,23 +46,119 @@ def test_a_run_writes_the_tables_and_models_and_prints_table_3(first_run):
     assert "epoch 4/4" in output and output.rindex("Table 3.") > output.rindex("steps (100%) done")
 
 
+def test_every_job_leaves_a_log_and_a_benchmark(first_run):
+    folder, output = first_run
+    logs, benchmarks = (
+        list(folder.glob(f"results/{name}")) for name in ("logs/**/*.log", "benchmarks/**/*.tsv")
+    )
+    assert len(logs) == len(benchmarks) == len(rules(output)) - 1
+
+
+def test_the_rule_graph_shows_the_flow(folder):
+    drawn = run(folder, "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', drawn))
+    edges = {(names[one], names[other]) for one, other in re.findall(r"(\d+) -> (\d+)", drawn)}
+    flow = ["decode_audio", "prepare_clips", "split_clips", "train_cell", "write_tables", "write_report"]
+    assert {*pairwise(flow), ("decode_audio", "cache_features"), ("cache_features", "train_cell")} <= edges
+    assert ("prepare_clips", "cache_features") not in edges
+
+
+def test_a_script_runs_by_hand(folder):
+    cell = next(folder.glob("results/cells/mine/speaker/lfst/seed0-*"))
+    (folder / "lfst.json").write_text(json.dumps(json.loads((cell / "cell.json").read_text())["settings"]))
+    inputs = {"audio": "audio/*/*", "clips": "clips/*/*", "split": "splits/*/speaker/seed0-*"}
+    words = [f"--{name}={next(folder.glob(f'results/{pattern}'))}" for name, pattern in inputs.items()]
+    script = [sys.executable, ROOT / "workflow_scripts/train_cell.py", "--seed=0", "--settings=lfst.json"]
+    one_thread = environment() | {"OMP_NUM_THREADS": "1"}
+    subprocess.run([*script, *words, "--device=cpu", "--output=mine"], cwd=folder, env=one_thread, check=True)
+    assert (folder / "mine/predictions.parquet").read_bytes() == (cell / "predictions.parquet").read_bytes()
+
+
 def test_finished_cells_never_run_again(folder):
+    trained = cell_times(folder)
     assert "Nothing to be done" in run(folder)
+    assert run(folder, TABLE, "--forceall").count("is there already") == 9
     shutil.rmtree(folder / ".snakemake")
-    for file in [
-        *folder.glob("results/clips/**/*"),
-        *folder.glob("results/features/**/*"),
-        *folder.glob("my corpus/*"),
-    ]:
+    for file in [*folder.glob("results/[acf]*/**/*.parquet"), *folder.glob("my corpus/*")]:
         os.utime(file)
-    assert "rule train_cell:" not in run(folder, "--dry-run")
+    assert "train_cell" not in rules(run(folder, "--dry-run"))
     shutil.rmtree(folder / "results/features")
-    write_study(folder, seeds=3)
-    assert run(folder, "--dry-run").count("rule train_cell:") == 2
-    shutil.rmtree(folder / "results/clips")
-    write_study(folder, seeds=1)
-    assert "rule train_cell:" not in run(folder, "--dry-run") + run(folder, TABLE)
-    assert list(pd.read_csv(folder / TABLE)["seeds"]) == [1, 1]
+    shutil.rmtree(folder / "results/audio")
+    assert not rules(run(folder, TABLE, "--dry-run"))
+    write_study(folder, systems=["lfst"], seeds=3)
+    run(folder, TABLE)
+    assert len(cell_times(folder).items() - trained.items()) == 1
+    assert list(pd.read_csv(folder / TABLE)["seeds"]) == [3]
+
+
+def test_a_deleted_cell_is_trained_again(folder):
+    shutil.rmtree(next(folder.glob("results/cells/mine/speaker/lfst/*")))
+    next(folder.glob("results/cells/mine/speaker/stft/*/cell.json")).unlink()
+    assert rules(run(folder, TABLE, "--dry-run")) == ["train_cell", "train_cell", "write_tables"]
+
+
+def test_correcting_a_label_decodes_and_encodes_nothing(folder):
+    table = folder / "my corpus/labels.csv"
+    table.write_text(table.read_text().replace(",low,", ",high,", 1))
+    write_study(folder, systems=["stft"], seeds=1)
+    assert set(rules(run(folder, TABLE))) == {
+        "prepare_clips",
+        "split_clips",
+        "train_cell",
+        "list_cells",
+        "write_tables",
+    }
+    clips = pd.concat(map(pd.read_parquet, folder.glob("results/clips/mine/*/manifest.parquet")))
+    assert set(clips.query("clip_id == '0-0-0'")["label"]) == {"low", "high"}
+
+
+def test_a_dry_run_writes_no_file(folder):
+    def files():
+        return {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file()}
+
+    time.sleep(SETTLING_NS / 1e9)
+    run(folder, "--dry-run")  # The first look at a moved corpus remembers its digests.
+    write_study(folder, seeds=3, cluster={"cells_per_job": 2})
+    before = files()
+    assert "train_cell" in rules(run(folder, "--dry-run")) and files() == before
+
+
+def test_more_folds_than_speakers_are_refused_before_any_job(folder):
+    write_study(folder, folds=6)
+    output = run(folder, status=1)
+    assert "dataset mine: 6 folds cannot be made of 5 separate speakers" in output and not rules(output)
+
+
+def test_damaged_caches_are_made_again(folder):
+    def damage(pattern):
+        """Keeps the size, so that only the content shows it."""
+        for file in folder.glob(pattern):
+            file.write_bytes(bytes(file.stat().st_size))
+
+    caches = [*folder.glob("results/audio/*/*/audio.f32"), *folder.glob("results/features/*/*/*/*.parquet")]
+    contents = [file.read_bytes() for file in caches]
+    os.truncate(caches[0], 1000)
+    for pattern in (
+        "results/features/*/*/*/views.parquet",
+        "results/splits/*/*/*/*.json",
+        ".snakemake/emolet/**/*.json",
+    ):
+        damage(pattern)
+    trained = cell_times(folder)
+    write_study(folder, systems=["stft"], seeds=3)
+    run(folder, TABLE)
+    assert [file.read_bytes() for file in caches] == contents
+    assert len(cell_times(folder).items() - trained.items()) == 1
+
+
+def test_damage_that_keeps_size_and_time_is_named_and_then_mended(folder):
+    file = next(folder.glob("results/features/*/*/*/features.parquet"))
+    status = file.stat()
+    file.write_bytes(bytes(status.st_size))
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    write_study(folder, systems=["stft"], seeds=3)
+    assert "is damaged; the next run makes it again" in run(folder, TABLE, status=1)
+    assert "cache_features" in rules(run(folder, TABLE, "--dry-run"))
 
 
 @pytest.mark.parametrize("with_metadata", [True, False])
@@ -119,6 +182,18 @@ def test_so_does_a_final_model(folder):
     assert (folder / MODEL).read_bytes() == first
 
 
+def test_no_other_file_counts_as_the_final_model(folder):
+    whole = (folder / MODEL).read_bytes()
+    os.truncate(folder / MODEL, 1000)
+    assert rules(run(folder, MODEL)) == ["collect_model"] and (folder / MODEL).read_bytes() == whole
+    write_study(folder, systems=["stft"])
+    assert "the active study has no system 'lfst' on 'mine'" in run(folder, MODEL, status=1)
+    # Its top frequency lies above Nyquist, which only the job can know.
+    write_study(folder, frontend={"f_max": 5000})
+    run(folder, MODEL, status=1)
+    assert not list(folder.glob("results/models/mine/lfst.*"))
+
+
 def test_a_killed_run_resumes_but_a_changed_one_starts_afresh(folder):
     settings = {"systems": ["stft"], "seeds": 1, "training": {"epochs": 40, "patience": 40}}
     write_study(folder, **settings)
@@ -134,24 +209,86 @@ def test_a_killed_run_resumes_but_a_changed_one_starts_afresh(folder):
     write_study(folder, **settings | {"training": {"epochs": 2}})
     assert "resuming" not in run(folder, TABLE)
     write_study(folder, **settings)
+    damaged = shutil.copytree(folder, folder.with_name("damaged"))
     assert "resuming after epoch" in run(folder, TABLE)
+    os.truncate(next(damaged.glob("results/cells/**/checkpoint.pt")), 1000)
+    assert "the checkpoint is damaged" in run(damaged, TABLE)
+    assert (damaged / TABLE).read_text() == (folder / TABLE).read_text()
 
 
-def test_a_fresh_checkout_reruns_only_what_its_changes_touch(folder, tmp_path):
-    checkout = tmp_path / "checkout"
+@pytest.fixture
+def checkout(tmp_path):
     for name in ("src", "rules", "workflow_scripts", "config", "profiles", "envs"):
-        shutil.copytree(ROOT / name, checkout / name, copy_function=shutil.copy)
-    shutil.copy(ROOT / "Snakefile", checkout)
-    for module, addition in [
-        ("report/figures/maps", "X = 1"),
-        ("models/stee/encoder", "# A comment."),
-        ("frontends/superlets/lfst", "X = 1"),
-    ]:
-        with (checkout / f"src/emolet/{module}.py").open("a") as file:
-            file.write(f"\n{addition}\n")
+        shutil.copytree(ROOT / name, tmp_path / "checkout" / name, copy_function=shutil.copy)
+    shutil.copy(ROOT / "Snakefile", tmp_path / "checkout")
+    return tmp_path / "checkout"
+
+
+def append(checkout, module, code):
+    with (checkout / f"src/emolet/{module}.py").open("a") as file:
+        file.write(f"\n{code}\n")
+
+
+def test_a_fresh_checkout_reruns_only_what_its_changes_touch(folder, checkout):
+    append(checkout, "report/figures/maps", "X = 1")
+    append(checkout, "models/stee/encoder", "# A comment.")
+    append(checkout, "frontends/superlets/lfst", "LFST.reentrant = False")
     planned = run(folder, TABLE, "--dry-run", paths=[checkout / "src"])
-    assert set(re.findall(r"rule (\w+):", planned)) == {"train_cell", "write_tables"}
+    assert set(rules(planned)) == {"train_cell", "list_cells", "write_tables"}
     assert re.findall(r"system=(\w+)", planned) == ["lfst", "lfst"]
+
+
+def test_later_code_publishes_the_cells_of_earlier_code(folder, checkout):
+    append(checkout, "frontends/superlets/lfst", "LFST.reentrant = False")
+    output = run(folder, "publish", paths=[checkout / "src"])
+    assert "earlier code" in output and "Cells: 4 added" in output
+
+
+def test_a_job_refuses_code_that_changed_after_it_was_planned(folder, checkout):
+    (folder / "Snakefile").write_text(f"""import emolet
+include: emolet.SNAKEFILE
+rule edit:
+    priority: 9
+    output: touch("edited")
+    shell: "echo 'LFST.reentrant = False' >> {checkout}/src/emolet/frontends/superlets/lfst.py"
+""")
+    write_study(folder, systems=["lfst"], seeds=3)
+    output = run(folder, "edited", TABLE, "--cores=1", paths=[checkout / "src"], status=1)
+    assert "lfst.py has changed since this run was planned" in output
+
+
+OWN_RULE = """
+rule all:
+    default_target: True
+    input: "results/greeting.txt"
+rule greet:
+    input: "results/tables/table3.csv"
+    output: "results/greeting.txt"
+    params: greeting=config["greeting"]
+    shell: "echo {params.greeting} > {output}; head -1 {input} >> {output}"
+"""
+OWN_WORKFLOWS = {
+    "include": "import emolet\ninclude: emolet.SNAKEFILE",
+    "module": """import emolet
+module speech:
+    snakefile: emolet.SNAKEFILE
+    config: config
+use rule * from speech as speech_*
+onstart:
+    speech.onstart()""",
+}
+
+
+@pytest.mark.parametrize("way", OWN_WORKFLOWS)
+def test_a_user_adds_a_rule_and_keys_and_gets_snakemakes_reruns(way, folder):
+    (folder / "Snakefile").write_text(OWN_WORKFLOWS[way] + OWN_RULE)
+    write_study(folder, greeting="hello", seeds=3, systems=["lfst"])
+    run(folder)
+    assert (folder / "results/greeting.txt").read_text().startswith("hello\ndataset,protocol")
+    write_study(folder, greeting="hallo", seeds=3, systems=["lfst"])
+    assert rules(run(folder)) == ["all", "greet"]
+    write_study(folder, greeting="hallo", sytems=["lfst"])
+    assert "did you mean 'systems'" in run(folder, status=1)
 
 
 def test_a_failed_cell_stops_no_other_and_leaves_no_table(folder):
@@ -192,7 +329,7 @@ def test_a_dry_run_imports_no_torch(folder, tmp_path):
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 def test_a_job_forgets_the_kernels_of_shapes_met_long_ago(folder):
     write_study(folder, seeds=3)
-    line = re.search(r".*train_cell\.py.*", run(folder, "--dry-run", "--printshellcmds"))[0]
+    line = re.search(r".*train_cell\.py", run(folder, "--dry-run", "--printshellcmds"))[0]
     convolutions = """import torch
 for frames in [*range(10, 110), 10]:
     torch.nn.functional.conv2d(torch.ones(2, 8, 4, frames), torch.ones(8, 8, 3, 3))"""

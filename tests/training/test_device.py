@@ -1,7 +1,6 @@
 """Choosing a device on mocked machines."""
 
 import os
-import sys
 import warnings
 
 import pytest
@@ -12,7 +11,8 @@ from emolet.config.study import Study
 from emolet.device import select_device
 from emolet.errors import InputError
 from emolet.pipeline.estimates import Estimator
-from emolet.pipeline.jobs import check_device
+from emolet.pipeline.gpus import usable_gpus
+from emolet.pipeline.plan import Plan
 
 CUDA_13 = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120 compute_120"
 
@@ -121,10 +121,8 @@ def test_without_a_gpu_to_use_nothing_is_said(machine, capsys, monkeypatch, stat
 def test_a_run_shares_out_only_the_usable_gpus(machine, capsys, monkeypatch, gpus, pool):
     machine(gpus)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6")
-    monkeypatch.setattr(sys, "argv", ["check_device.py", "auto"])
-    check_device()
-    output = capsys.readouterr()
-    assert output.out.strip() == pool and ("no kernels" in output.err) == (min(gpus) < 75)
+    assert ",".join(usable_gpus("auto")) == pool
+    assert ("no kernels" in capsys.readouterr().err) == (min(gpus) < 75)
 
 
 def test_an_old_first_gpu_is_passed_over(machine):
@@ -136,4 +134,4 @@ def test_plan_leaves_cuda_to_the_processes_that_it_forks(machine, monkeypatch):
     machine([90])
     parent = os.getpid()
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (7 if os.getpid() == parent else 9, 0))
-    assert Estimator(Study()).device == "cuda"
+    assert Estimator(Study(), Plan()).device == "cuda"

@@ -14,11 +14,11 @@ from tqdm import tqdm
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.audio.preprocessing import Preprocessing, prepare_clip
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora import AUDIO_FILE, CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 from emolet.corpora.check import Report, check_surveyed, list_some_recordings, most_unusable
 from emolet.corpora.listing import local_root
 from emolet.corpora.survey import choose_preprocessing, survey_audio
 from emolet.errors import InputError
-from emolet.store.cells import AUDIO_FILE, CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 
 _SURVEY_FILE = "survey.parquet"
 _SAMPLE = "<f4"

@@ -12,11 +12,11 @@ import pandas as pd
 from emolet.atomic import atomic_path
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
+from emolet.corpora import MANIFEST_FILE, SPLIT_FILE
 from emolet.corpora.duplicates import parted_duplicates
 from emolet.corpora.folds import check_folds, refuse_unknown_speakers
 from emolet.corpora.recording import some
 from emolet.errors import InputError
-from emolet.store.cells import MANIFEST_FILE, SPLIT_FILE
 
 VALIDATION_SHARE = 0.1
 # With fewer groups, holding one out would cost a final model a third of its training or more.

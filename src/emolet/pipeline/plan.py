@@ -13,13 +13,13 @@ from emolet.config.corpus import CorpusSettings
 from emolet.config.study import Study
 from emolet.config.system import System
 from emolet.config.training import Degradation
-from emolet.corpora import catalogue
+from emolet.corpora import MANIFEST_FILE, SPLIT_FILE, catalogue
 from emolet.corpora.readers import reader_module
 from emolet.pipeline.datasets import Dataset, read_datasets
 from emolet.pipeline.fingerprints import Code, fingerprint
 from emolet.pipeline.finished import is_finished
 from emolet.pipeline.paths import MARKERS, result_of
-from emolet.store.cells import GAN_STATISTICS_FILE, MANIFEST_FILE, SPLIT_FILE, CellEntry, dump_cell_list
+from emolet.store.cells import GAN_STATISTICS_FILE, CellEntry, dump_cell_list
 
 # The protocol of a final model, whose split has no test set.
 FINAL = "final"

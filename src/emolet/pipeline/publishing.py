@@ -11,13 +11,12 @@ from typing import Any
 import pandas as pd
 
 from emolet.atomic import atomic_path, write_json, write_text
+from emolet.corpora import CHECK_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.report.wording import counted, listed
 from emolet.store.cell_files import read_table
 from emolet.store.cells import (
-    CHECK_FILE,
-    CLIPS_FILE,
     FINISHED,
     FORMAT_VERSION,
     FRONTEND_FILE,

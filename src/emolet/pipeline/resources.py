@@ -8,7 +8,7 @@ from typing import Any
 
 from emolet.config.study import Study
 from emolet.config.system import System
-from emolet.corpora import catalogue
+from emolet.corpora import AUDIO_FILE, CLIPS_FILE, catalogue
 from emolet.corpora.builtin import CORPORA
 from emolet.pipeline import usage
 from emolet.pipeline.datasets import Dataset
@@ -16,7 +16,6 @@ from emolet.pipeline.finished import is_finished
 from emolet.pipeline.paths import result_of
 from emolet.pipeline.plan import Job, Plan
 from emolet.pipeline.usage import Size, Usage
-from emolet.store.cells import AUDIO_FILE, CLIPS_FILE
 
 TRAINING_RULES = ("train_cell", "generate_examples")
 USUAL_RATE = 16_000

@@ -159,13 +159,13 @@ class StudyWorkflow:
         return self._active_list
 
     def cells_to_publish(self, _: Any) -> str:
-        """After a change of the code, those that the study's last run has finished, until it runs again."""
-        if not any(map(is_finished, self.plan.cells)):
+        """After a change of the code, those of the study's earlier run, until the new code has as many."""
+        if (finished := sum(map(is_finished, self.plan.cells))) < len(self.plan.cells):
             study = self.config.model_dump(mode="json", exclude_unset=True)
             data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
             for run in readable_runs():
                 is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
-                if is_same and any(map(is_finished, run.plan.cells)):
+                if is_same and sum(map(is_finished, run.plan.cells)) > finished:
                     print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
                     return self._list_file(run.plan.cell_list())
         return self._active_list

@@ -18,16 +18,10 @@ PREDICTIONS_FILE = "predictions.parquet"
 HISTORY_FILE = "history.csv"
 FRONTEND_FILE = "frontend.csv"
 MODEL_FILE = "model.safetensors"
-# The files of the stages before a cell.
-AUDIO_FILE = "audio.f32"
-MANIFEST_FILE = "manifest.parquet"
-SPLIT_FILE = "split.parquet"
+# What a cell trains on, in the folders of earlier rules.
 FEATURES_FILE = "features.parquet"
 GENERATED_FILE = "generated.parquet"
 GAN_STATISTICS_FILE = "statistics.parquet"
-# Beside a dataset's manifest.
-CLIPS_FILE = "clips.json"
-CHECK_FILE = "check.txt"
 # The key of a record that only published cells have.
 PUBLICATION = "publication"
 FINISHED = "finished"

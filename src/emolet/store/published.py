@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 from emolet.config.builtin import SYSTEMS
 from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
+from emolet.corpora import CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips
 from emolet.store.cells import (
-    CLIPS_FILE,
     PREDICTIONS_FILE,
     PUBLICATION,
     RECORD_FILE,

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emolet.corpora import CHECK_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA, Corpus
 from emolet.evaluation.comparisons import Comparison
 from emolet.report.caveats import corpus_caveats
 from emolet.report.section import Passage, Section
 from emolet.report.table import Table
 from emolet.report.wording import listed
-from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
+from emolet.store.cells import read_json
 from emolet.store.privacy import names_digest
 from emolet.store.published import CORPUS_FILE
 
