@@ -34,6 +34,7 @@ rule decode_audio:
         "results/logs/audio/{dataset}/{fingerprint}.log",
     benchmark:
         "results/benchmarks/audio/{dataset}/{fingerprint}.tsv"
+    priority: 1  # Mistakes in the data show before any features are computed.
     conda:
         study.environment
     resources:
@@ -60,6 +61,7 @@ rule prepare_clips:
         "results/logs/clips/{dataset}/{fingerprint}.log",
     benchmark:
         "results/benchmarks/clips/{dataset}/{fingerprint}.tsv"
+    priority: 1
     conda:
         study.environment
     resources:
@@ -75,10 +77,35 @@ rule prepare_clips:
         " --digest {params.digest:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
+rule pool_clips:
+    """Join the datasets of the protocol cross_corpus in one manifest, over the classes that they share."""
+    input:
+        audio=study.audio,
+        clips=study.clips,
+    output:
+        touch("results/pools/{dataset}/{fingerprint}/done"),
+    log:
+        "results/logs/pools/{dataset}/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/pools/{dataset}/{fingerprint}.tsv"
+    priority: 1
+    localrule: True
+    conda:
+        study.environment
+    resources:
+        mem_mb=2000,
+    params:
+        script=study.script("pool_clips.py"),
+        settings=study.settings,  # the datasets' names, and any chosen classes
+    shell:
+        "{params.script} --audio {input.audio:q} --clips {input.clips:q} --settings {params.settings:q}"
+        " --output {output:q} 2>&1 | tee {log:q}"
+
+
 rule split_clips:
     """Deal the clips into training, validation and test sets."""
     input:
-        clips=study.clips,
+        clips=study.clips,  # of a dataset, or of a pool
     output:
         touch("results/splits/{dataset}/{protocol}/seed{seed}-{fingerprint}/done"),
     log:
@@ -96,4 +123,4 @@ rule split_clips:
         folds=study.folds,
     shell:
         "{params.script} --clips {input.clips:q} --protocol {wildcards.protocol} --folds {params.folds}"
-        " --seed {wildcards.seed} --output {output:q} 2>&1 | tee {log:q}"
+        " --dataset {wildcards.dataset:q} --seed {wildcards.seed} --output {output:q} 2>&1 | tee {log:q}"

@@ -38,11 +38,11 @@ def utterance(style, seed, pitch=120):
     )
 
 
-def write_corpus(folder, speakers=5, takes=4):
-    random, rows = np.random.default_rng(0), ["file,label,speaker"]
+def write_corpus(folder, speakers=5, takes=4, seed=0, labels=tuple(PITCHES)):
+    random, rows = np.random.default_rng(seed), ["file,label,speaker"]
     folder.mkdir(parents=True, exist_ok=True)
     for speaker, label, take in np.ndindex(speakers, len(PITCHES), takes):
-        name, pitch = list(PITCHES.items())[label]
+        name, pitch = labels[label], list(PITCHES.values())[label]
         file = f"{speaker}-{label}-{take}.wav"
         soundfile.write(folder / file, buzz(pitch, random.uniform(0.25, 0.6), random), RATE)
         rows.append(f"{file},{name},s{speaker}")

@@ -4,13 +4,13 @@ from emolet.config.kinds import FrontendSettings
 from emolet.config.training import Degradation, GANSettings
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import FEATURES_FILE, GAN_STATISTICS_FILE, GENERATED_FILE, MANIFEST_FILE, SPLIT_FILE
+from emolet.store.cells import GAN_STATISTICS_FILE, GENERATED_FILE, MANIFEST_FILE, SPLIT_FILE
 
 
 def main(
     clips: Path,
     split: Path,
-    features: Path,
+    features: list[Path],
     settings: GANSettings,
     frontend: FrontendSettings,
     seed: int,
@@ -22,15 +22,18 @@ def main(
     """Make more training examples from the features of one training set."""
     import pandas as pd
 
+    from emolet.corpora.pool import cache_files
     from emolet.training.gan.generation import write_generated
 
+    caches = cache_files(features, clips)
+    assert caches
     write_generated(
         settings,
         frontend,
         seed,
         pd.read_parquet(clips / MANIFEST_FILE),
         pd.read_parquet(split / SPLIT_FILE),
-        features / FEATURES_FILE,
+        caches,
         training_device(device),
         output / GENERATED_FILE,
         output / GAN_STATISTICS_FILE,

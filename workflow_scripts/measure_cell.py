@@ -3,7 +3,7 @@ from pathlib import Path
 from emolet.config.measures import MEASURES
 from emolet.pipeline.gpus import claim_gpu
 from emolet.pipeline.script import run
-from emolet.store.cells import FEATURES_FILE, SPLIT_FILE
+from emolet.store.cells import SPLIT_FILE
 
 
 def main(
@@ -13,7 +13,7 @@ def main(
     clips: list[Path],
     split: Path,
     output: Path,
-    features: Path | None = None,
+    features: list[Path] = [],  # noqa: B006 (never changed)
     settings: dict | None = None,
     frontend: str = "",
     device: str = "auto",
@@ -25,16 +25,19 @@ def main(
     import pandas as pd
 
     from emolet.corpora.clips import Clips
+    from emolet.corpora.pool import cache_files, open_clips
     from emolet.measures.trained_cell import write_measure
 
     claim_gpu()
-    own, *others = map(Clips, audio, clips, strict=True)
+    parts = pd.read_parquet(split / SPLIT_FILE)
+    own = 1 + len(audio) - len(clips)  # A pool has the audio of several datasets.
+    others = map(Clips, audio[own:], clips[1:], strict=True)
     write_measure(
         MEASURES[measure].parse(settings or {}),
         cell,
-        own,
-        pd.read_parquet(split / SPLIT_FILE),
-        features and features / FEATURES_FILE,
+        open_clips(audio[:own], clips[0], parts, "test"),
+        parts,
+        cache_files(features, clips[0]),
         {folder.parent.name: other for folder, other in zip(clips[1:], others, strict=True)},
         frontend or None,
         device,

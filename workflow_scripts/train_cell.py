@@ -3,17 +3,17 @@ from pathlib import Path
 from emolet.config.system import System
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import FEATURES_FILE, GENERATED_FILE, SPLIT_FILE
+from emolet.store.cells import GENERATED_FILE, SPLIT_FILE
 
 
 def main(
-    audio: Path,
+    audio: list[Path],
     clips: Path,
     split: Path,
     settings: System,
     seed: int,
     output: Path,
-    features: Path | None = None,
+    features: list[Path] = [],  # noqa: B006 (never changed)
     generated: Path | None = None,
     device: str = "auto",
     origin: dict | None = None,
@@ -22,19 +22,21 @@ def main(
     """Train one system on one split, and predict its test set.
 
     The paths are the folders of earlier rules. SETTINGS are a system's, as under `settings` in a cell.json.
+    If CLIPS is a pool, AUDIO and FEATURES have a folder for each of its datasets.
     ORIGIN goes into the cell's provenance, and TITLE before each line of the log.
     """
     import pandas as pd
 
-    from emolet.corpora.clips import Clips
+    from emolet.corpora.pool import cache_files, open_clips
     from emolet.training.cell import train_cell
 
+    parts = pd.read_parquet(split / SPLIT_FILE)
     train_cell(
         settings,
         seed,
-        Clips(audio, clips),
-        pd.read_parquet(split / SPLIT_FILE),
-        features and features / FEATURES_FILE,
+        open_clips(audio, clips, parts, "train"),
+        parts,
+        cache_files(features, clips),
         generated and generated / GENERATED_FILE,
         training_device(device),
         output,

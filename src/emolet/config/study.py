@@ -9,12 +9,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 from emolet.config.builtin import SYSTEMS
 from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
+from emolet.config.cross_corpus import CROSS_CORPUS, CrossCorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
 from emolet.errors import InputError
 
-PROTOCOLS = ("speaker", "random", "official")
+PROTOCOLS = ("speaker", "random", "official", CROSS_CORPUS)
 TABLE3_SYSTEMS = ("stft", "morlet", "superlet", "leaf", "lfst")
 
 
@@ -79,6 +80,7 @@ class Study(Grid, Choices):
     measuring: dict[Measure, dict[str, Any]] = {}
     without: Annotated[list[Name], BeforeValidator(_listed)] = []
     folds: int | None = Field(None, ge=2)
+    cross_corpus: CrossCorpusSettings = CrossCorpusSettings()
     final_models: bool = True
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt = 1

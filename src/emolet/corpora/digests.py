@@ -32,6 +32,7 @@ class Contents(NamedTuple):
     has_test_set: bool
     has_arrays: bool  # The reader itself takes them out of their files.
     problems: int  # Faulty rows, and files that cannot be read.
+    classes: tuple[str, ...] = ()
 
 
 def digest_of(content: Any) -> str:
@@ -44,7 +45,8 @@ def corpus_contents(settings: CorpusSettings, root: Path, cache: Path) -> Conten
     # A table's files may lie anywhere, so no folder vouches for them.
     state = None if settings.manifest else _state(root)
     if state in (known := _recall(memory)):
-        return Contents(*known[state])
+        *counts, classes = known[state]
+        return Contents(*counts)._replace(classes=tuple(classes))
 
     listing = list_recordings(settings, root)
     clips = listing.recordings
@@ -64,6 +66,7 @@ def corpus_contents(settings: CorpusSettings, root: Path, cache: Path) -> Conten
         has_test_set=any(clip.part == "test" for clip in clips),
         has_arrays=listing.load_array is not None,
         problems=len(listing.errors) + sum(digest is None for digest in digests.values()),
+        classes=tuple(sorted({clip.label for clip in clips})),
     )
     if state:
         _remember(memory, {state: contents})

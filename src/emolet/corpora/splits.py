@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from emolet.atomic import atomic_path
+from emolet.config.cross_corpus import CROSS_CORPUS, SINGLE_CORPUS
 from emolet.config.settings import unknown
 from emolet.config.study import PROTOCOLS
 from emolet.corpora.duplicates import parted_duplicates
@@ -26,11 +27,16 @@ FEWEST_GROUPS_TO_SPARE_ONE = 4
 _FOLDS, _VALIDATION = 0, 1
 
 
-def write_split(clips: Path, protocol: str, folds: int, seed: int, folder: Path) -> None:
-    """Split the manifest in the folder `clips`. The protocol `final` gives the split of a final model."""
+def write_split(clips: Path, protocol: str, folds: int, seed: int, folder: Path, dataset: str = "") -> None:
+    """Split the manifest in the folder `clips`. The protocol `final` gives the split of a final model.
+
+    In a pool, `dataset` is the one that the protocol sets apart.
+    """
     manifest = pd.read_parquet(clips / MANIFEST_FILE)
     try:
-        if protocol == "final":
+        if "dataset" in manifest:
+            split = make_pool_split(manifest, protocol, dataset, seed)
+        elif protocol == "final":
             split = make_final_split(manifest, seed)
         else:
             split = make_split(manifest, protocol, folds, seed)
@@ -42,6 +48,8 @@ def write_split(clips: Path, protocol: str, folds: int, seed: int, folder: Path)
 
 def make_split(manifest: pd.DataFrame, protocol: str, folds: int, seed: int) -> pd.DataFrame:
     """The `part` of each clip. Seed s tests on fold s mod `folds`, and each repeat has new folds."""
+    if protocol == CROSS_CORPUS:
+        raise InputError(f"the `{CROSS_CORPUS}` protocol splits a pool of datasets, not one")
     if protocol not in PROTOCOLS:
         raise InputError(unknown("protocol", protocol, PROTOCOLS))
     clips = _complete(manifest)
@@ -67,6 +75,19 @@ def make_final_split(manifest: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     test = pd.Series(False, index=clips.index)
     units = clips["group" if clips["group"].nunique() >= FEWEST_GROUPS_TO_SPARE_ONE else "original"]
     return _with_validation(clips, test, units, seed)
+
+
+def make_pool_split(manifest: pd.DataFrame, protocol: str, dataset: str, seed: int) -> pd.DataFrame:
+    """Whole datasets are the test set. Each of the others holds out validation speakers by itself."""
+    if protocol != "final" and dataset not in set(manifest["dataset"]):
+        raise InputError(unknown("dataset", dataset, set(manifest["dataset"])))
+    parts = []
+    for name, clips in manifest.groupby("dataset"):
+        if {CROSS_CORPUS: name == dataset, SINGLE_CORPUS: name != dataset}.get(protocol):
+            parts.append(clips[["clip_id", "speaker"]].assign(part="test"))
+        else:
+            parts.append(make_final_split(clips, seed))
+    return pd.concat(parts).sort_values("clip_id", ignore_index=True)
 
 
 def _complete(manifest: pd.DataFrame) -> pd.DataFrame:

@@ -29,6 +29,22 @@ _EMOTION = re.compile(
     r"wut|wütend|ärger|freude|trauer|traurig|angst|ekel|langeweile|colère|joie|tristesse|peur|neutre|"
     r"ira|alegr[ií]a|tristeza|miedo|neutro|rabbia|gioia|paura"
 )
+# Forms of one word only. Whether calm is neutral, or excited is happy, is for the user to say.
+_ADJECTIVES = {
+    "anger": "angry",
+    "anxiety": "anxious",
+    "boredom": "bored",
+    "calmness": "calm",
+    "contempt": "contemptuous",
+    "disgust": "disgusted",
+    "excitement": "excited",
+    "fear": "fearful",
+    "frustration": "frustrated",
+    "happiness": "happy",
+    "neutrality": "neutral",
+    "sadness": "sad",
+    "surprise": "surprised",
+}
 # `Q1` to `Q4` are the quadrants of valence and arousal, and `01_low` is a numbered class.
 _CLASS = r"class|label|cat|cluster|level|type|grade|q[1-4]$|\d+[\W_]*[^\W\d_]{2,}\D*$"
 _CODE = re.compile(rf"(?!{_CLASS})\D*\d.*|({SPEAKER}|subject)[ _-].*")
@@ -60,6 +76,11 @@ def plain_number(text: str) -> str:
 def class_key(label: str) -> str:
     """A key that is the same for all spellings of one class, such as `Sad` and `sad`, or `3` and `3.0`."""
     return plain_number(fold_case(label))
+
+
+def common_name(label: str) -> str:
+    """The name under which corpora share a class: `angry` for `Anger`."""
+    return _ADJECTIVES.get(class_key(label), class_key(label))
 
 
 def words(name: str) -> list[str]:

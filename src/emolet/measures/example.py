@@ -17,11 +17,13 @@ _MANTISSA_STEPS = 1 << 10
 def example(cell: TrainedCell, settings: ExampleSettings) -> pd.DataFrame:
     clips, frontend = cell.clips, cell.classifier.frontend
     wanted = settings.seconds * clips.sample_rate
-    by_fit = clips.manifest.assign(misfit=(clips.manifest["samples"] - wanted).abs())
+    # Of a pool, only the test set is of the cell's own dataset.
+    own = clips.manifest.iloc[cell.tested] if "dataset" in clips.manifest else clips.manifest
+    by_fit = own.assign(misfit=(own["samples"] - wanted).abs())
     clip = by_fit.sort_values(["misfit", "clip_id"]).iloc[0]
     samples = min(clip["samples"], int(np.ceil(2 * wanted)))
     start = clip["offset"] + (clip["samples"] - samples) // 2
-    values = frontend(torch.tensor(clips.audio[None, start : start + samples])).values[0].numpy().copy()
+    values = frontend(torch.tensor(clips.audio[start : start + samples][None])).values[0].numpy().copy()
     if not frontend.compressed:
         level = np.abs(values[0])  # The K-transform can be negative.
         values[0] = np.log(level.clip(min=max(_FLOOR * level.max(), np.finfo(np.float32).tiny)))

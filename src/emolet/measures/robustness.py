@@ -11,7 +11,8 @@ from torch import Tensor
 from emolet.audio.preprocessing import Preprocessing, prepare
 from emolet.config.measures import RobustnessSettings
 from emolet.corpora.clips import Clips
-from emolet.corpora.vocabulary import fold_case
+from emolet.corpora.pool import own_names
+from emolet.corpora.vocabulary import common_name, fold_case
 from emolet.errors import InputError
 from emolet.measures import disturbances
 from emolet.measures.trained_cell import TrainedCell
@@ -24,21 +25,6 @@ _COLUMNS = ["condition", "snr_db", "other_dataset", "clip_id", "speaker", "label
 
 # From a clip's waveform and id to the disturbed waveform.
 Change = Callable[[np.ndarray, str], np.ndarray]
-# Forms of one word only. Whether calm is neutral, or excited is happy, is for the user to say.
-_FORMS = (
-    ("anger", "angry"),
-    ("boredom", "bored"),
-    ("calmness", "calm"),
-    ("contempt", "contemptuous"),
-    ("disgust", "disgusted"),
-    ("excitement", "excited"),
-    ("fear", "fearful"),
-    ("frustration", "frustrated"),
-    ("happiness", "happy"),
-    ("sadness", "sad"),
-    ("surprise", "surprised"),
-)
-_NOUNS = {adjective: noun for noun, adjective in _FORMS}
 
 
 def robustness(cell: TrainedCell, settings: RobustnessSettings) -> pd.DataFrame:
@@ -100,7 +86,7 @@ def _foreign_clips(
     rows = rows.assign(label=rows["label"].map(matches)).dropna(subset="label")
     # The other dataset may be this corpus again, prepared in another way: then only the test set counts.
     own, keys = cell.clips.manifest, ["clip_id", "speaker", "label"]
-    own_keys = pd.MultiIndex.from_frame(own[keys])
+    own_keys = pd.MultiIndex.from_frame(own[keys].assign(**{key: own_names(own, key) for key in keys[:2]}))
     row_keys = pd.MultiIndex.from_frame(rows[keys])
     # The rest is dealt out to the folds, so that a repeat predicts each clip once, as in the cell's own test.
     folds = cell.card.provenance.get("folds", 1)
@@ -155,17 +141,13 @@ def _table(
 def shared_classes(known: Iterable[str], foreign: Iterable[str], same: Mapping[str, str]) -> dict[str, str]:
     """For each `foreign` label that has one, its `known` label. Pairs in `same` hold in both directions."""
     known = list(known)
-    by_meaning = {_meaning(label): label for label in known} | {fold_case(label): label for label in known}
-    pairs = [(_meaning(one), _meaning(other)) for one, other in same.items()]
+    by_meaning = {common_name(label): label for label in known} | {fold_case(label): label for label in known}
+    pairs = [(common_name(one), common_name(other)) for one, other in same.items()]
     pairs += [(other, one) for one, other in pairs]
     matches = {}
     for label in foreign:
-        meaning = _meaning(label)
+        meaning = common_name(label)
         names = [fold_case(label), meaning, *(other for one, other in pairs if one == meaning)]
         if found := [by_meaning[name] for name in names if name in by_meaning]:
             matches[label] = found[0]
     return matches
-
-
-def _meaning(label: str) -> str:
-    return _NOUNS.get(fold_case(label), fold_case(label))

@@ -11,6 +11,7 @@ import torch
 from emolet.atomic import atomic_path
 from emolet.config.measures import MeasureSettings
 from emolet.corpora.clips import Clips
+from emolet.corpora.pool import Caches
 from emolet.device import select_device
 from emolet.models.classifier import Classifier
 from emolet.store.cells import FINISHED, MODEL_FILE, read_record
@@ -26,7 +27,7 @@ class TrainedCell:
     seed: int
     clips: Clips
     split: pd.DataFrame
-    features: Path | None
+    features: Caches | None
     others: dict[str, Clips]
     device: torch.device
 
@@ -42,7 +43,7 @@ def write_measure(
     folder: Path,
     clips: Clips,
     split: pd.DataFrame,
-    features: Path | None,
+    features: Caches | None,
     others: dict[str, Clips],
     frontend: str | None,
     device: str,

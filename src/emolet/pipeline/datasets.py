@@ -2,20 +2,26 @@
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import combinations
+from typing import Any
 
 from emolet.config.corpus import CorpusSettings
+from emolet.config.cross_corpus import CROSS_CORPUS, POOLED
 from emolet.config.settings import unknown
 from emolet.config.study import Study
 from emolet.corpora import catalogue
 from emolet.corpora.builtin import CORPORA
+from emolet.corpora.compatibility import refuse_same_corpus, require_same_preprocessing, shared_classes
 from emolet.corpora.digests import Contents, corpus_contents
 from emolet.corpora.folds import check_folds, refuse_unknown_speakers
 from emolet.corpora.listing import local_root
+from emolet.corpora.vocabulary import class_key
 from emolet.errors import InputError
 from emolet.pipeline.paths import SCRATCH
 
 _DEFAULT_FOLDS = 5
 _DEMO_FOLDS = 3
+_TELEPHONE_RATE = 8000
 # One wrong letter in four.
 _NEARLY_EQUAL = 0.75
 
@@ -30,7 +36,7 @@ class Dataset:
 
     def folds(self, protocol: str, of_study: int | None) -> int:
         """Refuses a number that the corpus cannot have. Splitting checks again, when it knows duplicates."""
-        if protocol == "official":
+        if protocol in ("official", CROSS_CORPUS):
             return 1
         corpus, default = self.corpus, _DEMO_FOLDS if catalogue.is_synthetic(self.corpus) else _DEFAULT_FOLDS
         folds = corpus.folds or of_study or catalogue.customary_folds(corpus, protocol) or default
@@ -40,6 +46,34 @@ class Dataset:
         except InputError as error:
             raise InputError(f"dataset {self.name}: {error}") from None
         return folds
+
+    def classes(self) -> set[str]:
+        """Empty if they are not known yet."""
+        if self.contents:
+            return set() if self.contents.problems else set(self.contents.classes)
+        merged = {class_key(old): new for old, new in self.corpus.merge_labels.items()}
+        dropped = set(map(class_key, self.corpus.drop_labels))
+        labels = {
+            merged.get(one, one) for one in CORPORA[str(self.corpus.reader)].classes if one not in dropped
+        }
+        return {label for label in labels if class_key(label) not in dropped}
+
+    def preprocessing(self) -> dict[str, Any]:
+        """The steps that the settings decide. None stands for one that only the audio can tell."""
+        corpus = self.corpus
+        return {
+            "sample_rate": corpus.sample_rate or (_TELEPHONE_RATE if corpus.telephone else None),
+            "speech": corpus.speech,
+            "trim_silence": bool(corpus.trim_silence) and corpus.speech is False,
+        }
+
+    def same_corpus(self, other: Dataset) -> str:
+        """What shows, without any audio, that `other` is this corpus again. Empty if nothing does."""
+        if self.corpus.reader == other.corpus.reader and self.corpus.reader in CORPORA:
+            return f"both are the corpus {self.corpus.reader}"
+        if self.contents and other.contents and self.contents.audio == other.contents.audio:
+            return "both hold the same audio" if self.contents.clips else ""
+        return ""
 
     def _most_units(self, protocol: str) -> int | None:
         contents = self.contents
@@ -67,6 +101,34 @@ def read_datasets(study: Study) -> dict[str, Dataset]:
             root = local_root(corpus)
             datasets[name] = Dataset(name, corpus, corpus_contents(corpus, root, SCRATCH) if root else None)
     return datasets
+
+
+def pooled_datasets(study: Study, datasets: dict[str, Dataset]) -> list[str]:
+    """Those of the protocol `cross_corpus`. The rule `pool_clips` checks them again, with their audio."""
+    names = sorted({entry.dataset for entry in study.entries() if entry.protocol == CROSS_CORPUS})
+    if not names:
+        return []
+    if len(names) < 2:
+        raise InputError(
+            f"the `{CROSS_CORPUS}` protocol needs two datasets or more, and has only {names[0]}; "
+            "add another under `datasets`"
+        )
+    if POOLED in datasets:
+        raise InputError(f"dataset {POOLED}: `{CROSS_CORPUS}` gives this name to its final models; rename it")
+    pool = [datasets[name] for name in names]
+    for one in pool:
+        if catalogue.is_synthetic(one.corpus) or catalogue.is_clustered(one.corpus):
+            raise InputError(
+                f"dataset {one.name}: the `{CROSS_CORPUS}` protocol needs real audio with real labels, "
+                "not synthetic speech or clusters"
+            )
+    for one, other in combinations(pool, 2):
+        if evidence := one.same_corpus(other):
+            refuse_same_corpus(one.name, other.name, evidence)
+    require_same_preprocessing({one.name: one.preprocessing() for one in pool})
+    if known := {one.name: one.classes() for one in pool if one.classes()}:
+        shared_classes(known, study.cross_corpus.classes)
+    return names
 
 
 def require_planned_data(corpus: CorpusSettings, part: str, digest: str) -> None:

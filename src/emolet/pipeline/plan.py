@@ -10,12 +10,13 @@ from typing import Any
 from emolet.config.builtin import FRONTENDS
 from emolet.config.builtin.custom import import_path
 from emolet.config.corpus import CorpusSettings
+from emolet.config.cross_corpus import CROSS_CORPUS, POOLED, POOLED_PROTOCOLS, SINGLE_CORPUS
 from emolet.config.study import Study
 from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.corpora import catalogue
 from emolet.corpora.readers import reader_module
-from emolet.pipeline.datasets import Dataset, read_datasets
+from emolet.pipeline.datasets import Dataset, pooled_datasets, read_datasets
 from emolet.pipeline.fingerprints import Code, fingerprint
 from emolet.pipeline.finished import is_finished
 from emolet.pipeline.paths import MARKERS, result_of
@@ -25,6 +26,8 @@ from emolet.store.cells import GAN_STATISTICS_FILE, MANIFEST_FILE, SPLIT_FILE, C
 FINAL = "final"
 # None of the default systems has a GAN, so the demo trains a final model of this one too.
 _DEMO_GAN_SYSTEM = "dual_stream"
+# There are no folds to vary between, and one run could not tell two systems apart.
+_CROSS_CORPUS_SEEDS = 3
 _LISTING_CODE = "emolet.corpora.listing.list_recordings"
 # Keys of a corpus that only say where it is or how to read its table. What they lead to is digested.
 _PLACE_KEYS = {"path", "url", "checksum", "folds", "manifest", "columns", "sheet", "encoding"}
@@ -60,6 +63,21 @@ class Plan:
     finals: list[str] = field(default_factory=list)  # The cells of final models.
     wanted: list[str] = field(default_factory=list)  # What the default target asks for.
     datasets: dict[str, Dataset] = field(default_factory=dict)
+    pool: list[str] = field(default_factory=list)  # The datasets of the protocol `cross_corpus`.
+
+    def sources(self, dataset: str, protocol: str = "") -> list[str]:
+        """The datasets whose clips a job with these wildcards reads."""
+        is_pooled = protocol in POOLED_PROTOCOLS or dataset not in self.datasets
+        return self.pool if is_pooled else [dataset]
+
+    def read_by(self, job: Job) -> list[str]:
+        return self.sources(job.wildcards["dataset"], job.wildcards.get("protocol", ""))
+
+    def trained_on(self, dataset: str, protocol: str) -> list[str]:
+        """Those of its `sources` that a cell learns from."""
+        if protocol == CROSS_CORPUS:
+            return [name for name in self.pool if name != dataset]
+        return self.sources(dataset)
 
     def missing(self, markers: Iterable[str]) -> list[Job]:
         """The jobs that must run for `markers`, each after those that it needs."""
@@ -112,12 +130,18 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
     plan, finals = planner.plan, {}
     for name, protocol, system, seeds, measures in study.entries():
         folds = plan.datasets[name].folds(protocol, study.folds)
-        cells = [planner.cell(name, protocol, folds, system, seed) for seed in range(seeds or folds)]
+        is_pooled = protocol == CROSS_CORPUS
+        runs = range(seeds or (_CROSS_CORPUS_SEEDS if is_pooled else folds))
+        cells = [planner.cell(name, protocol, folds, system, seed) for seed in runs]
         plan.cells += [cell.marker for cell in cells]
-        finals[name, system] = planner.cell(name, FINAL, 1, system, 0)
+        # Of two datasets, the others are one already.
+        if is_pooled and study.cross_corpus.matrix and len(plan.pool) > 2:
+            plan.cells += [planner.cell(name, SINGLE_CORPUS, 1, system, seed).marker for seed in runs]
+        final = POOLED if is_pooled else name
+        finals[final, system] = planner.cell(final, FINAL, 1, system, 0)
         plan.measures += [job.marker for one in measures for job in planner.measures(one, cells, folds)]
     if not any(grid.systems for grid in (study, *study.grids.values())):
-        for name in {name for name, _ in finals if catalogue.is_synthetic(plan.datasets[name].corpus)}:
+        for name in {name for name, _ in finals if planner.is_synthetic(name)}:
             finals[name, _DEMO_GAN_SYSTEM] = planner.cell(name, FINAL, 1, _DEMO_GAN_SYSTEM, 0)
     plan.cells, plan.measures = list(dict.fromkeys(plan.cells)), list(dict.fromkeys(plan.measures))
     plan.finals = [job.marker for job in finals.values()]
@@ -130,7 +154,8 @@ class _Planner:
 
     def __init__(self, study: Study, code: Code) -> None:
         self.study, self.code, self.plan = study, code, Plan(datasets=read_datasets(study))
-        for name in ("download", "audio", "clips", "split", "features", "system"):
+        self.plan.pool = pooled_datasets(study, self.plan.datasets)
+        for name in ("download", "audio", "clips", "pool", "split", "features", "system"):
             setattr(self, name, cache(getattr(self, name)))
 
     def add(
@@ -194,12 +219,26 @@ class _Planner:
             without=(_LISTING_CODE,),
         )
 
+    def pool(self) -> Job:
+        names = self.plan.pool
+        return self.add(
+            "pool_clips",
+            f"pool of {', '.join(names)}",
+            {"dataset": POOLED},
+            {"audio": [self.audio(name) for name in names], "clips": [self.clips(name) for name in names]},
+            {"settings": json.dumps({"datasets": names, "classes": self.study.cross_corpus.classes})},
+        )
+
+    def manifest(self, name: str, protocol: str) -> Job:
+        """The job that lists the clips of a cell: those of its dataset, or of the pool."""
+        return self.pool() if len(self.plan.sources(name, protocol)) > 1 else self.clips(name)
+
     def split(self, name: str, protocol: str, folds: int, seed: int) -> Job:
         return self.add(
             "split_clips",
             self._title(name, protocol, "split", seed),
             {"dataset": name, "protocol": protocol, "seed": seed},
-            {"clips": [self.clips(name)]},
+            {"clips": [self.manifest(name, protocol)]},
             {"folds": folds},
         )
 
@@ -215,14 +254,15 @@ class _Planner:
             code=self.code.of_settings(settings),
         )
 
-    def generated(self, split: Job, features: Job, system: System) -> Job:
+    def generated(self, split: Job, features: list[Job], system: System) -> Job:
         name, protocol, seed = (split.wildcards[key] for key in ("dataset", "protocol", "seed"))
+        frontend, params = features[0].wildcards["frontend"], features[0].params
         return self.add(
             "generate_examples",
             self._title(name, protocol, "GAN", seed),
-            {"dataset": name, "protocol": protocol, "frontend": features.wildcards["frontend"], "seed": seed},
-            {"clips": [self.clips(name)], "split": [split], "features": [features]},
-            {"settings": system.gan.model_dump_json(), **features.params, "device": self.study.device},
+            {"dataset": name, "protocol": protocol, "frontend": frontend, "seed": seed},
+            {"clips": [self.manifest(name, protocol)], "split": [split], "features": features},
+            {"settings": system.gan.model_dump_json(), **params, "device": self.study.device},
             code=self.code.of_settings(system.gan),
         )
 
@@ -242,21 +282,28 @@ class _Planner:
         return system, system.model_dump_json(), digest, features
 
     def cell(self, name: str, protocol: str, folds: int, system_name: str, seed: int) -> Job:
-        system, settings, digest, features = self.system(name, system_name)
+        sources = self.plan.sources(name, protocol)
+        system, settings, digest, _ = self.system(sources[0], system_name)
+        features = [job for source in sources for job in self.system(source, system_name)[-1]]
         split = self.split(name, protocol, folds, seed)
         has_gan = features and system.gan.method != "none"
-        synthetic = catalogue.is_synthetic(self.plan.datasets[name].corpus)
-        origin = {"dataset": name, "synthetic": synthetic, "protocol": protocol, "folds": folds}
+        origin = {"dataset": name, "synthetic": self.is_synthetic(name), "protocol": protocol, "folds": folds}
+        if len(sources) > 1:
+            corpora = {one: self.plan.datasets[one].corpus for one in self.plan.trained_on(name, protocol)}
+            origin["trained_on"] = [
+                {"dataset": one, "reader": corpus.reader, "simulated": catalogue.is_simulated(corpus)}
+                for one, corpus in corpora.items()
+            ]
         return self.add(
             "train_cell",
             self._title(name, protocol, system_name, seed),
             {"dataset": name, "protocol": protocol, "system": system_name, "seed": seed},
             {
-                "audio": [self.audio(name)],
-                "clips": [self.clips(name)],
+                "audio": [self.audio(source) for source in sources],
+                "clips": [self.manifest(name, protocol)],
                 "split": [split],
                 "features": features,
-                "generated": [self.generated(split, features[0], system)] if has_gan else [],
+                "generated": [self.generated(split, features, system)] if has_gan else [],
             },
             {
                 "settings": settings,
@@ -267,11 +314,16 @@ class _Planner:
         )
 
     def measures(self, measure: str, cells: list[Job], folds: int) -> list[Job]:
-        settings, name = self.study.measure(measure), cells[0].wildcards["dataset"]
-        system, *_, features = self.system(name, cells[0].wildcards["system"])
+        name, protocol, system_name = (cells[0].wildcards[key] for key in ("dataset", "protocol", "system"))
+        settings, system = self.study.measure(measure), self.system(name, system_name)[0]
         if not settings.applies(system):
             return []
         others = [other for other in settings.other_datasets() if other not in (name, *self.study.without)]
+        if protocol == CROSS_CORPUS:
+            heard = [self.plan.datasets[one] for one in self.plan.trained_on(name, protocol)]
+            new = (other for other in others if other not in self.plan.pool)
+            others = [other for other in new if not any(map(self.plan.datasets[other].same_corpus, heard))]
+        own = {key: [self.plan.jobs[marker] for marker in given] for key, given in cells[0].inputs.items()}
         params = {
             "settings": settings.model_dump_json(),
             "frontend": import_path(system.frontend) or "",
@@ -286,16 +338,19 @@ class _Planner:
                 | {"cell": cell.wildcards["fingerprint"], "measure": measure},
                 {
                     "cell": [cell],
-                    "audio": [self.audio(one) for one in (name, *others)],
-                    "clips": [self.clips(one) for one in (name, *others)],
+                    "audio": [*own["audio"], *map(self.audio, others)],
+                    "clips": [*own["clips"], *map(self.clips, others)],
                     "split": [self.plan.jobs[cell.inputs["split"][0]]],
-                    "features": features,
+                    "features": own["features"],
                 },
                 params,
                 code,
             )
             for cell in cells[: 1 if settings.cells == "first" else folds]
         ]
+
+    def is_synthetic(self, name: str) -> bool:
+        return any(catalogue.is_synthetic(self.plan.datasets[one].corpus) for one in self.plan.sources(name))
 
     def _reader_code(self, name: str) -> str | None:
         """A local corpus counts by what its reader has listed. For a download, only the code can tell."""
@@ -305,7 +360,7 @@ class _Planner:
         return self.code.of_names(f"{reader_module(corpus)}.read", *([] if contents else [_LISTING_CODE]))
 
     def _title(self, name: str, protocol: str, what: str, seed: int | str) -> str:
-        synthetic = " (synthetic)" if catalogue.is_synthetic(self.plan.datasets[name].corpus) else ""
+        synthetic = " (synthetic)" if self.is_synthetic(name) else ""
         return f"{name}{synthetic} {protocol} {what} seed {seed}"
 
 

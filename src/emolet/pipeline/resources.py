@@ -56,6 +56,8 @@ class Requests:
         self.cluster, self.on_gpu, self.plan = study.cluster, study.device != "cpu", plan
         self._system = cache(System.model_validate_json)
         self._decoded: dict[str, Size] = {}
+        decoding = (job for job in plan.jobs.values() if job.rule == "decode_audio")
+        self._audio = {job.wildcards["dataset"]: job.marker for job in decoding}
         # Features and GANs are sized by the system of a cell that reads them.
         cells = (job for job in plan.jobs.values() if job.rule == "train_cell")
         self._cell = {
@@ -77,18 +79,20 @@ class Requests:
         """By the expected size, since the answer must not change during a run."""
         if job.rule != "train_cell" or self.cluster.cells_per_job == 1:
             return False
-        size = expected_size(self.plan.datasets[job.wildcards["dataset"]])
+        size = joined_size([expected_size(self.plan.datasets[name]) for name in self.plan.read_by(job)])
         return self.cluster.time_factor * self.usage(job, size).seconds < 60 * _SHORT_MINUTES
 
     def size(self, job: Job) -> Size:
         """Snakemake asks again when a job's inputs exist, and then gets the true length of the audio."""
-        name, audio = job.wildcards["dataset"], self._cell.get(job.marker, job).inputs.get("audio")
+        return joined_size([self.dataset_size(name) for name in self.plan.read_by(job)])
+
+    def dataset_size(self, name: str) -> Size:
         if name in self._decoded:
             return self._decoded[name]
-        expected = expected_size(self.plan.datasets[name])
-        if not (audio and Path(audio[0]).exists() and is_finished(audio[0])):
+        expected, audio = expected_size(self.plan.datasets[name]), self._audio.get(name)
+        if not (audio and Path(audio).exists() and is_finished(audio)):
             return expected
-        folder = result_of(audio[0])
+        folder = result_of(audio)
         rate = json.loads((folder / CLIPS_FILE).read_bytes())["preprocessing"]["sample_rate"]
         seconds = (folder / AUDIO_FILE).stat().st_size / usage.BYTES_PER_SAMPLE / rate
         return self._decoded.setdefault(name, Size(expected.clips, seconds, rate))
@@ -97,7 +101,7 @@ class Requests:
         if job.rule == "download_corpus":
             return Usage(3600, 0).with_start(on_gpu=False)
         size = size or self.size(job)
-        if job.rule in ("decode_audio", "prepare_clips"):
+        if job.rule in ("decode_audio", "prepare_clips", "pool_clips"):
             return usage.decoding(size).with_start(on_gpu=False)
         cell = (
             self.plan.jobs[job.inputs["cell"][0]] if "cell" in job.inputs else self._cell.get(job.marker, job)
@@ -112,6 +116,12 @@ class Requests:
         else:
             work = usage.caching(system.cached or system.frontend, system.training.degradation, size)
         return work.with_start(self.on_gpu and job.rule in TRAINING_RULES)
+
+
+def joined_size(sizes: list[Size]) -> Size:
+    """Of a pool, with the clips of the classes that it will leave out."""
+    clips, seconds = sum(size.clips for size in sizes), sum(size.seconds for size in sizes)
+    return Size(clips, seconds, max(size.sample_rate for size in sizes))
 
 
 def expected_size(dataset: Dataset) -> Size:

@@ -13,6 +13,7 @@ import torch
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.system import System
 from emolet.corpora.clips import Clips
+from emolet.corpora.pool import Caches
 from emolet.errors import InputError
 from emolet.frontends.base import Maps
 from emolet.models.calibration import fit_temperature
@@ -43,7 +44,7 @@ def train_cell(
     seed: int,
     clips: Clips,
     split: pd.DataFrame,
-    features: Path | None,
+    features: Caches | None,
     generated: Path | None,
     device: torch.device,
     folder: Path,

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from emolet.corpora.pool import JoinedAudio
 from emolet.frontends.base import Maps, within
 from emolet.models.classifier import Inputs
 from emolet.training.degradation import Views
@@ -36,23 +37,27 @@ class Store:
     """Clips end to end in `data`, which may be mapped from a file larger than memory.
 
     `data` is `[samples]`, of which `per_frame` make a frame, or `[frames, C, F]` with `per_frame` 1.
-    `offsets[clips, views]` past its end point into `added`, which holds generated clips.
+    `offsets[clips, views]` past its end point into `added`: the audio of further datasets, or generated clips.
     """
 
     data: Tensor
     offsets: np.ndarray
     sizes: np.ndarray
     per_frame: int = 1
-    added: Tensor | None = None
+    added: tuple[Tensor, ...] = ()
 
     @classmethod
-    def of(cls, data: np.ndarray, sizes: np.ndarray, device: torch.device, per_frame: int = 1) -> Store:
+    def of(
+        cls, data: np.ndarray | JoinedAudio, sizes: np.ndarray, device: torch.device, per_frame: int = 1
+    ) -> Store:
+        parts = data.parts if isinstance(data, JoinedAudio) else [data]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-            tensor = torch.from_numpy(data)
-        if device.type == "cuda" and data.nbytes < _SHARE_OF_GPU_MEMORY * torch.cuda.mem_get_info(device)[0]:
-            tensor = tensor.to(device)
-        return cls(tensor, (np.cumsum(sizes) - sizes)[:, None], sizes, per_frame)
+            tensors = [torch.from_numpy(part) for part in parts]
+        size = sum(part.nbytes for part in parts)
+        if device.type == "cuda" and size < _SHARE_OF_GPU_MEMORY * torch.cuda.mem_get_info(device)[0]:
+            tensors = [tensor.to(device) for tensor in tensors]
+        return cls(tensors[0], (np.cumsum(sizes) - sizes)[:, None], sizes, per_frame, tuple(tensors[1:]))
 
     def select(self, rows: np.ndarray) -> Store:
         return replace(self, offsets=self.offsets[rows], sizes=self.sizes[rows])
@@ -64,7 +69,7 @@ class Store:
             self,
             offsets=np.concatenate([self.offsets, offsets]),
             sizes=np.concatenate([self.sizes, other.sizes]),
-            added=other.data.to(self.data.device),
+            added=(other.data.to(self.data.device),),
         )
 
     def cut(self, batch: Batch, whole: bool = False) -> tuple[Tensor, Tensor]:
@@ -85,11 +90,14 @@ class Store:
         return values.unflatten(0, (len(rows), -1)), lengths
 
     def _take(self, places: Tensor) -> Tensor:
-        if self.added is None:
+        if not self.added:
             return self.data.index_select(0, places)
+        values = self.data.index_select(0, places.clamp(max=len(self.data) - 1))
         beyond = places - len(self.data)
-        real = self.data.index_select(0, places.clamp(max=len(self.data) - 1))
-        return _where(beyond < 0, real, self.added.index_select(0, beyond.clamp(min=0)))
+        for part in self.added:
+            values = _where(beyond < 0, values, part.index_select(0, beyond.clamp(0, len(part) - 1)))
+            beyond = beyond - len(part)
+        return values
 
 
 def _where(rows: Tensor, values: Tensor, others: Tensor | float) -> Tensor:

@@ -19,6 +19,7 @@ from emolet.config.kinds import FrontendSettings
 from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.corpora.clips import Clips
+from emolet.corpora.pool import Caches, own_names
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import build_frontend
 from emolet.training.degradation import Views
@@ -83,20 +84,40 @@ def value_columns(schema: pa.Schema) -> list[str]:
 
 
 def read_features(
-    path: Path, device: torch.device, with_views: bool = False, clip_ids: Sequence[str] | None = None
+    caches: Caches, device: torch.device, with_views: bool = False, clip_ids: Sequence[str] | None = None
 ) -> Store:
     """The rows of `clip_ids`, or else all.
 
     Batches draw clips at random, which Parquet is bad at: a large cache is unpacked into a mapped file.
     """
-    files = [pq.ParquetFile(one) for one in ([path, path.with_name(VIEWS_FILE)] if with_views else [path])]
-    frames = np.concatenate([file.read(["frames"])["frames"].to_numpy() for file in files])
-    schema, clips = files[0].schema_arrow, files[0].metadata.num_rows
-    shape = (int(frames.sum()), *json.loads(schema.metadata[b"frame_shape"]))
+    paths = {"": caches} if isinstance(caches, Path) else {f"{name}/": path for name, path in caches.items()}
+    files, ids, sizes, offsets, total = [], [], [], [], 0
+    for prefix, path in paths.items():
+        own = [pq.ParquetFile(one) for one in ([path, path.with_name(VIEWS_FILE)] if with_views else [path])]
+        frames = np.concatenate([file.read(["frames"])["frames"].to_numpy() for file in own])
+        clips = own[0].metadata.num_rows
+        files += own
+        if clip_ids is not None:
+            ids += [prefix + name for name in own[0].read(["clip_id"])["clip_id"].to_pylist()]
+        sizes.append(frames[:clips])
+        offsets.append((total + np.cumsum(frames) - frames).reshape(-1, clips).T)
+        total += int(frames.sum())
+    store = Store.of(_unpacked(files, total, path.parent), np.concatenate(sizes), device)
+    store = replace(store, offsets=np.concatenate(offsets))
+    if clip_ids is None:
+        return store
+    rows = {name: row for row, name in enumerate(ids)}
+    return store.select(np.array([rows[name] for name in clip_ids]))
+
+
+def _unpacked(files: list[pq.ParquetFile], frames: int, scratch_folder: Path) -> np.ndarray:
+    """The values of all files end to end, as `[frames, C, F]`."""
+    schema = files[0].schema_arrow
+    shape = (frames, *json.loads(schema.metadata[b"frame_shape"]))
     if 4 * np.prod(shape) <= _MOST_BYTES_IN_MEMORY:
         data = np.empty(shape, np.float32)
     else:
-        with tempfile.TemporaryFile(dir=path.parent) as scratch:
+        with tempfile.TemporaryFile(dir=scratch_folder) as scratch:
             data = np.memmap(scratch, np.float32, "w+", shape=shape)
     names, filled = value_columns(schema), 0
     for group in (file.read_row_group(n, names) for file in files for n in range(file.num_row_groups)):
@@ -104,18 +125,13 @@ def read_features(
         values = np.stack(columns, -1).reshape(-1, *shape[1:])
         data[filled : filled + len(values)] = values
         filled += len(values)
-    store = Store.of(data, frames, device)
-    store = replace(store, offsets=store.offsets.reshape(-1, clips).T, sizes=frames[:clips])
-    if clip_ids is None:
-        return store
-    rows = {name: row for row, name in enumerate(files[0].read(["clip_id"])["clip_id"].to_pylist())}
-    return store.select(np.array([rows[name] for name in clip_ids]))
+    return data
 
 
 def read_examples(
     system: System,
     clips: Clips,
-    features: Path | None,
+    features: Caches | None,
     hop: int,
     device: torch.device,
     degradation: Degradation | None = None,
@@ -123,6 +139,8 @@ def read_examples(
     """All clips of the manifest, in the forms that `system` reads, and with the views of `degradation`."""
     sizes, offsets = (clips.manifest[key].to_numpy() for key in ("samples", "offset"))
     ids = clips.manifest["clip_id"].tolist()
+    # A clip's views depend on its name, and must be the ones in its own dataset's cache.
+    seeding = own_names(clips.manifest, "clip_id").to_numpy()
     return Examples(
         device,
         replace(Store.of(clips.audio, sizes, device, hop), offsets=offsets[:, None])
@@ -130,5 +148,5 @@ def read_examples(
         else None,
         read_features(features, device, bool(degradation), ids) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
-        views=Views.of(clips, degradation) if degradation else None,
+        views=replace(Views.of(clips, degradation), ids=seeding) if degradation else None,
     )

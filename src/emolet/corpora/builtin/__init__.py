@@ -45,6 +45,7 @@ class Corpus(NamedTuple):
     licence: str
     clips: int | None = None
     seconds: float | None = None
+    classes: tuple[str, ...] = ()  # of a download, so that a study can be checked before it is fetched
     speakers: int | None = None
     groups: int | None = None  # that the `speaker` protocol keeps apart, where these are not single speakers
     speaker_folds: int | None = None  # customary in the `speaker` protocol: published, or one for each group

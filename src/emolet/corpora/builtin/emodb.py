@@ -30,6 +30,7 @@ CORPUS = Corpus(
     licence="CC BY 4.0",
     clips=CLIPS,
     seconds=1487,
+    classes=tuple(EMOTIONS.values()),
     speakers=10,
     defaults={
         "url": "https://zenodo.org/records/7447302/files/emodb.zip",

@@ -25,6 +25,7 @@ CORPUS = Corpus(
     licence="CC BY-NC-SA 4.0",
     clips=CLIPS,
     seconds=1.5 * HOUR,
+    classes=EMOTIONS,
     speakers=24,
     speaker_folds=len(FOLDS),
     defaults={

@@ -15,6 +15,7 @@ from torch import Tensor
 from emolet.atomic import atomic_path
 from emolet.config.kinds import FrontendSettings
 from emolet.config.training import Degradation, GANSettings
+from emolet.corpora.pool import Caches
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.degradation import draw_views
 from emolet.training.features import read_features, value_columns, write_rows
@@ -34,7 +35,7 @@ def write_generated(
     seed: int,
     manifest: pd.DataFrame,
     split: pd.DataFrame,
-    features: Path,
+    features: Caches,
     device: torch.device,
     path: Path,
     statistics: Path,
@@ -87,7 +88,7 @@ def write_generated(
                 }
                 yield marks, [one.reshape(-1, *shape).numpy() for one in clips]
 
-    schema = pq.read_schema(features)
+    schema = pq.read_schema(features if isinstance(features, Path) else min(features.values()))
     columns = value_columns(schema)
     names = None if columns == ["values"] else columns
     # The declared file appears last, so that it never stands without its statistics.
