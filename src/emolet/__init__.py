@@ -11,6 +11,7 @@ _MODULES = {
     "SNAKEFILE": "emolet.pipeline.paths",
     "load": "emolet.inference.predictor",
     "BandwidthWarning": "emolet.inference.predictor",
+    "draw_timeline": "emolet.report.figures.timeline",
     "Frontend": "emolet.frontends.base",
     "Maps": "emolet.frontends.base",
     "ArrayFrontend": "emolet.frontends.array",

@@ -202,8 +202,10 @@ def test_windows_cover_the_recording(samples, window, share):
     assert (cut[1:, 0] <= cut[:-1, 1] + 1).all() and (np.diff(cut) <= 1.5 * window * RATE + 1).all()
 
 
-def test_up_to_thirty_seconds_are_one_row():
-    assert [len(list(spans(samples, RATE, None, None))) for samples in (30 * RATE, 30 * RATE + 1)] == [1, 6]
+def test_up_to_thirty_seconds_are_one_row_and_a_model_of_other_sounds_keeps_windows(model):
+    loaded, wave = emolet.load(model), sound(110, 31)
+    assert [len(loaded.predict(wave[:samples], RATE)) for samples in (30 * RATE, 30 * RATE + 1)] == [1, 6]
+    assert list(loaded.predict(wave[: 10 * RATE], RATE, timeline=True)["end"]) == [5, 10]
 
 
 def test_unlike_bandwidth_is_warned_of(model, predict, tmp_path):

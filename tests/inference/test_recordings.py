@@ -8,7 +8,8 @@ import soundfile
 from emolet.audio.decoding import read_audio
 from emolet.cli.main import main
 from emolet.inference import recordings
-from emolet.inference.recordings import file_windows, wave_windows
+from emolet.inference.recordings import Cutter
+from emolet.inference.windows import Cutting
 from tests.media import encode, voice
 
 RATE = 16000
@@ -41,8 +42,8 @@ def test_a_mix_cancels_nothing(channels, expected, tmp_path, monkeypatch):
     soundfile.write(path := tmp_path / "a.wav", np.stack(channels, 1), RATE, "FLOAT")
     for mix in (
         read_audio(path, "mix")[0],
-        joined(file_windows(path, "mix", 1, None)),
-        joined(wave_windows(np.stack(channels), RATE, "mix", 1, None)),
+        joined(Cutter(Cutting(1), "mix", None).file(path)),
+        joined(Cutter(Cutting(1), "mix", None).wave(np.stack(channels), RATE)),
     ):
         np.testing.assert_allclose(mix, expected, atol=1e-6)
 
@@ -51,7 +52,7 @@ def test_a_long_compressed_file_is_windowed_in_bounded_memory(tmp_path, monkeypa
     (path := tmp_path / "a.m4a").write_bytes(encode("ipod", "alac", wave := voice(120)))
     monkeypatch.setattr(recordings, "_VALUES_PER_READ", RATE)
     tracemalloc.start()
-    for window in file_windows(path, None, None, None):
+    for window in Cutter(Cutting(), None, None).file(path):
         assert np.abs(window.wave - wave[window.first : window.first + 5 * RATE]).max() < 1e-4
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()

@@ -103,7 +103,7 @@ def read_audio(
     refused_if_long = not is_span or (end or 0) - (start or 0) > limit + END_TOLERANCE
     try:
         with open_audio(path, longest=limit if refused_if_long else math.inf, keep=is_span) as (info, read):
-            first, last = _span(info, start, end, path)
+            first, last = span_samples(info, start, end, path)
             if last - first > limit * info.rate:
                 raise InputError(f"{path} gives a clip of {(last - first) / info.rate:,.1f} s, {advice}")
             return one_channel(read(first, last), channel, path), info.rate
@@ -111,7 +111,10 @@ def read_audio(
         raise InputError(f"{path} gives a clip of more than {limit:g} s, {advice}") from None
 
 
-def _span(info: AudioInfo, start: float | None, end: float | None, path: Path | str) -> tuple[int, int]:
+def span_samples(
+    info: AudioInfo, start: float | None, end: float | None, path: Path | str
+) -> tuple[int, int]:
+    """First and last-plus-one sample of a span in seconds, which the file at `path` must hold."""
     rate, frames, _ = info
     first = round((start or 0) * rate)
     last = frames if end is None else round(end * rate)

@@ -1,13 +1,18 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
 
-from emolet.config.corpus import Channel, parse_channel
+from emolet.config.corpus import parse_channel
+from emolet.inference.windows import parse_channels
 
 
-def add_channel(parser: argparse.ArgumentParser) -> None:
+def add_channel(parser: argparse.ArgumentParser, each: bool = False) -> None:
     parser.add_argument(
-        "--channel", type=_channel, help="left, right, mix or a number from 0; needed where channels differ"
+        "--channel",
+        type=partial(_channel, parse_channels if each else parse_channel),
+        help=f"left, right, mix{', each' if each else ''} or a number from 0; needed where channels differ",
     )
 
 
@@ -26,8 +31,8 @@ def pair(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _channel(text: str) -> Channel:
+def _channel(parse: Callable[[str], object], text: str) -> object:
     try:
-        return parse_channel(text)
+        return parse(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None

@@ -4,7 +4,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -16,12 +16,15 @@ import torch
 
 from emolet.audio.bandwidth import PASSBAND, bandwidth
 from emolet.audio.preprocessing import is_silent, prepare_clip
-from emolet.config.corpus import Channel, parse_channel
+from emolet.config.corpus import Channel
 from emolet.device import select_device
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend
-from emolet.inference.recordings import Window, file_windows, wave_windows
-from emolet.models.classifier import Classifier
+from emolet.frontends.features.pretrained import PretrainedEncoder
+from emolet.inference.recordings import Cutter, Window
+from emolet.inference.span_tables import names_channels, read_spans, span_recordings
+from emolet.inference.windows import Cutting, check_confidence, parse_channels
+from emolet.models.classifier import Classifier, Inputs
 from emolet.store.model_file import ModelCard, read_model
 
 if TYPE_CHECKING:
@@ -40,16 +43,17 @@ class BandwidthWarning(UserWarning):
 
 
 class Prediction(NamedTuple):
-    """One window, in seconds. One without speech has no label, and NaN for its probabilities."""
+    """One window or stretch, in seconds. One without speech has no label, and NaN for its probabilities."""
 
     start: float
     end: float
     predicted: str | None
     probabilities: np.ndarray
+    channel: Channel = 0
 
 
 class Outcome(NamedTuple):
-    """What became of one recording. With an `error`, it has no predictions."""
+    """What became of one recording, in order of time. With an `error`, it has no predictions."""
 
     name: str
     predictions: list[Prediction]
@@ -69,16 +73,18 @@ class _Recording:
 
 
 class _Task(NamedTuple):
-    """One window of a recording, or else why it has no more."""
+    """One window of a recording, or why it has no more. None stands for a recording without any."""
 
     recording: _Recording
-    window: Window | InputError
+    window: Window | InputError | None
 
 
 class _Heard(NamedTuple):
+    """A task on its way. It has `inputs` from when it is encoded until it is classified."""
+
     recording: _Recording
-    prediction: Prediction | InputError
-    silent: bool = False
+    prediction: Prediction | InputError | None
+    inputs: Inputs | None = None
     bandwidth: float | None = None
 
 
@@ -88,8 +94,9 @@ class Predictor:
     def __init__(self, classifier: Classifier, card: ModelCard, device: torch.device) -> None:
         self.classifier, self.card, self.device = classifier.to(device), card, device
         self.labels = list(card.labels)
-        frontends = (part for part in classifier.modules() if isinstance(part, Frontend))
+        frontends = [part for part in classifier.modules() if isinstance(part, Frontend)]
         self._parallel = device.type == "cpu" and all(frontend.reentrant for frontend in frontends)
+        self._encoder = next((part for part in frontends if isinstance(part, PretrainedEncoder)), None)
 
     def predict(
         self,
@@ -99,12 +106,29 @@ class Predictor:
         channel: Channel | str | None = None,
         window: float | None = None,
         step: float | None = None,
+        timeline: bool = False,
+        min_confidence: float = 0,
     ) -> pd.DataFrame:
-        """One row a window, with `start`, `end`, `predicted` and `p_<class>`; up to 30 s are one window.
+        """Predict a waveform: one row if it lasts up to 30 s, and else one for each stretch of speech.
 
-        `wave` is an array or tensor of `[samples]`, or of samples and channels in either order.
+        Args:
+            wave: an array or tensor of `[samples]`, or of samples and channels in either order.
+            rate: its sample rate in Hz.
+            channel: `left`, `right`, `mix` or a number from 0; `each` gives all, with a column `channel`.
+            window: gives a row for each window of so many seconds instead.
+            step: the seconds from one window's start to the next.
+            timeline: gives stretches of speech for a waveform of any length.
+            min_confidence: `predicted` is missing where no class has this probability.
+
+        Returns:
+            The columns `start` and `end` in seconds, `predicted`, and `p_<class>` for each class.
+
+        Example:
+            >>> model.predict(stereo, 8000, channel="each", timeline=True, min_confidence=0.6)
         """
-        return self._table("the waveform", wave_windows(wave, rate, _channel(channel), window, step))
+        cutter = self.cutter(Cutting(window, step, timeline), channel)
+        outcomes = self.outcomes([("the waveform", cutter.wave(wave, rate))], min_confidence)
+        return self.table(_checked(outcomes), cutter.channel == "each").drop(columns="file")
 
     def predict_file(
         self,
@@ -113,62 +137,124 @@ class Predictor:
         channel: Channel | str | None = None,
         window: float | None = None,
         step: float | None = None,
+        timeline: bool = False,
+        min_confidence: float = 0,
     ) -> pd.DataFrame:
-        """The same for a file, which is read piece by piece, so that its length does not matter."""
-        return self._table(str(path), file_windows(Path(path), _channel(channel), window, step))
+        """As `predict` for a file, which is read piece by piece, so that its length does not matter."""
+        cutter = self.cutter(Cutting(window, step, timeline), channel)
+        outcomes = self.outcomes([(str(path), cutter.file(Path(path)))], min_confidence)
+        return self.table(_checked(outcomes), cutter.channel == "each").drop(columns="file")
 
-    def outcomes(self, recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[Outcome]:
+    def predict_spans(
+        self,
+        table: str | Path,
+        *,
+        channel: Channel | str | None = None,
+        min_confidence: float = 0,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """As `predict` for each row of a CSV or XLSX table of files and spans, with a column `file`.
+
+        `reading` takes a corpus's keys `columns`, `sheet` and `encoding`.
+        """
+        cutter, rows = self.cutter(Cutting(), channel), read_spans(Path(table), **reading)
+        outcomes = self.outcomes(span_recordings(Path(table), rows, cutter), min_confidence)
+        return self.table(_checked(outcomes), cutter.channel == "each" or names_channels(rows))
+
+    def cutter(self, cutting: Cutting, channel: Channel | str | None = None) -> Cutter:
+        """What cuts recordings into the windows that `outcomes` takes."""
+        speech_rate = self.card.preprocessing.sample_rate if self.card.needs_speech else None
+        return Cutter(cutting, None if channel is None else parse_channels(channel), speech_rate)
+
+    def outcomes(
+        self, recordings: Iterable[tuple[str, Iterator[Window]]], min_confidence: float = 0
+    ) -> Iterator[Outcome]:
         """One for each named recording, in order. The windows of all share the processor's threads."""
-        heard = (in_parallel if self._parallel else map)(self._hear, _tasks(recordings))
+        check_confidence(min_confidence)
+        run = in_parallel if self._parallel else map
+        heard = run(lambda task: self._classify(self._encode(task), min_confidence), _tasks(recordings))
         for recording, windows in groupby(heard, lambda one: one.recording):
             yield self._outcome(recording, windows)
 
+    @property
+    def columns(self) -> list[str]:
+        return ["start", "end", "predicted", *(f"p_{label}" for label in self.labels)]
+
+    def table(self, outcomes: Iterable[Outcome], channels: bool) -> pd.DataFrame:
+        """All their predictions, after the columns `file` and, with `channels`, `channel`."""
+        import pandas as pd  # The command line does without it.
+
+        rows = [
+            (outcome.name, one.channel, one.start, one.end, one.predicted, *one.probabilities)
+            for outcome in outcomes
+            for one in outcome.predictions
+        ]
+        table = pd.DataFrame(rows, columns=["file", "channel", *self.columns])
+        return table if channels else table.drop(columns="channel")
+
     def _outcome(self, recording: _Recording, heard: Iterator[_Heard]) -> Outcome:
-        name, predictions, silent = recording.name, [], True
+        name, predictions = recording.name, []
         for one in heard:
             if isinstance(one.prediction, InputError):
                 return Outcome(name, [], error=one.prediction)
-            predictions.append(one.prediction)
-            silent &= one.silent
+            if one.prediction:
+                predictions.append(one.prediction)
             # Collected here and in order, so that the number of threads does not change which ones count.
             if one.bandwidth is not None and recording.needs_bandwidth():
                 recording.bandwidths.append(one.bandwidth)
-        if silent:
-            return Outcome(name, [], error=InputError(f"{name} is silent"))
+        predictions.sort(key=lambda prediction: prediction.start)
         if not recording.bandwidths:
             return Outcome(name, predictions)
         return Outcome(name, predictions, self._bandwidth_warning(median(recording.bandwidths), name))
 
-    def _hear(self, task: _Task) -> _Heard:
-        if isinstance(task.window, InputError):
-            return _Heard(task.recording, task.window)
-        wave, rate, first = task.window
-        span = first / rate, (first + len(wave)) / rate
-        unlabelled = Prediction(*span, None, np.full(len(self.labels), np.nan, np.float32))
+    def _encode(self, task: _Task) -> _Heard:
+        """Prepare a window, and run the pretrained encoder if the model has one."""
+        recording, window = task
+        if not isinstance(window, Window):
+            return _Heard(recording, window)
+        wave, rate, first, channel, stretch = window
+        unknown = np.full(len(self.labels), np.nan, np.float32)
+        unlabelled = Prediction(first / rate, (first + len(wave)) / rate, None, unknown, channel)
         # Normalising would turn silence into loud dither, and that into a confident emotion.
-        if is_silent(wave):
-            return _Heard(task.recording, unlabelled, silent=True)
-        prepared = prepare_clip(wave, rate, self.card.preprocessing)
-        if prepared.lacks_speech and self.card.needs_speech:
-            return _Heard(task.recording, unlabelled)
+        prepared = None if is_silent(wave) else prepare_clip(wave, rate, self.card.preprocessing)
+        if prepared is None or (prepared.lacks_speech and self.card.needs_speech):
+            return _Heard(recording, None if stretch else unlabelled)
         try:
-            probabilities = self._probabilities(prepared.wave)
+            with self._evaluating():
+                inputs = Inputs(torch.from_numpy(prepared.wave)[None].to(self.device))
+                if self._encoder:
+                    kept = inputs.wave if self.card.system.reads_waveforms else None
+                    inputs = Inputs(kept, cached=self._encoder(inputs.wave))
         except InputError as error:
-            return _Heard(task.recording, error)
-        if not np.isfinite(probabilities).all():
-            problem = f"the model gives no finite numbers for {task.recording.name}; its file may be damaged"
-            return _Heard(task.recording, InputError(problem))
-        prediction = Prediction(*span, self.labels[probabilities.argmax()], probabilities)
-        found = bandwidth(wave, rate) if task.recording.needs_bandwidth() else None
-        return _Heard(task.recording, prediction, bandwidth=found)
+            return _Heard(recording, error)
+        found = bandwidth(wave, rate) if recording.needs_bandwidth() else None
+        return _Heard(recording, unlabelled, inputs, found)
 
-    @torch.inference_mode()
-    def _probabilities(self, prepared: np.ndarray) -> np.ndarray:
+    def _classify(self, heard: _Heard, min_confidence: float) -> _Heard:
+        recording, prediction, inputs, found = heard
+        if inputs is None or not isinstance(prediction, Prediction):
+            return heard
+        try:
+            with self._evaluating():
+                logits = self.classifier.logits(inputs)[0]
+                probabilities = (logits / self.card.temperature).softmax(0).cpu().numpy()
+        except InputError as error:
+            return _Heard(recording, error)
+        if not np.isfinite(probabilities).all():
+            problem = f"the model gives no finite numbers for {recording.name}; its file may be damaged"
+            return _Heard(recording, InputError(problem))
+        label = self.labels[probabilities.argmax()] if probabilities.max() >= min_confidence else None
+        return _Heard(
+            recording, prediction._replace(predicted=label, probabilities=probabilities), None, found
+        )
+
+    @contextmanager
+    def _evaluating(self) -> Iterator[None]:
         # The flags belong to the whole process, so the threads of a CPU leave them alone.
         on_gpu = self.device.type == "cuda"
-        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if on_gpu else nullcontext():
-            logits = self.classifier(torch.from_numpy(prepared)[None].to(self.device))[0]
-        return (logits / self.card.temperature).softmax(0).cpu().numpy()
+        precise = torch.backends.cudnn.flags(enabled=True, allow_tf32=False) if on_gpu else nullcontext()
+        with torch.inference_mode(), precise:
+            yield
 
     def _bandwidth_warning(self, found: float, name: str) -> str | None:
         trained, preprocessing = self.card.bandwidth, self.card.preprocessing
@@ -180,21 +266,6 @@ class Predictor:
                 f"{trained:,.0f} Hz; expect worse predictions than its scores say"
             )
         return None
-
-    def _table(self, name: str, windows: Iterator[Window]) -> pd.DataFrame:
-        import pandas as pd  # The command line does without it.
-
-        (outcome,) = self.outcomes([(name, windows)])
-        if outcome.error:
-            raise outcome.error
-        if outcome.warning:
-            warnings.warn(outcome.warning, BandwidthWarning, stacklevel=3)
-        rows = [(*prediction[:3], *prediction.probabilities) for prediction in outcome.predictions]
-        return pd.DataFrame(rows, columns=self.columns)
-
-    @property
-    def columns(self) -> list[str]:
-        return ["start", "end", "predicted", *(f"p_{label}" for label in self.labels)]
 
 
 def load(
@@ -215,14 +286,22 @@ def _tasks(recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[_Task
     for name, windows in recordings:
         recording = _Recording(name)
         try:
-            for window in windows:
+            for window in chain([next(windows, None)], windows):
                 yield _Task(recording, window)
         except InputError as error:
             yield _Task(recording, error)
 
 
-def _channel(given: Channel | str | None) -> Channel | None:
-    return None if given is None else parse_channel(given)
+def _checked(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """For the methods that return a table: errors are raised, and the first warning is issued."""
+    checked = []
+    for outcome in outcomes:
+        if outcome.error:
+            raise outcome.error
+        checked.append(outcome)
+    if warning := next((outcome.warning for outcome in checked if outcome.warning), None):
+        warnings.warn(warning, BandwidthWarning, stacklevel=3)
+    return checked
 
 
 def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

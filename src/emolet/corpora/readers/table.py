@@ -22,12 +22,12 @@ MAX_ROWS = 1_000_000
 _FORMULA = re.compile(r"=\$?[A-Za-z][\w.$]*[(\d]")
 
 
-def read(settings: CorpusSettings, root: Path) -> Listing:
+def read(settings: CorpusSettings, root: Path, labelled: bool = True) -> Listing:
     """List the rows of the table `settings.manifest`, whose paths start from `root`."""
     table = settings.manifest
     assert table is not None
     listing = Listing()
-    required = ("file",) if settings.clusters else ("file", "label")
+    required = ("file", "label") if labelled and not settings.clusters else ("file",)
     with open_sheets(table, settings.sheet, settings.encoding) as sheets:
         header = find_header(sheets, settings.columns, required, table)
         rows, unused = _read_rows(sheets[header.sheet], header, table, listing.errors)
