@@ -96,6 +96,10 @@ class Comparison:
         """The kind of the system's `frontend` or `model`."""
         return self.settings(system)[part].get("kind")
 
+    def adapted(self, system: str) -> bool:
+        """Whether the system heard unlabelled clips of each test speaker."""
+        return system in self._cells and bool(self.settings(system)["model"].get("adapt"))
+
     def trained_on_degraded_audio(self, system: str) -> bool:
         """Whether the system's training added noise, echo or narrow channels."""
         return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
@@ -155,12 +159,24 @@ def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
 
 
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
-    """The rows of all comparisons, between the columns that say where each comes from."""
-    frames = [rows_of(comparison).assign(**comparison.identity) for comparison in comparisons]
+    """The rows of all comparisons, between the columns that say where each comes from.
+
+    If any system is adapted, rows that name a system get the column `adapted`.
+    """
+    pairs = [(comparison, rows_of(comparison)) for comparison in comparisons]
+    if any(comparison.adapted(system) for comparison, _ in pairs for system in comparison.systems):
+        pairs = [(comparison, _with_adapted(comparison, rows)) for comparison, rows in pairs]
+    frames = [rows.assign(**comparison.identity) for comparison, rows in pairs]
     # An empty frame would blur the columns' types, so it only serves where no other gives the header.
     rows = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
     first, last = ["dataset", "protocol"], list(KINDS)
     return rows[[*first, *(column for column in rows if column not in first + last), *last]]
+
+
+def _with_adapted(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+    adapted = list(filter(comparison.adapted, comparison.systems))
+    flags = {"system": "adapted", "other": "other_adapted"}
+    return rows.assign(**{flag: rows[key].isin(adapted) for key, flag in flags.items() if key in rows})
 
 
 def _read_comparison(entries: list[CellEntry]) -> Comparison:

@@ -19,7 +19,13 @@ _ABLATIONS = {*ablations.SYSTEMS, *(name for name, system in dual_stream.SYSTEMS
 def reference(comparison: Comparison) -> str:
     """The system that the others are compared with. No score has a say in it."""
     usable = [system for system in comparison.systems if comparison.finished(system)] or comparison.systems
+    usable = rivals(comparison, usable)
     return REFERENCE if REFERENCE in usable else usable[0]
+
+
+def rivals(comparison: Comparison, systems: Sequence[str]) -> list[str]:
+    """Those of `systems` among which one may be called best: adapted ones only if there are no others."""
+    return [system for system in systems if not comparison.adapted(system)] or list(systems)
 
 
 def featured(comparisons: Sequence[Comparison]) -> dict[Comparison, list[str]]:
@@ -31,10 +37,14 @@ def featured(comparisons: Sequence[Comparison]) -> dict[Comparison, list[str]]:
 
 
 def ranked(comparison: Comparison, systems: list[str] | None = None, metric: str = "accuracy") -> list[str]:
-    """Those of `systems`, or of all, with a score: best first, and last if tested on fewer folds."""
+    """Those of `systems`, or of all, with a score: best first, and last if tested on fewer folds.
 
-    def merit(system: str) -> tuple[int, float]:
-        return -tested_folds(comparison, system), -score_of(comparison, system).intervals[metric].value
+    Adapted systems follow all others, in a ranking of their own.
+    """
+
+    def merit(system: str) -> tuple[bool, int, float]:
+        score = score_of(comparison, system).intervals[metric].value
+        return comparison.adapted(system), -tested_folds(comparison, system), -score
 
     return sorted(filter(comparison.finished, comparison.systems if systems is None else systems), key=merit)
 
@@ -58,7 +68,7 @@ def by_validation(comparison: Comparison, systems: Sequence[str]) -> list[str]:
 def candidates(comparison: Comparison) -> list[str]:
     """Those that may be called best, best first. No test score picks a learning rate or an ablation."""
     chosen: dict[tuple[str, str | None, bool], str] = {}
-    for system in by_validation(comparison, comparison.systems):
+    for system in rivals(comparison, by_validation(comparison, comparison.systems)):
         base, recipe, rate = variant(system)
         chosen.setdefault((base, recipe, rate is None), system)
     systems = [system for system in comparison.systems if system in chosen.values()]

@@ -47,9 +47,11 @@ def corpus_caveats(comparison: Comparison) -> list[str]:
 
 def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
     """Which of these systems learn from more than the training set."""
-    pretrained, refitted, degraded = [], [], []
+    adapted, pretrained, refitted, degraded = [], [], [], []
     for system in filter(comparison.finished, systems):
         settings = comparison.settings(system)
+        if comparison.adapted(system):
+            adapted.append(system)
         if "encoder" in settings["frontend"] | settings["model"]:
             pretrained.append(system)
         if settings["model"].get("refit"):
@@ -57,6 +59,7 @@ def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
         if comparison.trained_on_degraded_audio(system):
             degraded.append(system)
     remarks = {
+        "Adapted to unlabelled clips of each test speaker, and so ranked apart": adapted,
         "Pretrained on other speech, which may include any public corpus": pretrained,
         "Fitted again on the training and validation sets together": refitted,
         "Trained with added noise, echo or narrow channels": degraded,

@@ -10,11 +10,11 @@ import pandas as pd
 from emolet.evaluation.bootstrap import BETTER, CANNOT_TELL, verdict
 from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.evaluation.estimates import difference_of, score_of
-from emolet.evaluation.selection import FEW_SYSTEMS, featured, ranked
+from emolet.evaluation.selection import FEW_SYSTEMS, featured, ranked, rivals
 from emolet.evaluation.summaries import score_rows
 from emolet.report.caveats import advantages, basis, corpus_caveats, unconfirmed, uncorrected
 from emolet.report.table import Score, Table
-from emolet.report.wording import DAGGER, counted
+from emolet.report.wording import DAGGER, counted, named
 
 _HEADINGS = {"accuracy": "Acc", "macro_f1": "F1"}
 _PROTOCOLS = {
@@ -42,13 +42,17 @@ def wide_tables(comparisons: Sequence[Comparison]) -> list[Table]:
 
 
 def _wide_table(protocol: str, shown: dict[Comparison, list[str]]) -> Table:
-    names = list(dict.fromkeys(system for systems in shown.values() for system in systems))
-    columns: dict[tuple[str, str], Sequence[Score | str]] = {("", "System"): names}
+    homes = {system: comparison for comparison, systems in shown.items() for system in systems}
+    names = sorted(homes, key=lambda name: homes[name].adapted(name))
+    columns: dict[tuple[str, str], Sequence[Score | str]] = {
+        ("", "System"): [named(homes[name], name) for name in names]
+    }
     notes = []
     for comparison, systems in shown.items():
-        wins = _wins(comparison, systems)
+        compared = rivals(comparison, systems)
+        wins = _wins(comparison, compared)
         for metric, heading in _HEADINGS.items():
-            best = [name for name, losers in wins[metric].items() if len(losers) == len(systems) - 1]
+            best = [name for name, losers in wins[metric].items() if len(losers) == len(compared) - 1]
             columns[comparison.dataset_title, heading] = [
                 _entry(comparison, name, metric, name in best) if name in systems else "not run"
                 for name in names
@@ -59,7 +63,8 @@ def _wide_table(protocol: str, shown: dict[Comparison, list[str]]) -> Table:
     )
     scores = [entry for entries in columns.values() for entry in entries if isinstance(entry, Score)]
     if any(score.bold for score in scores):
-        notes.append("A score in bold or starred beats every other in its column, by the paired intervals.")
+        others = "unadapted one" if len(rivals(homes[names[-1]], names)) < len(names) else "in its column"
+        notes.append(f"A score in bold or starred beats every other {others}, by the paired intervals.")
     if any(score.dagger for score in scores):
         notes.append(
             f"{DAGGER} Leaves out diverged cells. Pairs are compared on the seeds that both finished."
@@ -76,7 +81,7 @@ def _entry(comparison: Comparison, system: str, metric: str, best: bool) -> Scor
 
 
 def _dataset_notes(comparison: Comparison, systems: list[str], wins: _Wins) -> list[str]:
-    count, title = len(systems), comparison.dataset_title
+    count, title = len(rivals(comparison, systems)), comparison.dataset_title
     notes = [f"On {title}: {basis(comparison, systems)}"]
     if count > 1:
         sentences = [f"On {title}, {_verdicts(wins, count)}"]

@@ -49,8 +49,13 @@ def item_name(stem: str, comparison: Comparison) -> str:
 
 
 def marked(comparison: Comparison, system: str) -> str:
-    """The system's name, with a dagger if any of its cells diverged."""
-    return system + DAGGER if comparison.diverged(system) else system
+    """As `named`, with a dagger if any of the system's cells diverged."""
+    return named(comparison, system) + (DAGGER if comparison.diverged(system) else "")
+
+
+def named(comparison: Comparison, system: str) -> str:
+    """The system's name, and whether it is adapted."""
+    return f"{system} (adapted)" if comparison.adapted(system) else system
 
 
 def formatted(numbers: pd.Series, spec: str) -> pd.Series:

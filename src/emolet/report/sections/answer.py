@@ -44,7 +44,7 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
     one_run = len(comparison.finished(best)) == 1
     next_best = [f"{system} ({_percent(comparison, system)}%)" for system in rest]
     first = [
-        f"{best} gets {_accuracy(comparison, best)} right, on {_test_clips(comparison)}.",
+        f"{best} gets {_accuracy(comparison, best)} right, on {_test_clips(comparison, best)}.",
         *([f"Then come: {listed(next_best)}."] if one_run and rest else _relations(verdicts)),
         f"Always naming the commonest class gets {_percent(comparison, MAJORITY)}%.",
     ]
@@ -65,7 +65,13 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
         pairs = len(rest) if len(judged) == 1 else len(rest) + len(set(rivals) - {best})
         notes += uncorrected(pairs)
         notes += unconfirmed(comparison, wins)
-    if left_out := len(ranked(comparison)) - len(order):
+    apart = [system for system in ranked(comparison) if comparison.adapted(system)]
+    if comparison.adapted(best):
+        apart = []
+    elif apart:
+        scores = listed([f"{system} gets {_accuracy(comparison, system)}" for system in apart])
+        paragraphs.append(f"Ranked apart, after hearing unlabelled clips of each test speaker: {scores}.")
+    if left_out := len(ranked(comparison)) - len(order) - len(apart):
         notes.append(
             f"This leaves out {counted(left_out, 'variant')}: ablations, or learning rates that lost on "
             "validation. The tables have them all."
@@ -83,7 +89,7 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
     if not _beats_majority(comparison, best):
         notes.append(f"{best} is not shown to beat the commonest class.")
     if not rest:
-        headline = f"{best} is the only {'candidate' if left_out else 'system with a score'}"
+        headline = f"{best} is the only {'candidate' if left_out or apart else 'system with a score'}"
     elif len(verdicts[BETTER]) == len(rest):
         headline = f"{best} is best"
     else:
@@ -91,9 +97,11 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
     return Passage(f"{comparison.title}: {headline}", "\n\n".join(paragraphs), notes)
 
 
-def _test_clips(comparison: Comparison) -> str:
+def _test_clips(comparison: Comparison, system: str) -> str:
     splits = comparison.splits
     tested, trained = (set(splits["speaker"][splits["part"] == part]) for part in ("test", "train"))
+    if comparison.protocol == "speaker" and comparison.adapted(system):
+        return "clips of speakers that it heard only without labels"
     if comparison.protocol == "official" and (tested & trained) - {""}:
         return f"{_CLIPS['official']}, which share speakers with training"
     return _CLIPS[comparison.protocol]

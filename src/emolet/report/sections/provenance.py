@@ -5,7 +5,7 @@ import pandas as pd
 from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.report.section import Section
 from emolet.report.table import Table
-from emolet.report.wording import counted
+from emolet.report.wording import counted, named
 from emolet.store.cells import DIVERGED, flat_settings
 
 _ORIGIN = {
@@ -35,8 +35,10 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         return texts.rename(columns=headings)
 
     machines = shown(origins, {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"})
+    names = [named(comparison, system) for comparison in comparisons for system in comparison.systems]
     main = shown(
-        settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
+        settings.assign(system=names, **{"frontend.kind": _frontends(settings)}),
+        {"system": "System", **_SETTINGS},
     )
     tables = [
         Table("provenance", "The code and the machines that trained the cells.", origins, machines),
