@@ -131,8 +131,7 @@ def test_docc10_finds_each_row_by_its_id_at_200_khz(tmp_path, docc10, built):
     assert clips.manifest["label"].tolist() == ["GG", "PM", "ZC"]
     assert [peak_hz(clips, row) for row in range(3)] == [50e3, 75e3, 25e3]
 
-    ids, before = next(tmp_path.rglob("*IDS.csv"))
-from emolet.corpora.digests import corpus_contents(docc10, tmp_path / ".cache")
+    ids, before = next(tmp_path.rglob("*IDS.csv")), corpus_contents(docc10, docc10.path, tmp_path / ".cache")
     np.savetxt(ids, [(20962, 0), (20960, 1), (20961, 2)], delimiter=",")
     assert corpus_contents(docc10, docc10.path, tmp_path / ".cache") == before
     ids.write_text("20962,1\n20960,0\n20961,2\n")
