@@ -2,9 +2,10 @@ from pathlib import Path
 
 from emolet.config.kinds import FrontendSettings
 from emolet.config.training import Degradation, GANSettings
+from emolet.corpora import MANIFEST_FILE, SPLIT_FILE
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import GAN_STATISTICS_FILE, GENERATED_FILE, MANIFEST_FILE, SPLIT_FILE
+from emolet.store.cells import GAN_STATISTICS_FILE, GENERATED_FILE
 
 
 def main(
@@ -22,7 +23,7 @@ def main(
     """Make more training examples from the features of one training set."""
     import pandas as pd
 
-    from emolet.corpora.pool import cache_files
+    from emolet.training.features import cache_files
     from emolet.training.gan.generation import write_generated
 
     caches = cache_files(features, clips)

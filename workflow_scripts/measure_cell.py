@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from emolet.config.measures import MEASURES
+from emolet.corpora import SPLIT_FILE
 from emolet.pipeline.gpus import claim_gpu
 from emolet.pipeline.script import run
-from emolet.store.cells import SPLIT_FILE
 
 
 def main(
@@ -25,8 +25,9 @@ def main(
     import pandas as pd
 
     from emolet.corpora.clips import Clips
-    from emolet.corpora.pool import cache_files, open_clips
+    from emolet.corpora.pool import open_clips
     from emolet.measures.trained_cell import write_measure
+    from emolet.training.features import cache_files
 
     claim_gpu()
     parts = pd.read_parquet(split / SPLIT_FILE)

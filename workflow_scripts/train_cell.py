@@ -1,9 +1,10 @@
 from pathlib import Path
 
 from emolet.config.system import System
+from emolet.corpora import SPLIT_FILE
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import GENERATED_FILE, SPLIT_FILE
+from emolet.store.cells import GENERATED_FILE
 
 
 def main(
@@ -27,8 +28,9 @@ def main(
     """
     import pandas as pd
 
-    from emolet.corpora.pool import cache_files, open_clips
+    from emolet.corpora.pool import open_clips
     from emolet.training.cell import train_cell
+    from emolet.training.features import cache_files
 
     parts = pd.read_parquet(split / SPLIT_FILE)
     train_cell(

@@ -14,14 +14,11 @@ import pandas as pd
 
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.audio.preprocessing import Preprocessing
+from emolet.corpora import CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 from emolet.corpora.clips import Clips
 from emolet.corpora.compatibility import refuse_same_corpus, require_same_preprocessing, shared_classes
 from emolet.corpora.recording import some
 from emolet.corpora.vocabulary import common_name
-from emolet.store.cells import CHECK_FILE, CLIPS_FILE, FEATURES_FILE, MANIFEST_FILE
-
-# The cached features of one dataset, or of each dataset of a pool.
-type Caches = Path | Mapping[str, Path]
 
 _NAMES = ("clip_id", "speaker", "group", "original")
 # So many clips with the same names and as many different lengths are no coincidence.
@@ -31,7 +28,7 @@ _PADDING_SECONDS = 0.1
 
 
 def write_pool(folders: Mapping[str, tuple[Path, Path]], chosen: Sequence[str] | None, folder: Path) -> None:
-    """Write the pool's manifest into `folder`. `folders` has each dataset's audio and labels, as for `Clips`."""
+    """Write the pool's manifest into `folder`. `folders` has the arguments of each dataset's `Clips`."""
     datasets = {name: Clips(audio, labels) for name, (audio, labels) in folders.items()}
     surveyed = {
         name: clips.manifest.merge(Clips(folders[name][0]).manifest[["clip_id", "digest", "frames", "rate"]])
@@ -76,7 +73,7 @@ class PooledClips(Clips):
     audio: Any
 
     def __init__(self, audio: Sequence[Path], pool: Path, described: pd.Series) -> None:
-        datasets = dict(zip(_datasets(pool), map(Clips, audio), strict=True))
+        datasets = dict(zip(pooled_names(pool), map(Clips, audio), strict=True))
         self.audio = JoinedAudio([clips.audio for clips in datasets.values()])
         self.manifest = manifest = pd.read_parquet(pool / MANIFEST_FILE)
         manifest["offset"] += manifest["dataset"].map(dict(zip(datasets, self.audio.starts, strict=True)))
@@ -88,17 +85,9 @@ class PooledClips(Clips):
 
 def open_clips(audio: Sequence[Path], clips: Path, split: pd.DataFrame, part: str) -> Clips:
     """The clips of a dataset, or of a pool as one `part` of `split` describes it."""
-    if _datasets(clips):
+    if pooled_names(clips):
         return PooledClips(audio, clips, split["clip_id"][split["part"] == part])
     return Clips(audio[0], clips)
-
-
-def cache_files(features: Sequence[Path], clips: Path) -> Caches | None:
-    """The files in the folders `features`, for the dataset or pool in the folder `clips`."""
-    files, names = [folder / FEATURES_FILE for folder in features], _datasets(clips)
-    if not files:
-        return None
-    return dict(zip(names, files, strict=True)) if names else files[0]
 
 
 def own_names(manifest: pd.DataFrame, column: str) -> pd.Series:
@@ -106,7 +95,8 @@ def own_names(manifest: pd.DataFrame, column: str) -> pd.Series:
     return manifest[column].str.partition("/")[2] if "dataset" in manifest else manifest[column]
 
 
-def _datasets(clips: Path) -> list[str]:
+def pooled_names(clips: Path) -> list[str]:
+    """The datasets of the pool in the folder `clips`; none if it holds a single dataset."""
     return json.loads((clips / CLIPS_FILE).read_bytes()).get("datasets", [])
 
 

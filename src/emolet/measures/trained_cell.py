@@ -11,11 +11,11 @@ import torch
 from emolet.atomic import atomic_path
 from emolet.config.measures import MeasureSettings
 from emolet.corpora.clips import Clips
-from emolet.corpora.pool import Caches
 from emolet.device import select_device
 from emolet.models.classifier import Classifier
 from emolet.store.cells import FINISHED, MODEL_FILE, read_record
 from emolet.store.model_file import ModelCard, read_model
+from emolet.training.features import Caches
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,9 @@ from torch import Tensor
 from emolet.atomic import atomic_path
 from emolet.config.kinds import FrontendSettings
 from emolet.config.training import Degradation, GANSettings
-from emolet.corpora.pool import Caches
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.degradation import draw_views
-from emolet.training.features import read_features, value_columns, write_rows
+from emolet.training.features import Caches, read_features, value_columns, write_rows
 from emolet.training.gan.adversarial import Adversaries
 from emolet.training.gan.diagnostics import Sketch, gan_diagnostics, sketch
 from emolet.training.gan.networks import NormalScores
