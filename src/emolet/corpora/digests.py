@@ -39,6 +39,11 @@ def digest_of(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+def names_digest(clip_ids: Iterable[str]) -> str:
+    """Identifies a corpus by the names of its clips, in any order."""
+    return digest_of(sorted(clip_ids))[:16]
+
+
 def corpus_contents(settings: CorpusSettings, root: Path, cache: Path) -> Contents:
     """A folder in which nothing has changed is not listed again."""
     memory = cache / f"contents-{digest_of([str(root.absolute()), settings.model_dump_json()])[:16]}.json"

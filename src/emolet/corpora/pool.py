@@ -17,6 +17,7 @@ from emolet.audio.preprocessing import Preprocessing
 from emolet.corpora import CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 from emolet.corpora.clips import Clips
 from emolet.corpora.compatibility import refuse_same_corpus, require_same_preprocessing, shared_classes
+from emolet.corpora.digests import names_digest
 from emolet.corpora.recording import some
 from emolet.corpora.vocabulary import common_name
 
@@ -46,8 +47,14 @@ def write_pool(folders: Mapping[str, tuple[Path, Path]], chosen: Sequence[str] |
     with atomic_path(folder / MANIFEST_FILE) as partial:
         manifest.to_parquet(partial, index=False)
     shared = _joint([clips.preprocessing for clips in datasets.values()]).model_dump()
-    write_json(folder / CLIPS_FILE, {"preprocessing": shared, "datasets": list(datasets)})
-    write_text(folder / CHECK_FILE, f"{pd.crosstab(manifest['dataset'], manifest['label'])}\n")
+    # Of all their clips, by which the report knows whom to credit.
+    names = {name: names_digest(clips.manifest["clip_id"]) for name, clips in datasets.items()}
+    write_json(folder / CLIPS_FILE, {"preprocessing": shared, "datasets": list(datasets), "names": names})
+    counts = pd.crosstab(manifest["dataset"], manifest["label"]).to_string()
+    checks = [
+        f"{name}\n\n{(own / CHECK_FILE).read_text(encoding='utf-8')}" for name, (_, own) in folders.items()
+    ]
+    write_text(folder / CHECK_FILE, "\n\n".join([f"Clips of the shared classes:\n{counts}", *checks]))
 
 
 class JoinedAudio:

@@ -85,6 +85,8 @@ def make_pool_split(manifest: pd.DataFrame, protocol: str, dataset: str, seed: i
     for name, clips in manifest.groupby("dataset"):
         if {CROSS_CORPUS: name == dataset, SINGLE_CORPUS: name != dataset}.get(protocol):
             parts.append(clips[["clip_id", "speaker"]].assign(part="test"))
+        elif clips["original"].nunique() < 2:
+            raise InputError(f"{name} has too few clips of the shared classes to train and validate on")
         else:
             parts.append(make_final_split(clips, seed))
     return pd.concat(parts).sort_values("clip_id", ignore_index=True)

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
 from emolet.store.cells import FINISHED, MAJORITY, CellEntry, read_record
@@ -23,7 +24,7 @@ class Comparison:
     """The cells that share a dataset and a protocol, and so the splits of each seed."""
 
     records: dict[CellEntry, dict[str, Any]]
-    manifest: pd.DataFrame  # indexed by clip_id
+    manifest: pd.DataFrame  # indexed by clip_id; under cross_corpus, that of the whole pool
     splits: pd.DataFrame  # seed, clip_id, speaker, part
     predictions: pd.DataFrame  # PREDICTION_COLUMNS and p_<class>, for the finished cells
 
@@ -45,9 +46,27 @@ class Comparison:
         return self.first.folds
 
     @cached_property
+    def pool(self) -> list[str]:
+        """The datasets of the protocol `cross_corpus`. Under other protocols, none."""
+        return sorted(self.manifest["dataset"].unique()) if self.protocol in POOLED_PROTOCOLS else []
+
+    @property
+    def trained_on(self) -> list[str]:
+        if self.protocol == CROSS_CORPUS:
+            return [name for name in self.pool if name != self.dataset]
+        return [self.dataset]
+
+    @property
+    def own_clips(self) -> pd.DataFrame:
+        """The rows of the manifest that belong to the comparison's own dataset."""
+        return self.manifest[self.manifest["dataset"] == self.dataset] if self.pool else self.manifest
+
+    @cached_property
     def identity(self) -> dict[str, Any]:
         """The columns that every file repeats, so that no row hides what speech it came from."""
         own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
+        if self.pool:
+            own["shared_classes"] = ", ".join(self.classes)
         return own | {"clustered": "clustered" in self.manifest and bool(self.manifest["clustered"].any())}
 
     @property
@@ -60,6 +79,11 @@ class Comparison:
     def title(self) -> str:
         """Such as `demo (synthetic), protocol speaker`."""
         return f"{self.dataset_title}, protocol {self.protocol}"
+
+    @property
+    def training_title(self) -> str:
+        """What follows the words `trained on`."""
+        return f"the corpora other than {self.title}" if self.protocol == CROSS_CORPUS else self.title
 
     def with_identity(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`rows`, between the columns of `identity`."""

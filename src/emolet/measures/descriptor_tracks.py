@@ -27,7 +27,9 @@ def descriptor_tracks(cell: TrainedCell, settings: DescriptorTracksSettings) -> 
     """One row, on the training clip of median length."""
     clips = cell.clips
     training = cell.split["clip_id"][cell.split["part"] == "train"]
-    rows = clips.manifest[clips.manifest["clip_id"].isin(training)].sort_values(["samples", "clip_id"])
+    rows = cell.shown_clips(clips.manifest[clips.manifest["clip_id"].isin(training)]).sort_values(
+        ["samples", "clip_id"]
+    )
     clip = rows.iloc[len(rows) // 2]
     wave = clips.audio[clip["offset"] : clip["offset"] + clip["samples"]]
     row = {"clip_id": clip["clip_id"], "label": clip["label"], **track_summary(wave, clips.sample_rate)}

@@ -17,8 +17,7 @@ _MANTISSA_STEPS = 1 << 10
 def example(cell: TrainedCell, settings: ExampleSettings) -> pd.DataFrame:
     clips, frontend = cell.clips, cell.classifier.frontend
     wanted = settings.seconds * clips.sample_rate
-    # Of a pool, only the test set is of the cell's own dataset.
-    own = clips.manifest.iloc[cell.tested] if "dataset" in clips.manifest else clips.manifest
+    own = cell.shown_clips(clips.manifest)
     by_fit = own.assign(misfit=(own["samples"] - wanted).abs())
     clip = by_fit.sort_values(["misfit", "clip_id"]).iloc[0]
     samples = min(clip["samples"], int(np.ceil(2 * wanted)))

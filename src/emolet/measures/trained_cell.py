@@ -37,6 +37,10 @@ class TrainedCell:
         test = self.split["clip_id"][self.split["part"] == "test"]
         return np.flatnonzero(self.clips.manifest["clip_id"].isin(test))
 
+    def shown_clips(self, usual: pd.DataFrame) -> pd.DataFrame:
+        """The rows from which to pick a clip to show. In a pool, only the test set is the cell's dataset."""
+        return self.clips.manifest.iloc[self.tested] if "dataset" in usual else usual
+
 
 def write_measure(
     settings: MeasureSettings,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from emolet.atomic import PARTIAL_FILES
+from emolet.config.cross_corpus import POOLED
 from emolet.errors import InputError
 from emolet.pipeline.config_files import parse_study, read_config
 from emolet.pipeline.finished import CHECKSUMS_FILE, is_finished
@@ -50,6 +51,9 @@ class Keeping:
         for dataset in plan.datasets.values():
             if dataset.contents and (dataset.contents.problems or not dataset.contents.clips):
                 doubts[dataset.name] = "some of the audio or the labels cannot be read"
+        if reasons := [doubts[dataset] for dataset in plan.pool if dataset in doubts]:
+            # The cells of each of these rest on all the others.
+            doubts = dict.fromkeys([*plan.pool, POOLED], reasons[0]) | doubts
         self.datasets |= doubts.keys()
         self.reasons += [
             f"All results of {dataset} stay for {name}: {why}." for dataset, why in doubts.items()

@@ -13,6 +13,7 @@ import soundfile
 
 from emolet.config.study import Study
 from emolet.config.system import System
+from emolet.corpora.compatibility import shared_classes
 from emolet.corpora.listing import list_recordings, local_root
 from emolet.corpora.readers import LAYOUTS
 from emolet.corpora.splits import VALIDATION_SHARE
@@ -22,7 +23,7 @@ from emolet.pipeline.datasets import Dataset
 from emolet.pipeline.finished import is_finished
 from emolet.pipeline.plan import FINAL, Job, Plan
 from emolet.pipeline.rehearsal import Pace, Paces, peak_megabytes, rehearse
-from emolet.pipeline.resources import USUAL_RATE, Requests, expected_size
+from emolet.pipeline.resources import USUAL_RATE, Requests, expected_size, joined_size
 from emolet.pipeline.usage import Size
 
 _SAMPLED_FILES = 50
@@ -51,9 +52,11 @@ class Estimator:
 
     def size(self, job: Job) -> Size:
         """Exact once the audio is decoded. Before that, a sample of a user's own files tells their length."""
-        name = job.wildcards["dataset"]
+        return joined_size([self._dataset_size(name) for name in self.plan.read_by(job)])
+
+    def _dataset_size(self, name: str) -> Size:
         if name not in self._sizes:
-            dataset, size = self.plan.datasets[name], self._requests.size(job)
+            dataset, size = self.plan.datasets[name], self._requests.dataset_size(name)
             is_guess = dataset.corpus.reader in LAYOUTS and size == expected_size(dataset)
             self._sizes[name] = _sampled_size(dataset) if is_guess else size
         return self._sizes[name]
@@ -76,7 +79,7 @@ class Estimator:
         inputs = paces.features.megabytes_per_clip * size.clips + system.reads_waveforms * size.megabytes
         memory = self._start_megabytes + paces.added_megabytes + inputs
         total = Estimate(memory_megabytes=memory, gpu_megabytes=paces.gpu_megabytes)
-        for marker, pace, clips in (work for job in jobs for work in self._work(job, system, paces, size)):
+        for marker, pace, clips in (work for job in jobs for work in self._work(job, system, paces)):
             if marker not in self._counted and not is_finished(marker):
                 self._counted.add(marker)
                 job_seconds = self.start_seconds + pace.seconds + pace.seconds_per_clip * clips
@@ -86,15 +89,11 @@ class Estimator:
         total.seconds_per_cell = sum(seconds["train_cell"]) / max(1, len(seconds["train_cell"]))
         return total
 
-    def _work(self, job: Job, system: System, paces: Paces, size: Size) -> Iterator[tuple[str, Pace, float]]:
+    def _work(self, job: Job, system: System, paces: Paces) -> Iterator[tuple[str, Pace, float]]:
         """The job and those that it needs, each with its pace and its number of clips."""
-        folds = int(self.plan.jobs[job.inputs["split"][0]].params["folds"])
-        tested = size.clips * {FINAL: 0, "official": VALIDATION_SHARE}.get(
-            job.wildcards["protocol"], 1 / folds
-        )
-        training = (1 - VALIDATION_SHARE) * size.clips - tested
+        training, tested = self._clips(job)
         for marker in job.inputs["features"]:
-            yield marker, paces.features, size.clips
+            yield marker, paces.features, self.size(self.plan.jobs[marker]).clips
         if job.rule == "measure_cell":
             others = (self.size(self.plan.jobs[marker]).clips for marker in job.inputs["clips"][1:])
             yield job.marker, paces.measures[job.wildcards["measure"]], tested + sum(others)
@@ -103,6 +102,22 @@ class Estimator:
             yield job.marker, paces.cell, training * (1 + system.gan.extra)
         else:
             yield job.marker, paces.cell, training
+
+    def _clips(self, job: Job) -> tuple[float, float]:
+        """About how many clips the job's training set and test set have."""
+        dataset, protocol = job.wildcards["dataset"], job.wildcards["protocol"]
+        if len(self.plan.read_by(job)) == 1:
+            folds, clips = int(self.plan.jobs[job.inputs["split"][0]].params["folds"]), self.size(job).clips
+            tested = clips * {FINAL: 0, "official": VALIDATION_SHARE}.get(protocol, 1 / folds)
+            return (1 - VALIDATION_SHARE) * clips - tested, tested
+        known = {name: own for name in self.plan.pool if (own := self.plan.datasets[name].classes())}
+        shared = len(shared_classes(known, self.study.cross_corpus.classes)) if known else 1
+        pooled = {
+            name: self._dataset_size(name).clips * (shared / len(known[name]) if name in known else 1)
+            for name in self.plan.pool
+        }
+        heard = sum(pooled[name] for name in self.plan.trained_on(dataset, protocol))
+        return (1 - VALIDATION_SHARE) * heard, sum(pooled.values()) - heard
 
 
 def _in_a_fork(function: Callable[..., Any], *arguments: Any) -> Any:

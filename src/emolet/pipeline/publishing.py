@@ -37,7 +37,7 @@ from emolet.store.published import (
     require_agreement,
 )
 
-_MANIFEST_COLUMNS = ["clip_id", "speaker", "label", "group", "samples", "language", "clustered"]
+_MANIFEST_COLUMNS = ["clip_id", "speaker", "label", "group", "samples", "language", "clustered", "dataset"]
 _FOLDERS = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/(?:[^\s/]+/)+")
 
 
@@ -50,8 +50,10 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
     if ended:
         read_comparisons(ended)  # What the report could not read must not be published.
     present = read_published(root)
-    corpora = {name: PublicView(entry, known) for name, entry in {one.dataset: one for one in ended}.items()}
-    arriving = [_as_published(entry, root, corpora[entry.dataset]) for entry in ended]
+    # A dataset has a manifest of its own, and may also be in a pool.
+    firsts = {(entry.dataset, entry.manifest): entry for entry in ended}
+    corpora = {key: PublicView(entry, known) for key, entry in firsts.items()}
+    arriving = [_as_published(entry, root, corpora[entry.dataset, entry.manifest]) for entry in ended]
     require_agreement([*present, *arriving])
 
     records = {entry.folder: record for entry, record in present}
@@ -59,7 +61,7 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
     shared = {path for entry, _ in present for path in (entry.manifest, entry.split)}
     done: Counter[str] = Counter()
     for source, (target, record) in zip(ended, arriving, strict=True):
-        corpus = corpora[source.dataset]
+        corpus = corpora[source.dataset, source.manifest]
         if target.manifest not in shared:
             _publish_corpus(source, target.manifest, corpus)
         if target.split not in shared:
@@ -78,15 +80,16 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
     outcomes = ", ".join(f"{number} {what}" for what, number in done.items() if number)
     total = counted(len(present) + done["added"], "cell")
     lines = [f"Cells: {outcomes}. {root} holds {total} in {size / 1e6:.1f} MB."]
-    for name, corpus in corpora.items():
-        if corpus.aliases:
-            lines.append(
-                f"{name} is not known to be public: labels are published, "
-                "and clips, speakers and groups only by number."
-            )
+    for (name, _), corpus in corpora.items():
+        where = ", also with the other datasets of cross_corpus" if corpus.is_pool else ""
+        lines += [
+            f"{private} is not known to be public: labels are published, "
+            f"and clips, speakers and groups only by number{where}."
+            for private in corpus.private
+        ]
         if corpus.withheld:
             lines.append(f"{name}: kept private are {listed(sorted(corpus.withheld))}.")
-    return "\n".join(lines)
+    return "\n".join(dict.fromkeys(lines))
 
 
 def _as_published(entry: CellEntry, root: Path, corpus: PublicView) -> Published:
@@ -116,11 +119,13 @@ def _without_folders(value: Any) -> Any:
 def _publish_corpus(source: CellEntry, manifest: Path, corpus: PublicView) -> None:
     clips, facts = corpus.read(source.manifest), CORPORA[source.reader] if corpus.has_public_names else None
     _write_table(clips.filter(_MANIFEST_COLUMNS), manifest)
-    write_json(manifest.with_name(CLIPS_FILE), read_json(source.manifest.with_name(CLIPS_FILE)))
+    described = read_json(source.manifest.with_name(CLIPS_FILE))
+    described.pop("names", None)  # A pool's digests would let anyone test a guess at private names.
+    write_json(manifest.with_name(CLIPS_FILE), described)
     credit = {key: getattr(facts, key) for key in ("title", "credit", "licence")} if facts else {}
     kind = {key: getattr(source, key) for key in ("reader", "synthetic", "simulated")}
     write_json(manifest.with_name(CORPUS_FILE), kind | credit)
-    if not corpus.has_public_audio:
+    if corpus.is_pool or not corpus.has_public_audio:
         return  # The check names speakers, files and their subfolders.
     # The corpus's own folder goes first, since only it is known to the letter, with any spaces.
     folder = os.path.commonprefix(list(clips["file"])).rpartition("/")[0]  # noqa: RUF071

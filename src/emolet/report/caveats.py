@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from emolet.config.cross_corpus import CROSS_CORPUS
 from emolet.evaluation.bootstrap import BETTER, verdict
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import FEWEST_CLIPS, difference_of
@@ -35,6 +36,17 @@ def caveats(comparison: Comparison, systems: Iterable[str] = ()) -> list[str]:
 
 
 def corpus_caveats(comparison: Comparison) -> list[str]:
+    """The `dataset_caveats`, after the training corpora and the classes of the protocol `cross_corpus`."""
+    if comparison.protocol != CROSS_CORPUS:
+        return dataset_caveats(comparison)
+    note = (
+        f"Under {CROSS_CORPUS}, {comparison.dataset} is tested after training on "
+        f"{listed(comparison.trained_on, 12)}, over the classes {listed(list(comparison.classes), 12)}."
+    )
+    return [note, *dataset_caveats(comparison)]
+
+
+def dataset_caveats(comparison: Comparison) -> list[str]:
     """Notes that a dataset is not real speech with emotion labels, or that recipes were tuned on it."""
     remarks = [f"{comparison.dataset} {long}." for key, long in _KINDS.items() if comparison.identity[key]]
     if comparison.first.reader in _DEVELOPMENT_CORPORA:

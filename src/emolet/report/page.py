@@ -11,8 +11,9 @@ from typing import Any
 import emolet
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.evaluation.comparisons import read_comparisons
+from emolet.evaluation.cross_corpus import tested_on_own_dataset
 from emolet.report.figures.style import report_style, save_figure
-from emolet.report.parts import GATHERED_FILE, PARTS, SECTIONS
+from emolet.report.parts import GATHERED_FILE, PARTS, SECTIONS, WITH_SINGLE_CORPORA
 from emolet.report.section import Plot, Section
 from emolet.report.table import Table, render
 from emolet.store.cells import CellEntry
@@ -27,7 +28,8 @@ def write_part(cells: Sequence[CellEntry], folder: Path) -> None:
     comparisons, contents = read_comparisons(cells), {}
     for module, part in SECTIONS.items():
         if part == folder.name:
-            sections = import_module(f"emolet.report.{module}").sections(comparisons)
+            seen = comparisons if module in WITH_SINGLE_CORPORA else tested_on_own_dataset(comparisons)
+            sections = import_module(f"emolet.report.{module}").sections(seen)
             contents[module] = [write_section(section, folder) for section in sections]
     write_json(folder / _CONTENTS_FILE, contents)
 

@@ -7,6 +7,7 @@ SECTIONS = {
     "sections.scores": "comparison",
     "sections.differences": "comparison",
     "sections.protocols": "comparison",
+    "sections.cross_corpus": "comparison",
     "sections.ablations": "comparison",
     "sections.classes": "breakdown",
     "sections.speakers": "breakdown",
@@ -22,6 +23,8 @@ SECTIONS = {
     "sections.corpora": "comparison",
     "sections.provenance": "comparison",
 }
+# Only these see the cells that train on one corpus and test on several.
+WITH_SINGLE_CORPORA = ("sections.cross_corpus", "sections.provenance")
 PARTS = tuple(dict.fromkeys(SECTIONS.values()))
 # Lists the tables and figures that the report has put beside itself.
 GATHERED_FILE = "gathered.json"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from emolet.atomic import atomic_path, write_text
 from emolet.evaluation.comparisons import read_comparisons, stacked
+from emolet.evaluation.cross_corpus import tested_on_own_dataset
 from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.selection import compared_pairs, featured
 from emolet.evaluation.summaries import cell_rows, difference_rows, score_rows
@@ -15,13 +16,14 @@ from emolet.store.cells import CellEntry
 
 def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
     """Write the files that docs/statistics.md lists into `folder`, and return Table 3 as plain text."""
-    comparisons = read_comparisons(cells)
+    every = read_comparisons(cells)
+    comparisons = tested_on_own_dataset(every)
     shown = featured(comparisons)
     # Everything is computed first, so that bad input leaves no mix of old and new files.
     frames = {
-        "predictions.parquet": stacked(comparisons, lambda comparison: comparison.predictions),
-        "splits.parquet": stacked(comparisons, lambda comparison: comparison.splits),
-        "cells.csv": stacked(comparisons, cell_rows),
+        "predictions.parquet": stacked(every, lambda comparison: comparison.predictions),
+        "splits.parquet": stacked(every, lambda comparison: comparison.splits),
+        "cells.csv": stacked(every, cell_rows),
         "mcnemar.csv": stacked(comparisons, mcnemar_rows),
         "differences.csv": stacked(
             comparisons,

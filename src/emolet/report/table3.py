@@ -21,6 +21,8 @@ _PROTOCOLS = {
     "speaker": "training and test share no speaker or group",
     "random": "a speaker can be in both training and test",
     "official": "the corpus's own lists",
+    "cross_corpus": "each dataset is tested after training on the others",
+    "single_corpus": "each dataset is trained on, and the others are tested",
 }
 _DATASETS_OF_A_PAGE = 3
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from emolet.config.corpus import CorpusSettings
+from emolet.config.cross_corpus import POOLED_PROTOCOLS
 from emolet.corpora import catalogue
 from emolet.corpora.builtin import CORPORA
-from emolet.corpora.digests import digest_of
+from emolet.corpora.digests import digest_of, names_digest
 from emolet.corpora.listing import list_recordings, local_root
 from emolet.store.cell_files import read_table
 from emolet.store.cells import CellEntry
@@ -51,25 +52,30 @@ def openness(corpus: CorpusSettings) -> Openness:
     return Openness.AUDIO if is_same else Openness.NAMES
 
 
-def names_digest(clip_ids: Iterable[str]) -> str:
-    """Identifies a corpus by the names of its clips, in any order."""
-    return digest_of(sorted(clip_ids))[:16]
-
-
 def audio_digest(files: Iterable[Path]) -> str:
     """Identifies a corpus by the bytes of its files, whatever their names and order."""
     return digest_of(sorted(hashlib.sha256(file.read_bytes()).hexdigest() for file in files))[:16]
 
 
 class PublicView:
-    """The dataset of a cell, as it may be published. A dataset that `known` lacks is private."""
+    """The dataset of a cell, as it may be published. A dataset that `known` lacks is private.
+
+    A pool is as private as the most private of its datasets, and only the public ones keep their names.
+    """
 
     def __init__(self, entry: CellEntry, known: Mapping[str, Openness]) -> None:
         self._reader = entry.reader
         self._with_public_names = [name for name, level in known.items() if level >= Openness.NAMES]
-        self.has_public_audio = known.get(entry.dataset) == Openness.AUDIO
+        clips = read_table(entry.manifest)
+        self.is_pool = entry.protocol in POOLED_PROTOCOLS
+        datasets = dict(iter(clips.groupby("dataset"))) if self.is_pool else {entry.dataset: clips}
+        self.has_public_audio = all(known.get(str(name)) == Openness.AUDIO for name in datasets)
         self.has_public_names = entry.dataset in self._with_public_names
-        self.aliases = {} if self.has_public_names else _aliases(read_table(entry.manifest))
+        self.private = [str(name) for name in datasets if name not in self._with_public_names]
+        self.aliases: Aliases = {}
+        for name in self.private:
+            for column, numbers in _aliases(datasets[name], f"{name}/" if self.is_pool else "").items():
+                self.aliases.setdefault(column, {}).update(numbers)
         self.digest = clips_digest(entry.manifest, self.aliases)
         self.split_digest = cache(partial(split_digest, aliases=self.aliases))
         self.withheld: set[str] = set()
@@ -97,11 +103,11 @@ class PublicView:
         return rows
 
 
-def _aliases(clips: pd.DataFrame) -> Aliases:
+def _aliases(clips: pd.DataFrame, prefix: str) -> Aliases:
     """Numbers keep the order of the names, and so every result."""
     # One numbering for both, since a group that is a speaker must remain one.
-    voices = _numbered("s", clips.filter(["speaker", "group"]).melt()["value"])
-    return {"clip_id": _numbered("clip", clips["clip_id"]), "speaker": voices, "group": voices}
+    voices = _numbered(f"{prefix}s", clips.filter(["speaker", "group"]).melt()["value"])
+    return {"clip_id": _numbered(f"{prefix}clip", clips["clip_id"]), "speaker": voices, "group": voices}
 
 
 def _numbered(prefix: str, names: pd.Series) -> dict[str, str]:

@@ -3,6 +3,8 @@
 <dataset>/corpus.json, clips.json, check.txt, manifest.parquet
 <dataset>/<protocol>/split<seed>.parquet
 <dataset>/<protocol>/<system>/seed<seed>/cell.json, and the cell's other small files
+
+The protocols that pool datasets keep the files of the first line in their own folder.
 """
 
 import hashlib
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from emolet.config.builtin import SYSTEMS
+from emolet.config.cross_corpus import POOLED_PROTOCOLS
 from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
 from emolet.corpora import CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
@@ -48,8 +51,12 @@ def place(root: Path, dataset: str, protocol: str, system: str, seed: int) -> di
     return {
         "folder": root / dataset / protocol / system / f"seed{seed}",
         "split": root / dataset / protocol / f"split{seed}.parquet",
-        "manifest": root / dataset / MANIFEST_FILE,
+        "manifest": _clips_folder(root, dataset, protocol) / MANIFEST_FILE,
     }
+
+
+def _clips_folder(root: Path, dataset: str, protocol: str) -> Path:
+    return root / dataset / protocol if protocol in POOLED_PROTOCOLS else root / dataset
 
 
 def read_published(root: Path) -> list[Published]:
@@ -58,7 +65,10 @@ def read_published(root: Path) -> list[Published]:
     cells = []
     for file in root.glob(f"*/*/*/seed*/{RECORD_FILE}"):
         dataset, protocol, system, name = file.parent.relative_to(root).parts
-        record, corpus = read_record(file.parent), corpus_of(root / dataset / CORPUS_FILE)
+        record, corpus = (
+            read_record(file.parent),
+            corpus_of(_clips_folder(root, dataset, protocol) / CORPUS_FILE),
+        )
         stated = record.get(PUBLICATION, {})
         if name != f"seed{stated.get('seed')}":
             raise InputError(f"{file.parent} was not put there by the target publish. Delete it.")
@@ -93,7 +103,7 @@ def require_agreement(cells: Iterable[Published]) -> None:
     for entry, record in cells:
         stated, system = record[PUBLICATION], entry.folder.parent
         claims = [
-            ("other clips, labels or preprocessing", system.parents[1], stated["clips"]),
+            ("other clips, labels or preprocessing", entry.manifest.parent, stated["clips"]),
             ("another number of folds", system.parent, stated["folds"]),
             (f"another split for seed {entry.seed}", system.parent, stated["split"]),
             ("other settings", system, flat_settings(record["settings"])),

@@ -40,7 +40,7 @@ def _section(comparison: Comparison, clip: pd.Series) -> Section:
         )
         for name, draw, caption in _FIGURES
     ]
-    text = "What the descriptors measure in a training clip of median length, before they are summed up."
+    text = "What the descriptors measure in a clip of median length, before they are summed up."
     return Section(f"Descriptors of a clip of {dataset}", text, plots)
 
 

@@ -65,7 +65,7 @@ def _summary(cells: pd.DataFrame) -> pd.DataFrame:
 def _with_reported(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
     for number, (column, _) in _TABLES.items():
         theirs = reported(f"ktransform_table{number}")
-        theirs = theirs[theirs["corpus"] == comparison.first.reader]
+        theirs = theirs[theirs["corpus"] == ("" if comparison.pool else comparison.first.reader)]
         theirs[f"reported_{column}"] = theirs.pop(column) / 100
         rows = rows.merge(theirs.drop(columns="corpus"), "left", ["head", "frontend", "learning_rate"])
     return comparison.with_identity(rows)

@@ -30,7 +30,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     for comparison in comparisons:
         same = (paper["reader"] == comparison.first.reader) & (paper["reader"] != "")
         systems = paper["system"][same & paper["system"].isin(comparison.systems)]
-        if len(systems) and not comparison.first.simulated:
+        if len(systems) and not comparison.first.simulated and not comparison.pool:
             scores = {row: score_of(comparison, system).accuracy for row, system in systems.items()}
             daggers = {row: DAGGER if comparison.diverged(system) else "" for row, system in systems.items()}
             texts = {row: score_text(score) + daggers[row] for row, score in scores.items()}

@@ -15,6 +15,8 @@ _CLIPS = {
     "speaker": "clips of speakers that it never heard",
     "random": "test clips, whose speakers it may have heard in training",
     "official": "the corpus's own test clips",
+    "cross_corpus": "a corpus that it never trained on",
+    "single_corpus": "the corpora that it never trained on",
 }
 _ONE_RUN = (
     "One training run cannot tell a better system from a luckier one, so there is no verdict. Run more seeds."

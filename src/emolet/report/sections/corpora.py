@@ -1,5 +1,6 @@
 """Table 5, and what the check of each corpus found."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,19 @@ import pandas as pd
 
 from emolet.corpora import CHECK_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA, Corpus
+from emolet.corpora.digests import names_digest
 from emolet.evaluation.comparisons import Comparison
-from emolet.report.caveats import corpus_caveats
+from emolet.report.caveats import dataset_caveats
 from emolet.report.section import Passage, Section
 from emolet.report.table import Table
 from emolet.report.wording import listed
 from emolet.store.cells import read_json
-from emolet.store.privacy import names_digest
 from emolet.store.published import CORPUS_FILE
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """One table of all datasets, and the text of each one's check."""
-    datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
+    datasets = one_per_dataset(comparisons)
     rows = pd.DataFrame(map(corpus_row, datasets))
     shown = pd.DataFrame(
         {
@@ -28,7 +29,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             "Clips": f"{row['clips']:,}",
             "Speakers": f"{row['speakers']:,}",
             "Minutes": f"{row['minutes']:,.1f}",
-            "Classes": listed(sorted(comparison.manifest["label"].unique()), 12),
+            "Classes": listed(sorted(comparison.own_clips["label"].unique()), 12),
         }
         for comparison, row in zip(datasets, rows.to_dict("records"), strict=True)
     )
@@ -43,19 +44,30 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         for comparison in datasets
         if (facts := CORPORA.get(comparison.first.reader)) and not _credited(comparison)
     ]
-    notes = credits + [remark for comparison in datasets for remark in corpus_caveats(comparison)]
+    notes = credits + [remark for comparison in datasets for remark in dataset_caveats(comparison)]
+    if pooled := [comparison.dataset for comparison in datasets if comparison.pool]:
+        notes.append(f"Only the clips of the shared classes are counted for {listed(pooled)}.")
+    files = {
+        listed(one.pool) or one.dataset_title: one.first.manifest.with_name(CHECK_FILE) for one in datasets
+    }
     checks = [
-        Passage(f"The check of {comparison.dataset_title}", file.read_text(encoding="utf-8"), verbatim=True)
-        for comparison in datasets
-        if (file := comparison.first.manifest.with_name(CHECK_FILE)).exists()
+        Passage(f"The check of {title}", file.read_text(encoding="utf-8"), verbatim=True)
+        for title, file in files.items()
+        if file.exists()
     ]
     table = Table("table5", "Table 5. The corpora, as prepared for this study.", rows, shown, notes)
     return [Section("Corpora (Table 5)", "", [table, *checks])]
 
 
+def one_per_dataset(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """A pool has only the shared classes, so any other protocol describes a dataset better."""
+    chosen = {comparison.dataset: comparison for comparison in comparisons}
+    return list((chosen | {one.dataset: one for one in comparisons if not one.pool}).values())
+
+
 def corpus_row(comparison: Comparison) -> dict[str, Any]:
     """A dataset's row of table5.csv: its size, its classes and its credit."""
-    manifest, facts = comparison.manifest, _credited(comparison)
+    manifest, facts = comparison.own_clips, _credited(comparison)
     described = read_json(comparison.first.manifest.with_name(CLIPS_FILE))
     rate = described["preprocessing"]["sample_rate"]
     return {
@@ -82,7 +94,11 @@ def clip_credit(comparison: Comparison) -> str:
 def _credited(comparison: Comparison) -> Corpus | None:
     """The corpus of the dataset's reader, unless the clips' names show that it only lends its layout."""
     facts = CORPORA.get(comparison.first.reader)
-    if facts is None or facts.names_digest in (None, names_digest(comparison.manifest.index)):
+    of_pool = (
+        read_json(comparison.first.manifest.with_name(CLIPS_FILE)).get("names", {}) if comparison.pool else {}
+    )
+    names = of_pool.get(comparison.dataset) or names_digest(comparison.manifest.index)
+    if facts is None or facts.names_digest in (None, names):
         return facts
     # Publishing saw the whole corpus, so it also recognised a dataset that has only some of its clips.
     published = comparison.first.manifest.with_name(CORPUS_FILE)

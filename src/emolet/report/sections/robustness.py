@@ -104,7 +104,7 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
         f"{title}: the classes {listed(classes.split(', '), 12)}."
         for title, classes in others[["title", "classes"]].to_numpy()
     ]
-    caption = f"Accuracy in %, with 95% intervals, of models trained on {comparison.title}."
+    caption = f"Accuracy in %, with 95% intervals, of models trained on {comparison.training_title}."
     notes = ["Only the cells of the first repeat are measured.", *notes, *caveats(comparison, systems)]
     shown = shown.T.rename_axis(index="Audio", columns=None).reset_index()
     rows = comparison.with_identity(rows.drop(columns="title"))
@@ -131,10 +131,10 @@ def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Plot:
         lines["guessing"] = axes.vlines(100 * _chances(rows), middles - 0.45, middles + 0.45, GREY, "dotted")
         axes.set_yticks(middles, conditions)
         axes.set(xlabel="accuracy (%)", xlim=(0, 101), ylim=(len(conditions) - 0.5, -0.5))
-        axes.set_title(f"Trained on {comparison.title}")
+        axes.set_title(f"Trained on {comparison.training_title}")
         axes.grid(axis="x")
         legend_below(figure, lines)
         return figure
 
-    caption = f"Accuracy, with 95% intervals, of models trained on {comparison.title}."
+    caption = f"Accuracy, with 95% intervals, of models trained on {comparison.training_title}."
     return Plot(item_name("robustness", comparison), caption, draw)

@@ -55,5 +55,5 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
         figure.supylabel("band centre (Hz)")
         return figure
 
-    caption = f"The clip {clip['clip_id']} through front-ends trained on {comparison.title}."
+    caption = f"The clip {clip['clip_id']} through front-ends trained on {comparison.training_title}."
     return Plot(f"utterance_{comparison.dataset}", caption + clip_credit(comparison), draw)

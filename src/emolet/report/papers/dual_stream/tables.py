@@ -18,7 +18,7 @@ from emolet.evaluation.estimates import MetricIntervals, difference_of, estimate
 from emolet.report.caveats import caveats, corpus_caveats, pair_notes
 from emolet.report.papers.reported import reported
 from emolet.report.sections.classes import class_table
-from emolet.report.sections.corpora import corpus_row
+from emolet.report.sections.corpora import corpus_row, one_per_dataset
 from emolet.report.table import Table
 from emolet.report.wording import (
     difference_text,
@@ -136,7 +136,7 @@ def _against_main(number: int, title: str, comparison: Comparison, systems: list
 
 def description_table(comparisons: Sequence[Comparison]) -> Table:
     """Table 5: the size of each corpus."""
-    datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
+    datasets = one_per_dataset(comparisons)
     rows = pd.DataFrame(map(_description, datasets))
     shown: dict[str, Any] = {"Dataset": [comparison.dataset_title for comparison in datasets]}
     for column in [*_SIZES, *(f"reported_{size}" for size in _SIZES)]:
@@ -243,4 +243,5 @@ def _claims(table: int, key: str) -> dict[Any, dict[Any, Any]]:
 def is_papers(comparison: Comparison, reader: str = "ravdess") -> bool:
     """Whether the paper's numbers for a corpus belong beside this comparison's."""
     own_labels = comparison.identity["clustered"] == (reader != "ravdess")
-    return comparison.first.reader == reader and own_labels and not comparison.identity["simulated"]
+    as_released = not (comparison.identity["simulated"] or comparison.pool)
+    return comparison.first.reader == reader and own_labels and as_released
