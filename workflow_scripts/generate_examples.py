@@ -23,7 +23,7 @@ def main(
     """Make more training examples from the features of one training set."""
     import pandas as pd
 
-    from emolet.corpora.pool import cache_files
+    from emolet.training.features import cache_files
     from emolet.training.gan.generation import write_generated
 
     caches = cache_files(features, clips)

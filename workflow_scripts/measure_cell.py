@@ -25,8 +25,9 @@ def main(
     import pandas as pd
 
     from emolet.corpora.clips import Clips
-    from emolet.corpora.pool import cache_files, open_clips
+    from emolet.corpora.pool import open_clips
     from emolet.measures.trained_cell import write_measure
+    from emolet.training.features import cache_files
 
     claim_gpu()
     parts = pd.read_parquet(split / SPLIT_FILE)

@@ -28,8 +28,9 @@ def main(
     """
     import pandas as pd
 
-    from emolet.corpora.pool import cache_files, open_clips
+    from emolet.corpora.pool import open_clips
     from emolet.training.cell import train_cell
+    from emolet.training.features import cache_files
 
     parts = pd.read_parquet(split / SPLIT_FILE)
     train_cell(

@@ -17,12 +17,9 @@ from emolet.audio.preprocessing import Preprocessing
 from emolet.corpora import CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 from emolet.corpora.clips import Clips
 from emolet.corpora.compatibility import refuse_same_corpus, require_same_preprocessing, shared_classes
+from emolet.corpora.digests import names_digest
 from emolet.corpora.recording import some
 from emolet.corpora.vocabulary import common_name
-from emolet.store.cells import FEATURES_FILE
-
-# The cached features of one dataset, or of each dataset of a pool.
-type Caches = Path | Mapping[str, Path]
 
 _NAMES = ("clip_id", "speaker", "group", "original")
 # So many clips with the same names and as many different lengths are no coincidence.
@@ -32,7 +29,7 @@ _PADDING_SECONDS = 0.1
 
 
 def write_pool(folders: Mapping[str, tuple[Path, Path]], chosen: Sequence[str] | None, folder: Path) -> None:
-    """Write the pool's manifest into `folder`. `folders` has each dataset's audio and labels, as for `Clips`."""
+    """Write the pool's manifest into `folder`. `folders` has the arguments of each dataset's `Clips`."""
     datasets = {name: Clips(audio, labels) for name, (audio, labels) in folders.items()}
     surveyed = {
         name: clips.manifest.merge(Clips(folders[name][0]).manifest[["clip_id", "digest", "frames", "rate"]])
@@ -50,8 +47,14 @@ def write_pool(folders: Mapping[str, tuple[Path, Path]], chosen: Sequence[str] |
     with atomic_path(folder / MANIFEST_FILE) as partial:
         manifest.to_parquet(partial, index=False)
     shared = _joint([clips.preprocessing for clips in datasets.values()]).model_dump()
-    write_json(folder / CLIPS_FILE, {"preprocessing": shared, "datasets": list(datasets)})
-    write_text(folder / CHECK_FILE, f"{pd.crosstab(manifest['dataset'], manifest['label'])}\n")
+    # Of all their clips, by which the report knows whom to credit.
+    names = {name: names_digest(clips.manifest["clip_id"]) for name, clips in datasets.items()}
+    write_json(folder / CLIPS_FILE, {"preprocessing": shared, "datasets": list(datasets), "names": names})
+    counts = pd.crosstab(manifest["dataset"], manifest["label"]).to_string()
+    checks = [
+        f"{name}\n\n{(own / CHECK_FILE).read_text(encoding='utf-8')}" for name, (_, own) in folders.items()
+    ]
+    write_text(folder / CHECK_FILE, "\n\n".join([f"Clips of the shared classes:\n{counts}", *checks]))
 
 
 class JoinedAudio:
@@ -77,7 +80,7 @@ class PooledClips(Clips):
     audio: Any
 
     def __init__(self, audio: Sequence[Path], pool: Path, described: pd.Series) -> None:
-        datasets = dict(zip(_datasets(pool), map(Clips, audio), strict=True))
+        datasets = dict(zip(pooled_names(pool), map(Clips, audio), strict=True))
         self.audio = JoinedAudio([clips.audio for clips in datasets.values()])
         self.manifest = manifest = pd.read_parquet(pool / MANIFEST_FILE)
         manifest["offset"] += manifest["dataset"].map(dict(zip(datasets, self.audio.starts, strict=True)))
@@ -89,17 +92,9 @@ class PooledClips(Clips):
 
 def open_clips(audio: Sequence[Path], clips: Path, split: pd.DataFrame, part: str) -> Clips:
     """The clips of a dataset, or of a pool as one `part` of `split` describes it."""
-    if _datasets(clips):
+    if pooled_names(clips):
         return PooledClips(audio, clips, split["clip_id"][split["part"] == part])
     return Clips(audio[0], clips)
-
-
-def cache_files(features: Sequence[Path], clips: Path) -> Caches | None:
-    """The files in the folders `features`, for the dataset or pool in the folder `clips`."""
-    files, names = [folder / FEATURES_FILE for folder in features], _datasets(clips)
-    if not files:
-        return None
-    return dict(zip(names, files, strict=True)) if names else files[0]
 
 
 def own_names(manifest: pd.DataFrame, column: str) -> pd.Series:
@@ -107,7 +102,8 @@ def own_names(manifest: pd.DataFrame, column: str) -> pd.Series:
     return manifest[column].str.partition("/")[2] if "dataset" in manifest else manifest[column]
 
 
-def _datasets(clips: Path) -> list[str]:
+def pooled_names(clips: Path) -> list[str]:
+    """The datasets of the pool in the folder `clips`; none if it holds a single dataset."""
     return json.loads((clips / CLIPS_FILE).read_bytes()).get("datasets", [])
 
 

@@ -11,11 +11,11 @@ import torch
 from emolet.atomic import atomic_path
 from emolet.config.measures import MeasureSettings
 from emolet.corpora.clips import Clips
-from emolet.corpora.pool import Caches
 from emolet.device import select_device
 from emolet.models.classifier import Classifier
 from emolet.store.cells import FINISHED, MODEL_FILE, read_record
 from emolet.store.model_file import ModelCard, read_model
+from emolet.training.features import Caches
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class TrainedCell:
         """The positions of the test set in the manifest."""
         test = self.split["clip_id"][self.split["part"] == "test"]
         return np.flatnonzero(self.clips.manifest["clip_id"].isin(test))
+
+    def shown_clips(self, usual: pd.DataFrame) -> pd.DataFrame:
+        """The rows from which to pick a clip to show. In a pool, only the test set is the cell's dataset."""
+        return self.clips.manifest.iloc[self.tested] if "dataset" in usual else usual
 
 
 def write_measure(

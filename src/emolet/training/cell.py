@@ -13,7 +13,6 @@ import torch
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.system import System
 from emolet.corpora.clips import Clips
-from emolet.corpora.pool import Caches
 from emolet.errors import InputError
 from emolet.frontends.base import Maps
 from emolet.models.calibration import fit_temperature
@@ -31,7 +30,7 @@ from emolet.store.cells import (
 from emolet.store.model_file import ModelCard, write_model
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
-from emolet.training.features import read_examples, read_features
+from emolet.training.features import Caches, read_examples, read_features
 from emolet.training.loop import LabelledExamples, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
 

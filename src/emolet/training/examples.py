@@ -37,7 +37,7 @@ class Store:
     """Clips end to end in `data`, which may be mapped from a file larger than memory.
 
     `data` is `[samples]`, of which `per_frame` make a frame, or `[frames, C, F]` with `per_frame` 1.
-    `offsets[clips, views]` past its end point into `added`: the audio of further datasets, or generated clips.
+    `offsets[clips, views]` past its end point into `added`: further datasets' audio, or generated clips.
     """
 
     data: Tensor

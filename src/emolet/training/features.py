@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import product
@@ -19,11 +19,15 @@ from emolet.config.kinds import FrontendSettings
 from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.corpora.clips import Clips
-from emolet.corpora.pool import Caches, own_names
+from emolet.corpora.pool import own_names, pooled_names
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import build_frontend
+from emolet.store.cells import FEATURES_FILE
 from emolet.training.degradation import Views
 from emolet.training.examples import Examples, Store
+
+# The cached features of one dataset, or of each dataset of a pool.
+type Caches = Path | Mapping[str, Path]
 
 VIEWS_FILE = "views.parquet"
 _CLIPS_PER_ROW_GROUP = 64
@@ -81,6 +85,14 @@ def write_rows(
 
 def value_columns(schema: pa.Schema) -> list[str]:
     return schema.names[schema.names.index("frames") + 1 :]
+
+
+def cache_files(features: Sequence[Path], clips: Path) -> Caches | None:
+    """The files in the folders `features`, for the dataset or pool in the folder `clips`."""
+    files, names = [folder / FEATURES_FILE for folder in features], pooled_names(clips)
+    if not files:
+        return None
+    return dict(zip(names, files, strict=True)) if names else files[0]
 
 
 def read_features(
