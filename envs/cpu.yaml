@@ -31,3 +31,4 @@ dependencies:
       - soxr==1.2.0
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - transformers==5.27.1

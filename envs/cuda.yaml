@@ -30,3 +30,4 @@ dependencies:
       - torch==2.16.0
       - torchaudio==2.11.1
       - tqdm==4.70.2
+      - transformers==5.27.1

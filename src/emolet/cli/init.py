@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from emolet.atomic import write_text
 from emolet.cli import check
+from emolet.config.builtin.references import EncoderKeys
 from emolet.config.corpus import CorpusSettings
+from emolet.encoders.source import local_folder
 from emolet.errors import InputError
+from emolet.pipeline.paths import final_model
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_FOLDS = 5
+SYSTEM = "whisper"
 
 _TEMPLATE = """\
 # A study of emotion recognition. Run it from the folder in which it was made, where its paths start:
@@ -31,8 +35,11 @@ corpora:
     # speech: false          # for other sounds than speech: keep each clip whole
     # telephone: true        # simulate a telephone line
 
-# The systems to compare. Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
-systems: [logmel, lfst]
+# `{system}` is a probe on a pretrained encoder: usually the most accurate system, and quick to train.
+# To compare it with networks that train from scratch and need no download, add logmel or lfst.
+# Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
+systems: [{system}]
+# frontend: {{encoder: whisper-base}}   # without a network: a folder with a copy of the encoder
 
 # `default` adds noise, echo and telephone lines in training. For loud noise, take `robust`.
 recipe: default
@@ -78,6 +85,11 @@ def run(arguments: argparse.Namespace) -> int:
     command = shlex.join(["emolet", "run", "--cores", "2", "--configfile", str(output)])
     _write_new(output, _study(name, check.given_settings(arguments), report.clips, command))
     print(f"\nWrote {output}, for the dataset '{name}'. Run it with:\n  {command}")
+    encoder = EncoderKeys()
+    if not local_folder(encoder.encoder, encoder.revision):
+        print(f"Its first run downloads the encoder {encoder.encoder} from the Hugging Face hub.")
+    model = final_model(name, SYSTEM)
+    print(f"The final model to take is then {model}:\n  emolet predict {model} AUDIO...")
     return 0
 
 
@@ -96,6 +108,7 @@ def _study(name: str, settings: CorpusSettings, clips: pd.DataFrame, command: st
         protocol_comment=textwrap.indent(textwrap.fill(_PROTOCOL_COMMENTS[protocol], 100), "# "),
         protocol=protocol,
         folds=folds,
+        system=SYSTEM,
     )
 
 

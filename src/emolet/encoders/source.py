@@ -35,9 +35,7 @@ SHARDS = "model-*-of-*.safetensors"
 def encoder_folder(name: str, revision: str | None) -> Path:
     """The folder `name`, or else the local copy of that model of the hub, which is made if it is missing."""
     if not find_spec("transformers"):
-        raise InputError(
-            'pretrained encoders need the extra `pretrained`: pip install ".[pretrained]" in the checkout'
-        )
+        raise InputError("pretrained encoders need the package transformers; install emolet again to get it")
     # A copy is never updated: the encoder must not change between a study's cache and its cells.
     if folder := local_folder(name, revision):
         return folder
@@ -49,8 +47,11 @@ def encoder_folder(name: str, revision: str | None) -> Path:
     except Exception as error:  # The hub's client raises those of several libraries.
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"the encoder '{name}' is no folder, and the Hugging Face hub did not give it ({reason}). "
-            "If a model's encoder has moved, name its folder with --encoder"
+            f"the encoder '{name}' is no folder, and the Hugging Face hub did not give it ({reason}).\n"
+            f"  Without a network, run `hf download {name} --local-dir encoder` on a machine that has one, "
+            "and copy that folder here.\n"
+            "  A study names it with `frontend: {encoder: FOLDER}`, and a trained model with --encoder.\n"
+            "  The systems logmel and lfst need no download: set `systems: [logmel, lfst]`."
         ) from None
 
 

@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from emolet.config.builtin.references import EncoderKeys
+from emolet.encoders.source import encoder_folder, local_folder
+from emolet.errors import InputError
 from emolet.pipeline.finished import is_finished
 from emolet.pipeline.gpus import POOL_VARIABLE
 from emolet.pipeline.paths import RESULTS, RUN_VARIABLE
@@ -22,6 +25,7 @@ _REPORT = RESULTS / "report.html"
 def start(study: StudyWorkflow) -> None:
     workflow = study.workflow
     jobs = list(workflow.dag.needrun_jobs())
+    _fetch_encoders(study, jobs)
     if (study.uses_conda or study.in_image) and not PACKAGE_LINK.is_symlink():
         PACKAGE_LINK.parent.mkdir(parents=True, exist_ok=True)
         PACKAGE_LINK.symlink_to(Path(__file__).parents[1])
@@ -50,6 +54,19 @@ def finish(study: StudyWorkflow, succeeded: bool) -> None:
     if not succeeded:
         tables = f"{lacking} of {len(cells)} cells are missing, and tables need them all. " if lacking else ""
         print(f"\n{tables}`emolet status` lists the jobs that failed.", file=sys.stderr)
+
+
+def _fetch_encoders(study: StudyWorkflow, jobs: list[Any]) -> None:
+    """A missing network shows before any corpus is decoded, and a cluster's nodes need none."""
+    systems = {job.wildcards.system for job in jobs if job.rule.name in ("train_cell", "measure_cell")}
+    caches = (study.config.system(name).cached for name in systems)
+    for name, revision in {(one.encoder, one.revision) for one in caches if isinstance(one, EncoderKeys)}:
+        if not local_folder(name, revision):
+            print(f"Fetching the encoder {name}.", file=sys.stderr)
+            try:
+                encoder_folder(name, revision)
+            except InputError as error:
+                sys.exit(f"error: {error}")
 
 
 def _withdraw(outputs: list[Path]) -> None:

@@ -40,6 +40,10 @@ def result_of(marker: str | Path) -> Path:
     return path.parent if path.name == MARKER else path
 
 
+def final_model(dataset: str, system: str) -> Path:
+    return RESULTS / "models" / dataset / f"{system}.safetensors"
+
+
 def log_of(marker: str | Path) -> Path:
     result = result_of(marker)
     stage, *rest = result.relative_to(RESULTS).parts
