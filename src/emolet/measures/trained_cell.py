@@ -15,6 +15,7 @@ from emolet.device import select_device
 from emolet.models.classifier import Classifier
 from emolet.store.cells import FINISHED, MODEL_FILE, read_record
 from emolet.store.model_file import ModelCard, read_model
+from emolet.training.features import Caches
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class TrainedCell:
     seed: int
     clips: Clips
     split: pd.DataFrame
-    features: Path | None
+    features: Caches | None
     others: dict[str, Clips]
     device: torch.device
 
@@ -42,7 +43,7 @@ def write_measure(
     folder: Path,
     clips: Clips,
     split: pd.DataFrame,
-    features: Path | None,
+    features: Caches | None,
     others: dict[str, Clips],
     frontend: str | None,
     device: str,

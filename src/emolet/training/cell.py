@@ -30,7 +30,7 @@ from emolet.store.cells import (
 from emolet.store.model_file import ModelCard, write_model
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
-from emolet.training.features import read_examples, read_features
+from emolet.training.features import Caches, read_examples, read_features
 from emolet.training.loop import LabelledExamples, Trainer, predict_logits, validate
 from emolet.training.provenance import provenance
 
@@ -43,7 +43,7 @@ def train_cell(
     seed: int,
     clips: Clips,
     split: pd.DataFrame,
-    features: Path | None,
+    features: Caches | None,
     generated: Path | None,
     device: torch.device,
     folder: Path,
