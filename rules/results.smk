@@ -1,6 +1,7 @@
 TABLE_FILES = [
     *(f"table3.{suffix}" for suffix in ("csv", "md", "tex", "txt")),
     *("predictions.parquet", "splits.parquet", "cells.csv", "mcnemar.csv", "differences.csv"),
+    *("calibration.csv", "coverage.csv", "suspect_labels.csv"),
 ]
 
 
@@ -50,9 +51,11 @@ rule write_tables:
 
 
 rule collect_model:
-    """Put a final model where users look for it."""
+    """Calibrate a final model on the out-of-fold predictions, and put it where users look for it."""
     input:
         cell=study.final_cell,
+        split=study.final_split,
+        folds=study.calibrating_cells,  # none with `calibrate_on: validation`
     output:
         model="results/models/{dataset}/{system}.safetensors",
         record="results/models/{dataset}/{system}.json",
@@ -67,5 +70,7 @@ rule collect_model:
         mem_mb=2000,
     params:
         script=study.script("collect_model.py"),
+        code=study.collecting_code,
     shell:
-        "{params.script} --cell {input.cell:q} --output {output.model:q} 2>&1 | tee {log:q}"
+        "{params.script} --cell {input.cell:q} --split {input.split:q} --folds {input.folds:q}"
+        " --code {params.code} --output {output.model:q} 2>&1 | tee {log:q}"

@@ -1,12 +1,14 @@
 from pathlib import Path
 
+from emolet.corpora import SPLIT_FILE
 from emolet.pipeline.script import run
-from emolet.store.cells import collect_model
 
 
-def main(cell: Path, output: Path) -> None:
-    """Copy a cell's model to OUTPUT, and its record beside it."""
-    collect_model(cell, output)
+def main(cell: Path, split: Path, folds: list[Path], output: Path, code: str = "") -> None:
+    """Write a final cell's model to OUTPUT, calibrated on the predictions of the cells FOLDS."""
+    from emolet.training.final_model import collect_model
+
+    collect_model(cell, split / SPLIT_FILE, folds, code, output)
 
 
 run(main)

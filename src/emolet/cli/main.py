@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 
 from emolet import __version__
-from emolet.cli import check, clean, export, init, plan, predict, run, status, transform
+from emolet.cli import check, clean, evaluate, export, init, plan, predict, run, status, transform
 from emolet.errors import InputError
 from emolet.shutdown import spare_last_collection
 
-COMMANDS = (init, check, plan, run, status, clean, predict, export, transform)
+COMMANDS = (init, check, plan, run, status, clean, predict, evaluate, export, transform)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

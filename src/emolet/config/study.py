@@ -82,6 +82,7 @@ class Study(Grid, Choices):
     folds: int | None = Field(None, ge=2)
     cross_corpus: CrossCorpusSettings = CrossCorpusSettings()
     final_models: bool = True
+    calibrate_on: Literal["folds", "validation"] = "folds"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: PositiveInt = 1
     cluster: ClusterSettings = ClusterSettings()

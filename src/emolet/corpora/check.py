@@ -66,8 +66,13 @@ def list_some_recordings(settings: CorpusSettings, root: Path) -> Listing:
     return listing
 
 
-def check_surveyed(settings: CorpusSettings, listing: Listing, survey: pd.DataFrame) -> Report:
-    """The check of a corpus whose audio has been opened already. `survey` has a row for each recording."""
+def check_surveyed(
+    settings: CorpusSettings, listing: Listing, survey: pd.DataFrame, for_training: bool = True
+) -> Report:
+    """The check of a corpus whose audio has been opened already. `survey` has a row for each recording.
+
+    Unless it is `for_training`, it need not have several classes or be fit to split.
+    """
     clips = _described(listing.recordings, survey)
     unusable = [
         error if recording.row is None else f"row {recording.row}: {error}"
@@ -89,6 +94,8 @@ def check_surveyed(settings: CorpusSettings, listing: Listing, survey: pd.DataFr
         if preprocessing is None:
             raise InputError("\n".join(["the clips cannot be clustered as they are:", *sum_up(errors)]))
         clips = _cluster(listing, clips, preprocessing, settings)
+    if not for_training:
+        return Report(clips, preprocessing, listing.notes, listing.warnings, errors)
     warnings = find_warnings(clips, settings)
     return Report(
         clips, preprocessing, listing.notes, [*listing.warnings, *warnings], [*errors, *find_errors(clips)]

@@ -26,7 +26,7 @@ _SAMPLE = "<f4"
 _SPEECH_CLIPS = 40
 _COLUMNS = [
     *("clip_id", "speaker", "label", "file", "start", "end", "channel"),
-    *("group", "original", "part", "fold", "language", "offset", "samples", "lacks_speech"),
+    *("group", "original", "part", "fold", "language", "offset", "samples", "lacks_speech", "digest"),
 ]
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from statistics import fmean
 
 from emolet.config.builtin import ablations, dual_stream, ktransform
 from emolet.config.system import variant
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.metrics import METRICS
+from emolet.store.cells import validation_rank
 
 REFERENCE = "lfst"
 # Up to this many systems fit one table, and are all compared with each other.
@@ -48,9 +48,8 @@ def by_validation(comparison: Comparison, systems: Sequence[str]) -> list[str]:
     """As `ranked`, by the mean accuracy and then loss on the validation sets."""
 
     def merit(system: str) -> tuple[int, float, float]:
-        found = [comparison.records[entry].get("validation", {}) for entry in comparison.finished(system)]
-        accuracy, loss = (fmean(cell.get(key, 0) for cell in found) for key in ("accuracy", "loss"))
-        return -tested_folds(comparison, system), -accuracy, loss
+        records = map(comparison.records.__getitem__, comparison.finished(system))
+        return -tested_folds(comparison, system), *validation_rank(records)
 
     return sorted(filter(comparison.finished, systems), key=merit)
 

@@ -1,18 +1,27 @@
-"""The rows that one comparison adds to cells.csv, table3.csv and differences.csv."""
+"""The rows that one comparison adds to cells.csv, table3.csv and the other result files."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from emolet.evaluation.bootstrap import verdict
+from emolet.evaluation.calibration import calibration_scores, corrected_by_other_folds, coverage_rows
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import cell_scores, difference_of, score_of
 from emolet.evaluation.metrics import METRICS
 from emolet.store.cells import FINISHED, MODEL_FILE, PUBLICATION
 
+# What a temperature was fitted on.
+VALIDATION, OTHER_FOLDS = "validation", "other_folds"
+_REMEMBERED = 256
+_COVERAGE_COLUMNS = [
+    *("system", "calibration", "min_confidence", "coverage", "clips"),
+    *("accuracy", "accuracy_low", "accuracy_high"),
+]
 _DIFFERENCE_COLUMNS = [
     *("system", "other", "metric", "difference", "low", "high", "verdict"),
     *("seeds", "unpaired_seeds", "clips", "resampled", "units", "rare_class"),
@@ -74,3 +83,31 @@ def difference_rows(comparison: Comparison, pairs: Iterable[tuple[str, str]]) ->
             for metric, found in intervals.items()
         ]
     return pd.DataFrame(rows, columns=_DIFFERENCE_COLUMNS)
+
+
+@lru_cache(_REMEMBERED)
+def calibrations(comparison: Comparison, system: str) -> dict[str, pd.DataFrame]:
+    """A system's predictions as its cells calibrated them and, given several folds, as a final model is."""
+    tested = comparison.predictions_of(system)
+    corrected = corrected_by_other_folds(tested)
+    return {VALIDATION: tested} | ({} if corrected is None else {OTHER_FOLDS: corrected})
+
+
+def calibration_rows(comparison: Comparison) -> pd.DataFrame:
+    """A row for each system with a score and each of its `calibrations`."""
+    rows = [
+        {"system": system, "calibration": name, **calibration_scores(tested)}
+        for system in filter(comparison.finished, comparison.systems)
+        for name, tested in calibrations(comparison, system).items()
+    ]
+    return pd.DataFrame(rows, columns=["system", "calibration", "clips", "accuracy", "confidence", "ece"])
+
+
+def system_coverage_rows(comparison: Comparison, with_intervals: Collection[str]) -> pd.DataFrame:
+    """The `coverage_rows` of each system with a score, under the last of its `calibrations`."""
+    frames = []
+    for system in filter(comparison.finished, comparison.systems):
+        *_, (name, tested) = calibrations(comparison, system).items()
+        rows = coverage_rows(comparison.manifest, tested, system in with_intervals)
+        frames.append(rows.assign(system=system, calibration=name))
+    return (pd.concat(frames) if frames else pd.DataFrame()).reindex(columns=_COVERAGE_COLUMNS)

@@ -31,12 +31,16 @@ def best_fit(scores: Tensor, targets: Tensor, balanced: bool = True) -> Fit:
 
     On a few dozen clips this loss ranks models more steadily than their mistakes do.
     """
-    spread = float(scores.var(1, correction=0).mean().sqrt()) or 1.0
     shares = 1 / targets.bincount()[targets] if balanced else torch.ones(len(targets))
     losses = partial(
         cross_entropy, target=targets, reduction="none", label_smoothing=_label_smoothing(targets)
     )
-    return _search(_SPREADS / spread, lambda scale: losses(scale * scores) @ shares / shares.sum())
+    return _search(_SPREADS / spread(scores), lambda scale: losses(scale * scores) @ shares / shares.sum())
+
+
+def spread(scores: Tensor) -> float:
+    """The typical deviation among a clip's `scores[B, classes]`, or 1 if they are all the same."""
+    return float(scores.var(1, correction=0).mean().sqrt()) or 1.0
 
 
 def _search(scales: Tensor, loss: Callable[[float], Tensor]) -> Fit:

@@ -39,6 +39,8 @@ class Classifier(nn.Module):
     solves_cache = False
     # Whether `refit` learns from the validation set too, once that has given its scores and the temperature.
     refits = False
+    # Whether unlikely classes get logits so low that smoothing over them would raise the temperature.
+    has_wide_margins = False
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()

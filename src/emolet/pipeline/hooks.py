@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,13 @@ from emolet.encoders.source import encoder_folder, local_folder
 from emolet.errors import InputError
 from emolet.pipeline.finished import is_finished
 from emolet.pipeline.gpus import POOL_VARIABLE
-from emolet.pipeline.paths import RESULTS, RUN_VARIABLE
+from emolet.pipeline.paths import RESULTS, RUN_VARIABLE, final_model
+from emolet.pipeline.plan import strictest
 from emolet.pipeline.preemption import keep_requeueing
 from emolet.pipeline.runs import Run
 from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, SOURCES_FILE, StudyWorkflow
 from emolet.report.parts import GATHERED_FILE
+from emolet.store.cells import FINISHED, read_record, validation_rank
 
 _TABLES = RESULTS / "tables"
 _REPORT = RESULTS / "report.html"
@@ -51,9 +55,30 @@ def finish(study: StudyWorkflow, succeeded: bool) -> None:
     lacking = sum(not is_finished(cell) for cell in cells)
     if not lacking and sources.exists() and sources.read_bytes().strip() == study.tables_sources().encode():
         print("\n" + (_TABLES / "table3.txt").read_text(encoding="utf-8"))
+    if succeeded and not lacking:
+        print(*_best_models(study), sep="\n")
     if not succeeded:
         tables = f"{lacking} of {len(cells)} cells are missing, and tables need them all. " if lacking else ""
         print(f"\n{tables}`emolet status` lists the jobs that failed.", file=sys.stderr)
+
+
+def _best_models(study: StudyWorkflow) -> Iterator[str]:
+    """A line for each dataset. Test scores have no say, so that they still hold for the model it names."""
+    plan = study.plan
+    finals: dict[str, dict[str, str]] = defaultdict(dict)
+    for job in map(plan.jobs.__getitem__, plan.finals):
+        finals[job.wildcards["dataset"]][job.wildcards["system"]] = job.marker
+    for dataset, markers in finals.items():
+        records = defaultdict(list)
+        for cell in strictest([plan.jobs[one] for final in markers.values() for one in plan.folds[final]]):
+            if (record := read_record(cell.result))["status"] == FINISHED:
+                records[cell.wildcards["system"]].append(record)
+        if not records:
+            continue
+        best = min(records, key=lambda system: validation_rank(records[system]))
+        reason = f", the best of {len(records)} systems by validation accuracy" if len(records) > 1 else ""
+        lacking = "" if study.is_collected(markers[best]) else " (to make it, name it as the target)"
+        yield f"The final model to take for {dataset}{reason}: {final_model(dataset, best)}{lacking}"
 
 
 def _fetch_encoders(study: StudyWorkflow, jobs: list[Any]) -> None:

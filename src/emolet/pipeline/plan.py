@@ -1,6 +1,7 @@
 """From a study to the wildcards, inputs and params of its jobs, and so to the folder of each result."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -61,6 +62,8 @@ class Plan:
     cells: list[str] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     finals: list[str] = field(default_factory=list)  # The cells of final models.
+    # For each of those, its system's cells on its dataset, under the strictest protocol.
+    folds: dict[str, list[str]] = field(default_factory=dict)
     wanted: list[str] = field(default_factory=list)  # What the default target asks for.
     datasets: dict[str, Dataset] = field(default_factory=dict)
     pool: list[str] = field(default_factory=list)  # The datasets of the protocol `cross_corpus`.
@@ -128,6 +131,7 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
     """Mistakes in the study raise an `InputError` here, before any work."""
     planner = _Planner(study, code or Code())
     plan, finals = planner.plan, {}
+    tested: dict[str, list[Job]] = defaultdict(list)
     for name, protocol, system, seeds, measures in study.entries():
         folds = plan.datasets[name].folds(protocol, study.folds)
         is_pooled = protocol == CROSS_CORPUS
@@ -139,14 +143,23 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
             plan.cells += [planner.cell(name, SINGLE_CORPUS, 1, system, seed).marker for seed in runs]
         final = POOLED if is_pooled else name
         finals[final, system] = planner.cell(final, FINAL, 1, system, 0)
+        tested[finals[final, system].marker] += cells
         plan.measures += [job.marker for one in measures for job in planner.measures(one, cells, folds)]
     if not any(grid.systems for grid in (study, *study.grids.values())):
         for name in {name for name, _ in finals if planner.is_synthetic(name)}:
             finals[name, _DEMO_GAN_SYSTEM] = planner.cell(name, FINAL, 1, _DEMO_GAN_SYSTEM, 0)
     plan.cells, plan.measures = list(dict.fromkeys(plan.cells)), list(dict.fromkeys(plan.measures))
     plan.finals = [job.marker for job in finals.values()]
+    plan.folds = {final: [cell.marker for cell in strictest(tested[final])] for final in plan.finals}
     plan.wanted = [*plan.cells, *(plan.finals if study.final_models else []), *plan.measures]
     return plan
+
+
+def strictest(cells: Sequence[Job]) -> list[Job]:
+    """The cells of the one protocol among theirs that says most of new speakers, each once."""
+    protocols = [cell.wildcards["protocol"] for cell in cells]
+    chosen = min(protocols, key=lambda name: (name == "random", name == "official", name), default=None)
+    return list({cell.marker: cell for cell in cells if cell.wildcards["protocol"] == chosen}.values())
 
 
 class _Planner:

@@ -1,6 +1,5 @@
 """The answers that the rules ask for while Snakemake builds its graph. Nothing here imports torch."""
 
-import filecmp
 import json
 import os
 import shlex
@@ -19,16 +18,27 @@ from emolet.errors import InputError
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
 from emolet.pipeline.finished import is_finished
-from emolet.pipeline.paths import PUBLISHED, RESULTS, ROOT, RUN_VARIABLE, SCRATCH, SCRIPTS, result_of
+from emolet.pipeline.paths import (
+    PUBLISHED,
+    RESULTS,
+    ROOT,
+    RUN_VARIABLE,
+    SCRATCH,
+    SCRIPTS,
+    final_model,
+    result_of,
+)
 from emolet.pipeline.plan import Job, Plan, plan_study
 from emolet.pipeline.resources import TRAINING_RULES, Requests, placement
 from emolet.pipeline.runs import read_run, readable_runs
-from emolet.store.cells import MODEL_FILE, RECORD_FILE
+from emolet.store.cells import RECORD_FILE, collection_digest, read_json
 
 GPU_SLOTS = "gpu_slots"
 # In a folder of fixed name: the fingerprint of what it was made from.
 SOURCES_FILE = ".sources"
 _GROUP_SLOTS = "cells_at_once"
+# Enough to fit one number, and few enough for a command line.
+_MOST_CALIBRATING_CELLS = 300
 _PACKAGE = Path(__file__).parents[1]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824"
@@ -181,18 +191,32 @@ class StudyWorkflow:
         )
 
     def final_models(self, _: Any) -> list[str]:
-        return [f"results/models/{dataset}/{system}.safetensors" for dataset, system in self._finals]
+        return [str(final_model(*names)) for names in self._finals]
 
     def final_cell(self, wildcards: Any) -> list[str]:
-        """If the model in `results/models/` is not this cell's to the byte, it is collected again."""
-        model = RESULTS / "models" / wildcards.dataset / f"{wildcards.system}.safetensors"
-        if not (marker := self._finals.get((wildcards.dataset, wildcards.system))):
-            # An exception would make Snakemake take another study's file for a finished one.
-            _refuse(f"{model}: the active study has no system '{wildcards.system}' on '{wildcards.dataset}'")
-        trained = result_of(marker) / MODEL_FILE
-        if model.exists() and not (trained.exists() and filecmp.cmp(model, trained, shallow=False)):
+        marker, model = self._final(wildcards), final_model(wildcards.dataset, wildcards.system)
+        if model.exists() and not self.is_collected(marker):
             self._force(str(model))
         return self._usable([marker])
+
+    def final_split(self, wildcards: Any) -> list[str]:
+        return [ancient(one) for one in self._usable(self.plan.jobs[self._final(wildcards)].inputs["split"])]
+
+    def calibrating_cells(self, wildcards: Any) -> list[str]:
+        return self._usable(self._calibrating(self._final(wildcards)))
+
+    def collecting_code(self, _: Any = None) -> str:
+        return self.code.of_rule("collect_model")
+
+    def is_collected(self, final: str) -> bool:
+        """Whether the model in `results/models/` is whole, and made from this cell and the study's folds."""
+        names, folds = self.plan.jobs[final].wildcards, map(result_of, self._calibrating(final))
+        model = final_model(names["dataset"], names["system"])
+        try:
+            recorded = read_json(model.with_suffix(".json"))["collected"]
+        except InputError, KeyError, TypeError:
+            return False
+        return recorded == collection_digest(model, result_of(final), folds, self.collecting_code())
 
     def tables_sources(self, _: Any = None) -> str:
         return fingerprint(self._active_list, self._report_code)
@@ -249,6 +273,18 @@ class StudyWorkflow:
         if not (job := self._jobs.get(frozenset(wildcards.items()))):
             raise WorkflowError(f"the active study has no job for {wildcards}")
         return job
+
+    def _final(self, wildcards: Any) -> str:
+        dataset, system = wildcards.dataset, wildcards.system
+        if not (marker := self._finals.get((dataset, system))):
+            # An exception would make Snakemake take another study's file for a finished one.
+            _refuse(
+                f"{final_model(dataset, system)}: the active study has no system '{system}' on '{dataset}'"
+            )
+        return marker
+
+    def _calibrating(self, final: str) -> list[str]:
+        return self.plan.folds[final][:_MOST_CALIBRATING_CELLS] if self.config.calibrate_on == "folds" else []
 
     def _list_file(self, text: str) -> str:
         self._cell_lists[name := fingerprint(text)] = text

@@ -10,6 +10,8 @@ SECTIONS = {
     "sections.ablations": "comparison",
     "sections.classes": "breakdown",
     "sections.speakers": "breakdown",
+    "sections.confidence": "breakdown",
+    "sections.suspects": "breakdown",
     "sections.cost": "breakdown",
     "sections.robustness": "breakdown",
     "sections.learned": "frontends",

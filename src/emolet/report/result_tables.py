@@ -7,7 +7,14 @@ from emolet.atomic import atomic_path, write_text
 from emolet.evaluation.comparisons import read_comparisons, stacked
 from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.selection import compared_pairs, featured
-from emolet.evaluation.summaries import cell_rows, difference_rows, score_rows
+from emolet.evaluation.summaries import (
+    calibration_rows,
+    cell_rows,
+    difference_rows,
+    score_rows,
+    system_coverage_rows,
+)
+from emolet.evaluation.suspects import suspect_labels
 from emolet.report.table import write_csv
 from emolet.report.table3 import wide_tables
 from emolet.store.cells import CellEntry
@@ -29,6 +36,9 @@ def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
                 comparison, compared_pairs(comparison, shown.get(comparison, []))
             ),
         ),
+        "calibration.csv": stacked(comparisons, calibration_rows),
+        "coverage.csv": stacked(comparisons, lambda one: system_coverage_rows(one, shown.get(one, []))),
+        "suspect_labels.csv": suspect_labels(comparisons),
         "table3.csv": stacked(comparisons, score_rows),
     }
     tables = wide_tables(comparisons)

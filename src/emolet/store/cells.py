@@ -4,15 +4,16 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from emolet.atomic import atomic_path, write_json
+from emolet.corpora.digests import digest_of, read_digest
 from emolet.errors import InputError
 from emolet.store.migrations import current_settings
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 RECORD_FILE = "cell.json"
 PREDICTIONS_FILE = "predictions.parquet"
 HISTORY_FILE = "history.csv"
@@ -90,21 +91,14 @@ def flat_settings(settings: dict[str, dict[str, Any]]) -> dict[str, Any]:
     return {f"{part}.{key}": value for part, values in settings.items() for key, value in values.items()}
 
 
-def collect_model(folder: Path, path: Path) -> None:
-    """Copy a cell's model to `path`, and its record beside it."""
-    from safetensors import SafetensorError, safe_open
+def validation_rank(records: Iterable[dict[str, Any]]) -> tuple[float, float]:
+    """Sorts systems by their finished cells' mean validation accuracy and then loss, the best first."""
+    found = [record.get("validation", {}) for record in records]
+    accuracy, loss = (fmean(cell.get(key, 0) for cell in found) for key in ("accuracy", "loss"))
+    return -accuracy, loss
 
-    record = read_record(folder)
-    if record["status"] != FINISHED:
-        raise InputError(
-            f"{path.stem} diverged in {folder}, so there is no model; lower training.learning_rate"
-        )
-    try:
-        safe_open(folder / MODEL_FILE, "numpy")
-    except (OSError, SafetensorError) as error:
-        raise InputError(
-            f"Cannot read {folder / MODEL_FILE}: {error}. Delete its folder and run again."
-        ) from None
-    with atomic_path(path) as partial:
-        partial.write_bytes((folder / MODEL_FILE).read_bytes())
-    write_json(path.with_suffix(".json"), {"fingerprint": folder.name, **record})
+
+def collection_digest(model: Path, cell: Path, folds: Iterable[Path], code: str) -> str:
+    """Of a collected `model` and of all that it was made from, to the byte."""
+    files = [model, cell / MODEL_FILE, *(fold / PREDICTIONS_FILE for fold in folds)]
+    return digest_of([code, *(read_digest(file) if file.exists() else None for file in files)])

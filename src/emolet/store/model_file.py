@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from pydantic import Field, PositiveFloat, ValidationError
@@ -20,14 +20,29 @@ from emolet.errors import InputError
 from emolet.models.classifier import Classifier, build_classifier
 from emolet.store.migrations import current_settings
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _HEADER_KEY = "emolet"
+
+
+class Contents(NamedTuple):
+    header: dict[str, Any]
+    weights: dict[str, torch.Tensor]
+
+
+class Calibration(Settings):
+    """The out-of-fold predictions whose `correction` is a factor of a final model's temperature."""
+
+    protocol: str
+    clips: int
+    correction: PositiveFloat
 
 
 class ModelCard(Settings):
     """What a model needs beside its weights. `bandwidth` is that of its training audio, in Hz.
 
-    A model that `needs_speech` gives no label to audio in which the detector finds none.
+    A model that `needs_speech` gives no label to audio in which the detector finds none. Without a
+    `calibration`, the temperature comes from the validation set alone. `heard_clips` are the packed digests
+    of its training and validation clips, which files before version 5 lack.
     """
 
     labels: tuple[str, ...] = Field(min_length=2)
@@ -38,20 +53,40 @@ class ModelCard(Settings):
     temperature: PositiveFloat
     validation: dict[str, float]
     provenance: dict[str, Any]
+    calibration: Calibration | None = None
+    heard_clips: str | None = Field(None, pattern="^[A-Za-z0-9+/]*$", repr=False)
 
 
 def write_model(path: Path, model: Classifier, card: ModelCard) -> None:
     header = {"format_version": FORMAT_VERSION, **card.model_dump(mode="json")}
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    text = json.dumps(header | {"checksum": _checksum(header, weights)})
-    with atomic_path(path) as partial:
-        partial.write_bytes(save(weights, {_HEADER_KEY: text}))
+    write_contents(path, Contents(header, weights))
 
 
 def read_model(
     path: Path, frontend: str | None = None, encoder: str | Path | None = None
 ) -> tuple[Classifier, ModelCard]:
     """`frontend` allows that import path, and `encoder` says where the pretrained encoder is now."""
+    header, weights = read_contents(path)
+    version = header.pop("format_version")
+    try:
+        if version < 4:
+            header |= _speech_keys(header)
+        system = current_settings(header["system"], version)
+        card = ModelCard.model_validate(header | {"system": _with_encoder(system, encoder, path)})
+        _check_permission(import_path(card.system.frontend), frontend, path)
+        # The random start is thrown away, so it must not move the caller's generator.
+        with torch.random.fork_rng(devices=[]):
+            model = build_classifier(card.system, card.preprocessing.sample_rate, len(card.labels))
+        model.load_state_dict(weights)
+    except (ValidationError, RuntimeError, KeyError, TypeError, AttributeError) as error:
+        cause = f", or {frontend} has changed since it was trained" if frontend else ""
+        raise InputError(f"{path} is damaged{cause}: {error}") from None
+    return model.eval().requires_grad_(False), card
+
+
+def read_contents(path: Path) -> Contents:
+    """A model file as it was stored, checked for damage."""
     if not path.is_file():
         raise InputError(f"there is no model file {path}")
     try:
@@ -69,21 +104,13 @@ def read_model(
         raise InputError(f"{path} is damaged: its content does not match its checksum; copy it again")
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise InputError(f"{path} is damaged: some of its weights are not finite numbers")
-    del header["format_version"]
-    try:
-        if version < 4:
-            header |= _speech_keys(header)
-        system = current_settings(header["system"], version)
-        card = ModelCard.model_validate(header | {"system": _with_encoder(system, encoder, path)})
-        _check_permission(import_path(card.system.frontend), frontend, path)
-        # The random start is thrown away, so it must not move the caller's generator.
-        with torch.random.fork_rng(devices=[]):
-            model = build_classifier(card.system, card.preprocessing.sample_rate, len(card.labels))
-        model.load_state_dict(weights)
-    except (ValidationError, RuntimeError, KeyError, TypeError, AttributeError) as error:
-        cause = f", or {frontend} has changed since it was trained" if frontend else ""
-        raise InputError(f"{path} is damaged{cause}: {error}") from None
-    return model.eval().requires_grad_(False), card
+    return Contents(header | {"format_version": version}, weights)
+
+
+def write_contents(path: Path, contents: Contents) -> None:
+    text = json.dumps(contents.header | {"checksum": _checksum(*contents)})
+    with atomic_path(path) as partial:
+        partial.write_bytes(save(contents.weights, {_HEADER_KEY: text}))
 
 
 def _checksum(header: dict[str, Any], weights: dict[str, torch.Tensor]) -> str:

@@ -14,6 +14,7 @@ from emolet.atomic import atomic_path, write_json, write_text
 from emolet.config.system import System
 from emolet.corpora.clips import Clips
 from emolet.errors import InputError
+from emolet.evaluation.calibration import rival_temperature
 from emolet.frontends.base import Maps
 from emolet.models.calibration import fit_temperature
 from emolet.models.classifier import Classifier, SolvedClassifier, build_classifier
@@ -27,6 +28,7 @@ from emolet.store.cells import (
     PREDICTIONS_FILE,
     RECORD_FILE,
 )
+from emolet.store.heard_clips import pack_digests
 from emolet.store.model_file import ModelCard, write_model
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
@@ -107,9 +109,10 @@ def train_cell(
             preprocessing=clips.preprocessing,
             needs_speech=clips.preprocessing.speech and _is_all_speech(manifest.iloc[train_rows]),
             bandwidth=clips.bandwidth,
-            temperature=fit_temperature(predict_logits(model, validation.examples), validation.targets),
+            temperature=_temperature(model, validation),
             validation=record["validation"],
             provenance=record["provenance"],
+            heard_clips=pack_digests(manifest["digest"].iloc[np.r_[train_rows, validation_rows]]),
         )
         if model.refits:
             model.refit(*_arrays(model, train), *_arrays(model, validation))
@@ -151,6 +154,13 @@ def _fit(
     before = _frontend_parameters(model)
     finished = trainer.run(checkpoint, report)
     return _Fit(trainer.state.history, trainer.state.best_epoch, not finished, before)
+
+
+def _temperature(model: Classifier, validation: LabelledExamples) -> float:
+    logits = predict_logits(model, validation.examples)
+    if model.has_wide_margins:
+        return rival_temperature(logits.numpy(), validation.targets.numpy())
+    return fit_temperature(logits, validation.targets)
 
 
 def _is_all_speech(clips: pd.DataFrame) -> bool:

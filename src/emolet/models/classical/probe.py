@@ -10,9 +10,11 @@ from torch.nn.functional import normalize, one_hot
 from emolet.config.system import System
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
-from emolet.models.calibration import best_fit
+from emolet.models.calibration import best_fit, spread
 from emolet.models.classifier import Augment, Classifier, SolvedClassifier
 from emolet.models.scaling import Scaler
+
+_SPREAD_CLIPS = 1000
 
 
 class Solution(NamedTuple):
@@ -129,6 +131,8 @@ class WithProbe(Classifier):
 
 
 class ProbeClassifier(WithProbe, SolvedClassifier):
+    has_wide_margins = True
+
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
         assert isinstance(self.frontend, ArrayFrontend)
@@ -139,3 +143,11 @@ class ProbeClassifier(WithProbe, SolvedClassifier):
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)
+
+    @torch.no_grad()
+    def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
+        """More clips give smaller scores. They regain the spread that the temperature was fitted for."""
+        sample = train.values[:: 1 + len(targets) // _SPREAD_CLIPS]
+        before = spread(self.probe(sample))
+        super().refit(train, targets, validation, validation_targets)
+        self.probe.scale.mul_(before / spread(self.probe(sample)))
