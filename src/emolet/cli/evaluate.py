@@ -13,7 +13,7 @@ _FILES = ("scores", "classes", "confusion", "speakers", "calibration", "coverage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a model file")
+    parser.add_argument("model", type=Path, help="a model file, or starter for the ready model")
     check.add_arguments(parser)
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FOLDER", help="also write the tables and every prediction there"

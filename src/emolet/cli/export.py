@@ -8,7 +8,7 @@ from emolet.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a model file")
+    parser.add_argument("model", type=Path, help="a model file, or starter for the ready model")
     parser.add_argument(
         "-o", "--output", type=Path, help="default: the model's name with .onnx, in this folder"
     )

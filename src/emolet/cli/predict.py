@@ -24,7 +24,7 @@ _PICTURES = (".png", ".pdf", ".svg")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a model file")
+    parser.add_argument("model", type=Path, help="a model file, or starter for the ready model")
     parser.add_argument(
         "audio", nargs="+", help="audio files, folders to search for them, or tables of spans (CSV or XLSX)"
     )

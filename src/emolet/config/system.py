@@ -77,6 +77,11 @@ class System(Settings):
     def reads_waveforms(self) -> bool:
         return self.model.reads_waveforms(self.frontend)
 
+    @property
+    def adapted(self) -> bool:
+        """Whether a study lets it hear unlabelled clips of each test speaker."""
+        return getattr(self.model, "adapt", False)
+
 
 class Choices(Settings):
     """What a study, or one system of it, says about its settings."""

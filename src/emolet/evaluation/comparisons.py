@@ -12,7 +12,7 @@ import pyarrow as pa
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
-from emolet.store.cells import FINISHED, MAJORITY, CellEntry, read_record
+from emolet.store.cells import FINISHED, MAJORITY, CellEntry, is_adapted, read_record
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
 # Flags for data that is not real speech with emotion labels, and how a title names each.
@@ -122,7 +122,7 @@ class Comparison:
 
     def adapted(self, system: str) -> bool:
         """Whether the system heard unlabelled clips of each test speaker."""
-        return system in self._cells and bool(self.settings(system)["model"].get("adapt"))
+        return system in self._cells and is_adapted(self.records[self._cells[system][0]])
 
     def trained_on_degraded_audio(self, system: str) -> bool:
         """Whether the system's training added noise, echo or narrow channels."""

@@ -29,7 +29,10 @@ def by_pool(comparisons: Sequence[Comparison]) -> list[list[Comparison]]:
 
 def matrix_rows(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     """The rows of cross_corpus.csv, from the comparisons of one pool."""
-    return pd.DataFrame(row for comparison in comparisons for row in _rows(comparison))
+    rows = pd.DataFrame(row for comparison in comparisons for row in _rows(comparison))
+    if adapted := {system for one in comparisons for system in filter(one.adapted, one.systems)}:
+        return rows.assign(adapted=rows["system"].isin(adapted)).sort_values("adapted", kind="stable")
+    return rows
 
 
 def _rows(comparison: Comparison) -> Iterator[dict[str, Any]]:

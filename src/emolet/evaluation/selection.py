@@ -57,9 +57,9 @@ def tested_folds(comparison: Comparison, system: str) -> int:
 def by_validation(comparison: Comparison, systems: Sequence[str]) -> list[str]:
     """As `ranked`, by the mean accuracy and then loss on the validation sets."""
 
-    def merit(system: str) -> tuple[int, float, float]:
+    def merit(system: str) -> tuple[bool, int, float, float]:
         records = map(comparison.records.__getitem__, comparison.finished(system))
-        return -tested_folds(comparison, system), *validation_rank(records)
+        return comparison.adapted(system), -tested_folds(comparison, system), *validation_rank(records)
 
     return sorted(filter(comparison.finished, systems), key=merit)
 

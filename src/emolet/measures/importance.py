@@ -10,7 +10,7 @@ from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.measures.trained_cell import TrainedCell
 from emolet.models.classifier import Classifier
-from emolet.training.examples import whole_batches
+from emolet.training.adaptation import centred, whole_arrays
 from emolet.training.features import read_examples
 
 _CLIPS_PER_BATCH = 256
@@ -55,10 +55,10 @@ def _test_set(cell: TrainedCell) -> tuple[Tensor, np.ndarray]:
     model, clips, device = cell.classifier, cell.clips, cell.device
     examples = read_examples(cell.card.system, clips, cell.features, model.frontend.hop, device)
     examples = examples.select(cell.tested)
-    batches = list(whole_batches(examples.frames))
-    labels = clips.manifest["label"].iloc[cell.tested[np.concatenate([batch.rows for batch in batches])]]
-    values = torch.cat([model.maps(examples.inputs(batch)).values for batch in batches])
-    return values, pd.Index(cell.card.labels).get_indexer(labels)
+    values = whole_arrays(model, examples)
+    if examples.speakers is not None:
+        values = centred(model, values, examples.speakers)
+    return values, pd.Index(cell.card.labels).get_indexer(clips.manifest["label"].iloc[cell.tested])
 
 
 def _accuracy(model: Classifier, values: Tensor, targets: np.ndarray) -> float:

@@ -16,6 +16,7 @@ from emolet.corpora.vocabulary import common_name, fold_case
 from emolet.errors import InputError
 from emolet.measures import disturbances
 from emolet.measures.trained_cell import TrainedCell
+from emolet.training.adaptation import adapted_logits, speakers_of, whole_arrays
 from emolet.training.examples import Examples, Store
 from emolet.training.features import read_examples
 from emolet.training.loop import predict_logits
@@ -109,8 +110,22 @@ def _logits(
     preprocessing: Preprocessing,
     change: Change = lambda wave, _: wave,
 ) -> Tensor:
-    """Each clip is changed, and then prepared as a recording is for a prediction."""
-    parts, model = [torch.empty(0, len(cell.card.labels))], cell.classifier
+    """Each clip is changed, and then prepared as a recording is for a prediction.
+
+    An adapted system hears each speaker's clips among `rows`, all under the same change.
+    """
+    if rows.empty:
+        return torch.empty(0, len(cell.card.labels))
+    model, groups = cell.classifier, _changed(cell, clips, rows, preprocessing, change)
+    if cell.card.system.adapted:
+        speakers = speakers_of(rows, clips.sample_rate)
+        return adapted_logits(model, torch.cat([whole_arrays(model, group) for group in groups]), speakers)
+    return torch.cat([predict_logits(model, group) for group in groups])
+
+
+def _changed(
+    cell: TrainedCell, clips: Clips, rows: pd.DataFrame, preprocessing: Preprocessing, change: Change
+) -> Iterator[Examples]:
     for first in range(0, len(rows), _CLIPS_IN_MEMORY):
         group = rows[["clip_id", "offset", "samples"]][first : first + _CLIPS_IN_MEMORY].to_numpy()
         waveforms = [
@@ -118,9 +133,8 @@ def _logits(
             for clip_id, start, size in group
         ]
         sizes = np.array([len(wave) for wave in waveforms])
-        store = Store.of(np.concatenate(waveforms), sizes, cell.device, model.frontend.hop)
-        parts.append(predict_logits(model, Examples(cell.device, store)))
-    return torch.cat(parts)
+        store = Store.of(np.concatenate(waveforms), sizes, cell.device, cell.classifier.frontend.hop)
+        yield Examples(cell.device, store)
 
 
 def _table(

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from emolet.config.system import System
 from emolet.config.training import TrainingSettings
+from emolet.errors import InputError
 from emolet.frontends.base import Maps, build_frontend
 
 Augment = Callable[[Maps, Tensor | float], Maps]
@@ -84,6 +85,13 @@ class Classifier(nn.Module):
 
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         raise NotImplementedError
+
+    def new_speaker(self) -> Any:
+        """What hears one speaker's arrays and gives their offset, as `adaptation.Speaker` does."""
+        raise InputError(
+            f"a model of the kind '{self.settings.kind}' cannot adapt to a speaker; "
+            "only a probe can, such as starter or a model of the system whisper"
+        )
 
     def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:
         """What to add to the loss of the training batch that gave `logits`."""

@@ -17,6 +17,7 @@ from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.corpora import MANIFEST_FILE, SPLIT_FILE, catalogue
 from emolet.corpora.readers import reader_module
+from emolet.errors import InputError
 from emolet.pipeline.datasets import Dataset, pooled_datasets, read_datasets
 from emolet.pipeline.fingerprints import Code, fingerprint
 from emolet.pipeline.finished import is_finished
@@ -286,6 +287,12 @@ class _Planner:
             system = self.study.system(system_name, "demo")
         else:
             system = self.study.system(system_name, "cpu", corpus.speech is not False)
+        contents = self.plan.datasets[name].contents
+        if system.adapted and contents and contents.clips and not (contents.groups or contents.problems):
+            raise InputError(
+                f"the system {system_name} adapts to each speaker, and the dataset {name} does not name "
+                "every clip's speaker. Add a `speaker` column, or choose a system without `adapt`"
+            )
         # The GAN's settings count through the generated examples, if there are any.
         digest = fingerprint(system.model_dump(mode="json", exclude={"gan"}), self.code.of_settings(system))
         features = []

@@ -25,4 +25,6 @@ def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
         stored = stored | {"training": stored["training"] | {"noise": 0, "narrowing": 0}}
     if version < 4 and stored["training"]["noise"]:
         stored = stored | {"training": stored["training"] | {"lowest_snr_db": 5}}
+    if version < 5 and stored["model"]["kind"] == "probe":
+        stored = stored | {"model": {"adapt": False} | stored["model"]}
     return stored

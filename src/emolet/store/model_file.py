@@ -19,6 +19,7 @@ from emolet.corpora.builtin import CORPORA
 from emolet.errors import InputError
 from emolet.models.classifier import Classifier, build_classifier
 from emolet.store.migrations import current_settings
+from emolet.store.ready_models import READY_MODELS, model_path
 
 FORMAT_VERSION = 5
 _HEADER_KEY = "emolet"
@@ -67,7 +68,7 @@ def read_model(
     path: Path, frontend: str | None = None, encoder: str | Path | None = None
 ) -> tuple[Classifier, ModelCard]:
     """`frontend` allows that import path, and `encoder` says where the pretrained encoder is now."""
-    header, weights = read_contents(path)
+    header, weights = read_contents(model_path(path))
     version = header.pop("format_version")
     try:
         if version < 4:
@@ -88,7 +89,7 @@ def read_model(
 def read_contents(path: Path) -> Contents:
     """A model file as it was stored, checked for damage."""
     if not path.is_file():
-        raise InputError(f"there is no model file {path}")
+        raise InputError(f"there is no model file {path}; a ready model is {' or '.join(READY_MODELS)}")
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})[_HEADER_KEY])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -109,6 +110,7 @@ class Examples:
     """What a system reads of some clips. With `whole_cache`, the cache holds arrays, which are never cut.
 
     The cache holds its degraded views, while those of the waveforms are made by `views` when they are needed.
+    An adapted system has `speakers`, with the `speaker` and the `seconds` of each clip.
     """
 
     device: torch.device
@@ -116,6 +118,7 @@ class Examples:
     cached: Store | None = None
     whole_cache: bool = False
     views: Views | None = None
+    speakers: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -137,6 +140,7 @@ class Examples:
             waveforms=self.waveforms and self.waveforms.select(rows),
             cached=self.cached and self.cached.select(rows),
             views=self.views and self.views.select(rows),
+            speakers=None if self.speakers is None else self.speakers.iloc[rows],
         )
 
     def inputs(self, batch: Batch) -> Inputs:

@@ -23,6 +23,7 @@ from emolet.corpora.pool import own_names, pooled_names
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import build_frontend
 from emolet.store.cells import FEATURES_FILE
+from emolet.training.adaptation import speakers_of
 from emolet.training.degradation import Views
 from emolet.training.examples import Examples, Store
 
@@ -161,4 +162,5 @@ def read_examples(
         read_features(features, device, bool(degradation), ids) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
         views=replace(Views.of(clips, degradation), ids=seeding) if degradation else None,
+        speakers=speakers_of(clips.manifest, clips.sample_rate) if system.adapted else None,
     )

@@ -16,6 +16,7 @@ from emolet.device import seed_torch, training_dtype
 from emolet.evaluation.metrics import scores
 from emolet.frontends.base import STEPS_PER_GPU_PLAN
 from emolet.models.classifier import Classifier, Inputs
+from emolet.training.adaptation import adapted_logits, whole_arrays
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
 from emolet.training.degradation import draw_views
@@ -255,6 +256,8 @@ def validate(
 def predict_logits(model: Classifier, examples: Examples) -> Tensor:
     """Float32 logits of whole clips, on the CPU, in the order of `examples`."""
     model.eval()
+    if examples.speakers is not None:
+        return adapted_logits(model, whole_arrays(model, examples), examples.speakers)
     batches = list(whole_batches(examples.frames, examples.device.type))
     logits = torch.cat([model.logits(examples.inputs(batch)) for batch in batches]).cpu()
     return logits[np.concatenate([batch.rows for batch in batches]).argsort()]

@@ -65,9 +65,13 @@ class ProbeKeys(Settings):
 
 
 class ProbeSettings(ProbeKeys, SolvedSettings):
+    """With `adapt`, a study tests it after centring each speaker's clips. Its training is the same."""
+
     implementation = "emolet.models.classical.probe:ProbeClassifier"
     # Each view takes a pass through the encoder, which was itself trained on noisy audio.
     when_degraded = {"training": {"views": 2}}
+
+    adapt: bool = False
 
 
 class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
@@ -85,5 +89,6 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},
+    "whisper_adapted": {"base": "whisper", "model": {"adapt": True}},
     "lfst_whisper": {"base": "lfst", "model": {"kind": "fused"}},
 }

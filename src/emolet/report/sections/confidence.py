@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.selection import by_validation, featured
+from emolet.evaluation.selection import by_validation, featured, rivals
 from emolet.evaluation.summaries import OTHER_FOLDS, VALIDATION, calibration_rows, system_coverage_rows
 from emolet.report.caveats import caveats
 from emolet.report.confidence_tables import ECE_NOTE, shown_calibration, shown_coverage
@@ -58,7 +58,8 @@ def _coverage(comparison: Comparison, styles: Styles) -> list[Item]:
     name, against = item_name("coverage", comparison), f"against coverage on {comparison.title}, in %"
     notes = [f"Calibrated on {_FITTED_ON[own['calibration'].iloc[0]]}."]
     if len(styles) > 1:
-        notes.append(f"{best} has the best validation accuracy. The CSV file has every system.")
+        among = " among unadapted systems" if rivals(comparison, list(styles)) != list(styles) else ""
+        notes.append(f"{best} has the best validation accuracy{among}. The CSV file has every system.")
     caption = f"Accuracy of {marked(comparison, best)} {against}, with 95% intervals."
     return [
         Plot(name, f"Accuracy {against}.", lambda: _figure(comparison, rows, styles)),

@@ -20,7 +20,7 @@ from emolet.report.caveats import advantages, dataset_caveats
 from emolet.report.figures.style import panels
 from emolet.report.section import Item, Plot, Section
 from emolet.report.table import Score, Table
-from emolet.report.wording import DAGGER, counted, listed, percent
+from emolet.report.wording import DAGGER, counted, listed, named, percent
 
 _TEXT = (
     "Each model is tested on a corpus that it never heard, after training on one other corpus or on all the "
@@ -44,13 +44,14 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 def _matrix(comparisons: list[Comparison], name: str) -> list[Item]:
     rows, datasets, classes = matrix_rows(comparisons), comparisons[0].pool, list(comparisons[0].classes)
     systems = list(rows["system"].unique())
+    names = {system: named(one, system) for one in comparisons for system in one.systems}
     sources = [source for source in (*datasets, ALL_OTHERS) if source in set(rows["trained_on"])]
     scores = {
         (row["system"], row["trained_on"], row["tested_on"]): _score(row) for row in rows.to_dict("records")
     }
     lines = [(system, source) for system in systems for source in sources]
     shown: dict[tuple[str, str], Sequence[Score | str]] = {
-        ("", "System"): [system for system, _ in lines],
+        ("", "System"): [names[system] for system, _ in lines],
         ("", "Trained on"): [source for _, source in lines],
     }
     for tested in datasets:
@@ -65,7 +66,7 @@ def _matrix(comparisons: list[Comparison], name: str) -> list[Item]:
     table = Table(name, caption, rows, pd.DataFrame(shown), _notes(comparisons, rows))
     chosen = [system for one in comparisons for system in drawn(one, one.systems, _MOST_MATRICES)]
     chosen = list(dict.fromkeys(chosen))[:_MOST_MATRICES]
-    plot = Plot(name, caption, lambda: _figure(scores, chosen, sources, datasets, classes))
+    plot = Plot(name, caption, lambda: _figure(scores, {one: names[one] for one in chosen}, sources, datasets, classes))
     return [plot, table] if chosen else [table]
 
 
@@ -100,7 +101,7 @@ def _notes(comparisons: list[Comparison], rows: pd.DataFrame) -> list[str]:
 
 
 def _figure(
-    scores: _Scores, systems: list[str], sources: list[str], datasets: list[str], classes: list[str]
+    scores: _Scores, systems: dict[str, str], sources: list[str], datasets: list[str], classes: list[str]
 ) -> Figure:
     columns = min(len(systems), 2 if len(datasets) <= 4 else 1)
     figure, grid = panels(len(systems), columns, 1 + 0.42 * len(sources))
@@ -111,7 +112,7 @@ def _figure(
         slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if slanted else {}
         axes.set_xticks(range(len(datasets)), datasets, **slant)
         axes.set_yticks(range(len(sources)), sources)
-        axes.set(title=system, xlabel="tested on", ylabel="trained on")
+        axes.set(title=systems[system], xlabel="tested on", ylabel="trained on")
     figure.suptitle(fill(f"UAR (%), protocol {CROSS_CORPUS}: {listed(classes, 12)}", 90))
     return figure
 
