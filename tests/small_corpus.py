@@ -17,6 +17,7 @@ from emolet.training.features import write_features
 RATE = 8000
 PITCHES = {"low": 110, "middle": 190, "high": 330}
 COLUMNS = ["p_high", "p_low", "p_middle"]
+HISS = np.random.default_rng(0).normal(0, 0.05, 2 * RATE).astype(np.float32)
 TINY = {
     "frontend": {"bands": 12, "orders": 3, "hop_ms": 20},
     "model": {"channels": 8, "width": 16},

@@ -1,4 +1,3 @@
-import io
 import json
 import pickle
 import shutil
@@ -18,7 +17,6 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 import emolet
-from emolet.cli.main import main
 from emolet.config.builtin.filter_banks import FILTER_BANKS
 from emolet.inference import predictor, recordings
 from emolet.inference.windows import spans
@@ -26,17 +24,6 @@ from emolet.store.model_file import FORMAT_VERSION
 from tests.small_corpus import COLUMNS, RATE, buzz
 
 STORED = Path(__file__).parent / "stored"
-
-
-@pytest.fixture
-def predict(capsys):
-    def run(*arguments):
-        capsys.readouterr()
-        status = main(["predict", *map(str, arguments)])
-        output, errors = capsys.readouterr()
-        return status, pd.read_csv(io.StringIO(output)) if output else None, errors
-
-    return run
 
 
 def sound(pitch, seconds=0.5, rate=RATE):

@@ -16,7 +16,7 @@ from emolet.corpora.splits import make_split
 from emolet.frontends.features import pretrained
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features
-from tests.small_corpus import COLUMNS, clips_of, tiny_system
+from tests.small_corpus import COLUMNS, RATE, buzz, clips_of, tiny_system
 from tests.tiny_encoders import save_whisper
 
 SYSTEMS = ("opensmile", "whisper", "lfst_whisper")
@@ -57,14 +57,47 @@ def bench(small_corpus, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", SYSTEMS)
-def test_original_files_get_the_stored_probabilities_and_export_is_refused(name, bench, small_corpus, capsys):
+def test_original_files_get_the_stored_probabilities(name, bench, small_corpus):
     cell = bench.cell(name)
     stored, model = pd.read_parquet(cell / "predictions.parquet"), emolet.load(cell / "model.safetensors")
     found = pd.concat(model.predict_file(small_corpus.parent / f"{clip}.wav") for clip in stored["clip_id"])
     np.testing.assert_allclose(found[COLUMNS], stored[COLUMNS], atol=1e-4)
     assert (stored["predicted"] == stored["label"]).mean() > 0.9
+
+
+def test_export_refuses_arrays_that_no_graph_holds(bench, capsys):
+    cell = bench.cell("opensmile")
     assert main(["export", str(cell / "model.safetensors"), "-o", str(cell / "a.onnx")]) != 0
     assert "cannot be exported" in capsys.readouterr().err and not (cell / "a.onnx").exists()
+
+
+@pytest.mark.parametrize("name", SYSTEMS[1:])
+def test_the_exported_graph_holds_whisper_for_any_length(name, bench, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    model = bench.cell(name) / "model.safetensors"
+    assert main(["export", str(model), "-o", str(tmp_path / "a.onnx")]) == 0
+    session, loaded = onnxruntime.InferenceSession(tmp_path / "a.onnx"), emolet.load(model)
+    for seconds in (0.005, 0.333, 30, 30.001, 61):
+        wave = buzz(150, seconds, np.random.default_rng(0))
+        expected = loaded.predict(wave, RATE, window=60)[COLUMNS]
+        np.testing.assert_allclose(session.run(None, {"wave": wave[None]})[0], expected, atol=1e-3)
+    assert b"site-packages" not in (tmp_path / "a.onnx").read_bytes()
+
+
+@pytest.mark.parametrize("rate", [11025, 16000, 48000])
+def test_the_graph_of_whisper_gives_its_features_at_any_rate(rate, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    from emolet.inference.onnx_graphs import as_model
+    from emolet.inference.onnx_whisper import whisper_graph
+
+    save_whisper(tmp_path, seconds=2)
+    frontend = pretrained.PretrainedEncoder(rate, str(tmp_path), encoder_layers=2, feed_forward=rate > 16000)
+    session = onnxruntime.InferenceSession(as_model(whisper_graph(frontend), {}).SerializeToString())
+    for samples in (7, 2 * rate, 2 * rate + 2, 5 * rate + 1):
+        wave = 0.1 * torch.randn(1, samples)
+        np.testing.assert_allclose(
+            session.run(None, {"prepared": wave.numpy()})[0], frontend(wave).values, atol=1e-3
+        )
 
 
 @pytest.mark.parametrize("name", SYSTEMS[1:])

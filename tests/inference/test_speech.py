@@ -20,23 +20,14 @@ from emolet.measures import disturbances
 from emolet.measures.robustness import robustness
 from emolet.measures.trained_cell import TrainedCell
 from emolet.store.model_file import read_model
-from tests.small_corpus import RATE, clips_of, tiny_system, train, utterance
+from tests.small_corpus import HISS, RATE, clips_of, tiny_system, train, utterance
 
 STORED = Path(__file__).parent / "stored"
-HISS = np.random.default_rng(0).normal(0, 0.05, 2 * RATE).astype(np.float32)
 
 
 @pytest.fixture(scope="module")
-def cell(tmp_path_factory):
-    folder, rows = tmp_path_factory.mktemp("speech"), ["file,label,speaker"]
-    for number in range(48):
-        style, speaker = ("angry", "sad")[number % 2], number // 8
-        wave = np.r_[HISS / 300, utterance(style, number, 110 + 6 * speaker)]
-        soundfile.write(folder / f"{number}.wav", HISS if number == 5 else wave, RATE, "FLOAT")
-        rows.append(f"{number}.wav,{style},s{speaker}")
-    (folder / "labels.csv").write_text("\n".join(rows))
-    system = tiny_system("logmel", training={"epochs": 15, "crop_seconds": 1})
-    return train(system, clips_of(folder / "labels.csv", folder / "clips"), folder)
+def cell(speech_cell):
+    return speech_cell
 
 
 @pytest.fixture(scope="module")

@@ -44,6 +44,10 @@ class Detector(nn.Module):
 
     def forward(self, wave: Tensor) -> Tensor:
         """The probability of speech in each `hop` samples of `wave[N]`, and in a few beyond its end."""
+        return self.probabilities(self.features(wave).mT).flatten()
+
+    def features(self, wave: Tensor) -> Tensor:
+        """`[frames, 128, 1]`, each from its own frame alone."""
         frames = framed(functional.pad(wave, (self.context, 0)), self.context + self.hop, self.hop)
         if self.hop != _HOP:
             frames = frames @ self.resampling
@@ -52,8 +56,11 @@ class Detector(nn.Module):
         values = (real + imaginary).sqrt()
         for layer in (self.conv1, self.conv2, self.conv3, self.conv4):
             values = layer(values).relu()
-        states = self.lstm(values.mT)[0]
-        return self.final_conv(states.relu().mT).sigmoid().flatten()
+        return values
+
+    def probabilities(self, features: Tensor) -> Tensor:
+        """`[frames, 1, runs]` from `features[frames, runs, 128]`. Each run starts without memory."""
+        return self.final_conv(self.lstm(features)[0].relu().mT).sigmoid()
 
 
 def framed(values: Tensor, size: int, hop: int) -> Tensor:

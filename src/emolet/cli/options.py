@@ -24,6 +24,10 @@ def add_frontend(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_encoder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--encoder", metavar="FOLDER", help="where the model's pretrained encoder is now")
+
+
 def pair(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:

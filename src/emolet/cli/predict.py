@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emolet.cli.options import add_channel, add_frontend, pair
+from emolet.cli.options import add_channel, add_encoder, add_frontend, pair
 from emolet.errors import InputError
 from emolet.inference.windows import LONGEST_WHOLE_SECONDS, Cutting, check_confidence
 from emolet.report.escapes import without_formula
@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
     add_frontend(parser)
-    parser.add_argument("--encoder", metavar="FOLDER", help="where the model's pretrained encoder is now")
+    add_encoder(parser)
     tables = parser.add_argument_group("tables of spans")
     tables.add_argument(
         "--column",

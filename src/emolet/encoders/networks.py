@@ -31,12 +31,17 @@ class Network(nn.Module):
     def forward(self, wave: np.ndarray, layers: list[int], feed_forward: bool) -> Tensor:
         """`[layers, T, width]`: their outputs and, with `feed_forward`, the units inside that block too."""
         inputs = self.extractor(wave, sampling_rate=self.sample_rate, padding=False, return_tensors="pt")
+        inputs = inputs[self.extractor.model_input_names[0]].to(self.model.device)
+        return self.states(inputs, layers, feed_forward)
+
+    def states(self, inputs: Tensor, layers: list[int], feed_forward: bool) -> Tensor:
+        """The same from what the feature extractor gives."""
         inner: list[Tensor] = []
         with ExitStack() as hooks:
             for layer in layers if feed_forward else []:
                 reader = self.after_inner_units(layer)
                 hooks.enter_context(reader.register_forward_pre_hook(lambda _, given: inner.append(given[0])))
-            outputs = self.outputs(inputs[self.extractor.model_input_names[0]].to(self.model.device))
+            outputs = self.outputs(inputs)
         states = torch.cat([outputs[layer] for layer in layers])
         return torch.cat([states, torch.cat(inner)], -1) if feed_forward else states
 

@@ -1,33 +1,35 @@
 """A model as one ONNX graph, with its speech detector and front-end, for a waveform of any length."""
 
 import json
-import logging
 import os
-import warnings
 from copy import deepcopy
-from functools import reduce
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from onnx import GraphProto
 from torch import Tensor, nn
 
 from emolet.atomic import atomic_path
 from emolet.audio.preprocessing import SILENCE, SPEECH_LEVEL, prepare_clip
 from emolet.audio.speech import SpeechIsolator, without_digital_silence
+from emolet.audio.speech_detector import Detector
 from emolet.corpora.builtin import demo
+from emolet.encoders.networks import Whisper
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
-from emolet.models.classifier import Classifier
+from emolet.frontends.base import Maps
+from emolet.frontends.features.pretrained import PretrainedEncoder
+from emolet.inference.onnx_graphs import as_model, chained, for_each, traced
+from emolet.inference.onnx_whisper import whisper_graph
+from emolet.inference.stretches import StretchFinder, find_stretches
+from emolet.models.classifier import Classifier, Inputs
 from emolet.store.model_file import ModelCard
-
-if TYPE_CHECKING:
-    import onnx
 
 TOLERANCE = 1e-3
 _TRIAL_SECONDS = (0.01, 0.73, 7.1)
+# The format holds 2 GB in one file.
+_MOST_WEIGHTS = 500_000_000
 
 
 class _LSTMNode(nn.Module):
@@ -43,11 +45,17 @@ class _LSTMNode(nn.Module):
         )
 
     def forward(self, values: Tensor) -> tuple[Tensor, None]:
-        shape = values.shape[0], 1, 1, self.size
+        shape = values.shape[0], 1, values.shape[1], self.size
         node = torch.onnx.ops.symbolic(
             "LSTM", (values, *self.weights), {"hidden_size": self.size}, dtype=values.dtype, shape=shape
         )
         return node[:, 0], None
+
+
+def _traceable(detector: Detector) -> Detector:
+    detector = deepcopy(detector)
+    detector.lstm = _LSTMNode(detector.lstm)  # type: ignore[assignment]
+    return detector
 
 
 class _Stripping(nn.Module):
@@ -70,8 +78,7 @@ class _Preparation(nn.Module):
         self.speech, self.isolator = settings.speech, None
         if settings.speech or settings.usual_pause:
             self.isolator = SpeechIsolator(settings.sample_rate, settings.usual_pause)
-            self.isolator.detector = detector = deepcopy(self.isolator.detector)
-            detector.lstm = _LSTMNode(detector.lstm)  # type: ignore[assignment]
+            self.isolator.detector = _traceable(self.isolator.detector)
 
     def forward(self, wave: Tensor) -> tuple[Tensor, Tensor]:
         wave, blank = wave[0] - wave.mean(), torch.zeros(1)
@@ -90,50 +97,121 @@ class _Classification(nn.Module):
         super().__init__()
         self.classifier, self.temperature = classifier, temperature
 
-    def forward(self, prepared: Tensor, blank: Tensor) -> Tensor:
-        return (self.classifier(prepared) / self.temperature).softmax(1) + blank
+    def forward(self, prepared: Tensor, blank: Tensor, arrays: Tensor | None = None) -> Tensor:
+        cached = None if arrays is None else Maps(arrays, torch.full((1,), arrays.shape[-1]))
+        return (self.classifier.logits(Inputs(prepared, cached=cached)) / self.temperature).softmax(1) + blank
 
 
-def export_onnx(classifier: Classifier, card: ModelCard, path: Path) -> float:
+class _Timeline(StretchFinder):
+    def __init__(self, rate: int) -> None:
+        super().__init__(rate)
+        self.rate, self.detector = rate, _traceable(self.detector)
+
+    def bounds(self, wave: Tensor) -> Tensor:
+        return self.blocks(wave.shape[1])
+
+    def block_scores(self, block: Tensor) -> Tensor:
+        return self.scores(block[0])
+
+    def spans(self, scores: Tensor, wave: Tensor) -> tuple[Tensor, Tensor]:
+        """Of each stretch, its speech in seconds and what the model hears in samples."""
+        bounds = (self.stretches(scores, wave.shape[1]) * self.hop).clamp(max=wave.shape[1])
+        return bounds[:, :2].double() / self.rate, bounds[:, 2:].clone()
+
+    def rows(self, seconds: Tensor, heard: Tensor) -> tuple[Tensor, Tensor]:
+        found = (~heard[:, 0, 0].isnan()).nonzero()[:, 0]
+        return seconds[found], heard[found][:, 0]
+
+
+def export_onnx(classifier: Classifier, card: ModelCard, path: Path, timeline: bool = False) -> float:
     """Write a graph from `wave[1, samples]` to `probabilities[1, classes]`, and return its largest error.
 
+    With `timeline`, it gives `times[stretches, 2]` in seconds and `probabilities[stretches, classes]`.
     Nothing is written unless onnxruntime agrees with PyTorch on waveforms of several lengths.
     """
-    if any(isinstance(part, ArrayFrontend) for part in classifier.modules()):
+    encoder = _encoder(classifier)
+    if timeline and not card.needs_speech:
         raise InputError(
-            "this model cannot be exported: it sums up each clip in an array (descriptors, openSMILE or a "
-            "pretrained encoder), with code that no ONNX graph holds; use `emolet predict` or `emolet.load`"
+            "this model also labels sounds that are not speech, so its timeline is of windows; "
+            "export it without --timeline, and give the graph one window at a time"
         )
-    if not all(find_spec(name) for name in ("onnx", "onnxruntime", "onnxscript")):
-        raise InputError('exporting needs the extra `onnx`: pip install ".[onnx]" in the checkout')
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or onnxruntime reports to its makers.
-    import onnx
     import onnxruntime
 
     classification, rate = _Classification(classifier, card.temperature), card.preprocessing.sample_rate
     waveforms = [_trial_wave(round(seconds * rate), rate) for seconds in _TRIAL_SECONDS]
     # This also makes the front-end's plan, which the graph then holds as constants.
-    expected = np.array([_expected(classification, card, wave) for wave in waveforms])
-    # A graph for each step, since none can be traced on a length that depends on the audio.
+    expect = _expected_timeline if timeline else _expected
+    expected = [expect(classification, card, wave) for wave in waveforms]
     example = torch.from_numpy(waveforms[-1])[None]
-    steps = [
-        _traced(_Stripping(card), {"wave": example}, ["stripped"]),
-        _traced(_Preparation(card), {"stripped": example}, ["prepared", "blank"]),
-        _traced(classification, {"prepared": example, "blank": torch.zeros(1)}, ["probabilities"]),
-    ]
-    model = reduce(
-        lambda a, b: onnx.compose.merge_models(a, b, [(one.name, one.name) for one in a.graph.output]), steps
-    )
+    if timeline:
+        clip = _clip_graph(classification, encoder, card, example, "stretch", "stretch_probabilities")
+        graph = _timeline_graph(clip, card, example)
+    else:
+        graph = _clip_graph(classification, encoder, card, example, "wave", "probabilities")
     description = {"labels": card.labels, **card.preprocessing.model_dump()}
-    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in description.items()})
+    model = as_model(graph, {key: json.dumps(value) for key, value in description.items()})
     with atomic_path(path) as partial:
         partial.write_bytes(model.SerializeToString())
         session = onnxruntime.InferenceSession(partial, providers=["CPUExecutionProvider"])
-        found = np.array([session.run(None, {"wave": wave[None]})[0] for wave in waveforms])
-        error = float(np.abs(np.nan_to_num(found, nan=-1) - np.nan_to_num(expected, nan=-1)).max())
+        found = [np.hstack(session.run(None, {"wave": wave[None]})) for wave in waveforms]
+        error = max(map(_difference, found, expected, strict=True))
         if not error <= TOLERANCE:
             raise InputError(f"{path} was not written: onnxruntime differs from the model by {error:.1e}")
     return error
+
+
+def _encoder(classifier: Classifier) -> PretrainedEncoder | None:
+    """The model's Whisper, if it has one. No other front-end that gives an array can be exported."""
+    encoder = None
+    for part in classifier.modules():
+        network = part.network(torch.device("cpu")) if isinstance(part, PretrainedEncoder) else None
+        if isinstance(part, PretrainedEncoder) and isinstance(network, Whisper):
+            if sum(weight.numel() for weight in network.parameters()) > _MOST_WEIGHTS:
+                raise InputError(f"{part.encoder} cannot be exported: an ONNX file holds at most 2 GB")
+            encoder = part
+        elif isinstance(part, ArrayFrontend):
+            raise InputError(
+                "this model cannot be exported: it sums up each clip in an array (descriptors, openSMILE or "
+                "an encoder other than Whisper), with code that no ONNX graph holds; "
+                "use `emolet predict` or `emolet.load`"
+            )
+    return encoder
+
+
+def _clip_graph(
+    classification: _Classification,
+    encoder: PretrainedEncoder | None,
+    card: ModelCard,
+    example: Tensor,
+    wave: str,
+    output: str,
+) -> GraphProto:
+    steps = [
+        traced(_Stripping(card), {wave: example}, ["stripped"], **{wave: 1}),
+        traced(_Preparation(card), {"stripped": example}, ["prepared", "blank"], stripped=1),
+    ]
+    inputs = {"prepared": example, "blank": torch.zeros(1)}
+    if encoder:
+        steps.append(whisper_graph(encoder))
+        inputs["arrays"] = torch.zeros(1, 1, encoder.bands, encoder.segments)
+    return chained(*steps, traced(classification, inputs, [output], prepared=1))
+
+
+def _timeline_graph(clip: GraphProto, card: ModelCard, example: Tensor) -> GraphProto:
+    """The steps of `find_stretches`, and then the graph of a clip on each stretch."""
+    timeline = _Timeline(card.preprocessing.sample_rate)
+    scoring = traced(timeline.block_scores, {"block": example}, ["block_scores"], block=1)
+    long = example.repeat(1, 12)
+    scores = torch.zeros(len(timeline.bounds(long)), *timeline.score_shape)
+    rows = {"seconds": torch.zeros(3, 2).double(), "heard": torch.zeros(3, 1, len(card.labels))}
+    return chained(
+        traced(timeline.bounds, {"wave": long}, ["blocks"], wave=1),
+        for_each("blocks", "wave", scoring, "scores"),
+        traced(timeline.spans, {"scores": scores, "wave": long}, ["seconds", "stretches"], scores=0, wave=1),
+        for_each("stretches", "wave", clip, "heard"),
+        traced(timeline.rows, rows, ["times", "probabilities"], seconds=0, heard=0),
+    )
 
 
 @torch.no_grad()
@@ -144,40 +222,19 @@ def _expected(classification: _Classification, card: ModelCard, wave: np.ndarray
     return classification(torch.from_numpy(prepared.wave)[None], blank).numpy()
 
 
-@torch.no_grad()
-def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> onnx.ModelProto:
-    """The first input is a waveform of any length."""
-    from onnxscript import optimizer
+def _expected_timeline(classification: _Classification, card: ModelCard, wave: np.ndarray) -> np.ndarray:
+    rate = card.preprocessing.sample_rate
+    rows = [
+        [first / rate, last / rate, *_expected(classification, card, wave[before:after])[0]]
+        for first, last, before, after in find_stretches(lambda a, b: wave[a:b], len(wave), rate, rate)
+    ]
+    return np.array([row for row in rows if not np.isnan(row[-1])]).reshape(-1, 2 + len(card.labels))
 
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                module.eval(),
-                tuple(inputs.values()),
-                input_names=list(inputs),
-                output_names=outputs,
-                dynamic_shapes=({1: torch.export.Dim.DYNAMIC}, *[None] * (len(inputs) - 1)),
-                dynamo=True,
-                # The full optimiser takes adding 1e-12 for adding nothing, which turns silence into NaN.
-                optimize=False,
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise InputError(f"PyTorch cannot export this model for waveforms of any length: {reason}") from None
-    assert program is not None
-    optimizer.fold_constants(program.model, onnx_shape_inference=True)
-    optimizer.remove_unused_nodes(program.model)
-    graph = program.model.graph
-    # Names must not clash when graphs are joined.
-    for value in [*graph.initializers.values(), *(value for node in graph for value in node.outputs)]:
-        if value.name not in outputs:
-            value.name = f"{outputs[0]}/{value.name}"
-    for node in graph:
-        node.name = f"{outputs[0]}/{node.name}"
-        node.metadata_props.clear()  # Stack traces, with the paths of this machine.
-    return program.model_proto
+
+def _difference(found: np.ndarray, expected: np.ndarray) -> float:
+    if found.shape != expected.shape:
+        return np.inf
+    return float(np.abs(np.nan_to_num(found, nan=-1) - np.nan_to_num(expected, nan=-1)).max(initial=0))
 
 
 def _trial_wave(samples: int, rate: int) -> np.ndarray:

@@ -212,13 +212,14 @@ class Predictor:
         recording, window = task
         if not isinstance(window, Window):
             return _Heard(recording, window)
-        wave, rate, first, channel, stretch = window
+        wave, rate, first, channel, speech = window
+        start, end = speech or (first, first + len(wave))
         unknown = np.full(len(self.labels), np.nan, np.float32)
-        unlabelled = Prediction(first / rate, (first + len(wave)) / rate, None, unknown, channel)
+        unlabelled = Prediction(start / rate, end / rate, None, unknown, channel)
         # Normalising would turn silence into loud dither, and that into a confident emotion.
         prepared = None if is_silent(wave) else prepare_clip(wave, rate, self.card.preprocessing)
         if prepared is None or (prepared.lacks_speech and self.card.needs_speech):
-            return _Heard(recording, None if stretch else unlabelled)
+            return _Heard(recording, None if speech else unlabelled)
         try:
             with self._evaluating():
                 inputs = Inputs(torch.from_numpy(prepared.wave)[None].to(self.device))

@@ -1,6 +1,6 @@
 """The windows of a file or an array. Nothing is opened or checked before the first is asked for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,14 +24,14 @@ _RATES = (1_000, 768_000)
 class Window(NamedTuple):
     """A mono `wave` that starts at the recording's sample `first`.
 
-    A `stretch` was cut out as speech, so it gets no row if the model finds none in it after all.
+    In a timeline, its row gives only the samples of its `speech`, and it gets none if that was a false alarm.
     """
 
     wave: np.ndarray
     rate: int
     first: int
     channel: Channel = 0
-    stretch: bool = False
+    speech: tuple[int, int] | None = None
 
 
 class Cutter(NamedTuple):
@@ -71,16 +71,18 @@ class Cutter(NamedTuple):
 
     def _windows(self, track: _Track, longest: float) -> Iterator[Window]:
         """Unless the user says otherwise, a track of up to `longest` seconds stays whole."""
-        cutting, rate, stretch = self.cutting, track.audio.info.rate, False
-        bounds: Iterable[tuple[int, int]]
+        cutting, rate, start = self.cutting, track.audio.info.rate, track.start
         if not (cutting.has_windows or cutting.timeline or track.samples > longest * rate):
-            bounds = [(0, track.samples)]
+            yield Window(track.read(0, track.samples), rate, start, track.channel)
         elif cutting.has_windows or self.speech_rate is None:
-            bounds = spans(track.samples, rate, cutting.window, cutting.step)
+            for first, last in spans(track.samples, rate, cutting.window, cutting.step):
+                yield Window(track.read(first, last), rate, start + first, track.channel)
         else:
-            bounds, stretch = find_stretches(track.read, track.samples, rate, self.speech_rate), True
-        for first, last in bounds:
-            yield Window(track.read(first, last), rate, track.start + first, track.channel, stretch)
+            for first, last, before, after in find_stretches(
+                track.read, track.samples, rate, self.speech_rate
+            ):
+                speech = start + first, start + last
+                yield Window(track.read(before, after), rate, start + before, track.channel, speech)
 
 
 class _Track(NamedTuple):

@@ -16,7 +16,7 @@ from emolet.frontends.array import ArrayFrontend
 _DEFAULT = PretrainedSettings.python_defaults()
 
 # More than any encoder needs for two frames.
-_LEAST_SECONDS = 0.1
+LEAST_SECONDS = 0.1
 
 
 class PretrainedEncoder(ArrayFrontend):
@@ -53,22 +53,31 @@ class PretrainedEncoder(ArrayFrontend):
     @torch.no_grad()
     def summarise(self, wave: Tensor) -> Tensor:
         network, samples = self.network(wave.device), wave.detach().float().cpu().numpy()
-        samples = np.pad(samples, (0, max(0, round(_LEAST_SECONDS * self.sample_rate) - len(samples))))
+        samples = np.pad(samples, (0, max(0, round(LEAST_SECONDS * self.sample_rate) - len(samples))))
         if network.sample_rate != self.sample_rate:
             samples = soxr.resample(samples, self.sample_rate, network.sample_rate)
         # A long clip goes through in equal pieces, of which only the moments are kept.
-        moments, frames = [], []
+        pieces, frames = [], []
         for piece in np.array_split(samples, -(-len(samples) // network.longest)):
             with torch.autocast(wave.device.type, enabled=False):
                 states = network(piece, self.layers, self.feed_forward)
-            mean = states.mean(1, keepdim=True)
-            moments.append(torch.stack([mean[:, 0], states.sub_(mean).square_().mean(1)]))
+            pieces.append(moments(states))
             frames.append(states.shape[1])
-        means, variances = torch.stack(moments, -1)
-        shares = means.new_tensor(frames) / sum(frames)
-        mean = (means * shares).sum(-1)
-        variance = ((variances + (means - mean[..., None]).square()) * shares).sum(-1)
-        return torch.cat([mean, variance.sqrt()], 1).T
+        return pooled(torch.stack(pieces, -1), states.new_tensor(frames) / sum(frames))
+
+
+def moments(states: Tensor) -> Tensor:
+    """`[2, layers, width]`: mean and variance over time of `states[layers, T, width]`, which it changes."""
+    mean = states.mean(1, keepdim=True)
+    return torch.stack([mean[:, 0], states.sub_(mean).square_().mean(1)])
+
+
+def pooled(pieces: Tensor, shares: Tensor) -> Tensor:
+    """`[2 * width, layers]`, from the moments `pieces[2, layers, width, P]` and their `shares[P]` of time."""
+    means, variances = pieces
+    mean = (means * shares).sum(-1)
+    variance = ((variances + (means - mean[..., None]).square()) * shares).sum(-1)
+    return torch.cat([mean, variance.sqrt()], 1).T
 
 
 def _refuse_another_encoder(

@@ -1,0 +1,91 @@
+"""The front-end `pretrained` on Whisper as an ONNX graph, with its resampling and its mel spectrogram."""
+
+import math
+
+import numpy as np
+import soxr
+import torch
+from onnx import GraphProto
+from torch import Tensor, nn
+from torch.nn import functional
+
+from emolet.errors import InputError
+from emolet.frontends.features.pretrained import LEAST_SECONDS, PretrainedEncoder, moments, pooled
+from emolet.inference.onnx_graphs import chained, for_each, traced
+
+# In samples of the lower rate, to each side. soxr's filter is shorter.
+_FILTER_REACH = 128
+_MOST_PHASES = 1000
+
+
+class _Resampler(nn.Module):
+    """soxr as a convolution, whose kernels are its responses to impulses."""
+
+    kernels: Tensor
+
+    def __init__(self, rate: int, new_rate: int) -> None:
+        super().__init__()
+        self.down, self.up = (one // math.gcd(rate, new_rate) for one in (rate, new_rate))
+        if max(self.down, self.up) > _MOST_PHASES:
+            raise InputError(f"a graph cannot resample {rate:,} Hz for Whisper; train at {new_rate:,} Hz")
+        periods = math.ceil(_FILTER_REACH / min(self.up, self.down))
+        self.reach = periods * self.down
+        responses = soxr.resample(np.eye(2 * self.reach + self.down, dtype=np.float32), rate, new_rate)
+        self.register_buffer("kernels", torch.tensor(responses[periods * self.up :][: self.up, None]))
+
+    def forward(self, wave: Tensor) -> Tensor:
+        padded = functional.pad(wave, (self.reach, self.reach + 2 * self.down))
+        phases = functional.conv1d(padded[None], self.kernels, stride=self.down)[0]
+        samples = (2 * wave.shape[1] * self.up + self.down) // (2 * self.down)
+        return phases.T.flatten()[torch.arange(samples)][None]
+
+
+class _Whisper(nn.Module):
+    """The steps of `PretrainedEncoder.summarise`."""
+
+    fourier: Tensor
+    mel_filters: Tensor
+
+    def __init__(self, frontend: PretrainedEncoder) -> None:
+        super().__init__()
+        self.frontend, self.network = frontend, frontend.network(torch.device("cpu"))
+        rates, extractor = (frontend.sample_rate, self.network.sample_rate), self.network.extractor
+        self.resampler = nn.Identity() if rates[0] == rates[1] else _Resampler(*rates)
+        self.size, self.hop = extractor.n_fft, extractor.hop_length
+        # Runtimes are slow or inexact on a Fourier transform whose size is no power of two.
+        basis = torch.fft.rfft(torch.hann_window(self.size, dtype=torch.float64).diag()).T
+        self.register_buffer("fourier", torch.cat([basis.real, basis.imag]).float()[:, None])
+        self.register_buffer("mel_filters", torch.tensor(extractor.mel_filters.T, dtype=torch.float32))
+
+    def pieces(self, wave: Tensor) -> tuple[Tensor, Tensor]:
+        """The waveform at Whisper's rate, and the bounds of its pieces as `np.array_split` cuts them."""
+        missing = torch.sym_max(0, round(LEAST_SECONDS * self.frontend.sample_rate) - wave.shape[1])
+        wave = self.resampler(functional.pad(wave, (0, missing)))
+        count = (wave.shape[1] + self.network.longest - 1) // self.network.longest
+        numbers = torch.arange(count)[:, None] + torch.arange(2)
+        return wave.clone(), numbers * (wave.shape[1] // count) + numbers.clamp(max=wave.shape[1] % count)
+
+    def moments(self, piece: Tensor) -> Tensor:
+        padded = functional.pad(piece[None], (self.size // 2, self.size // 2), "reflect")
+        real, imaginary = functional.conv1d(padded, self.fourier, stride=self.hop)[..., :-1].chunk(2, 1)
+        mel = (self.mel_filters @ (real.square() + imaginary.square())).clamp(min=1e-10).log10()
+        mel = (mel.maximum(mel.max() - 8) + 4) / 4
+        return moments(self.network.states(mel, self.frontend.layers, self.frontend.feed_forward))
+
+    def arrays(self, stacked: Tensor, bounds: Tensor) -> Tensor:
+        frames = ((bounds[:, 1] - bounds[:, 0]) // self.hop + 1) // 2
+        return pooled(stacked.movedim(0, -1), frames / frames.sum())[None, None]
+
+
+def whisper_graph(frontend: PretrainedEncoder) -> GraphProto:
+    """From `prepared[1, samples]` to `arrays[1, 1, features, layers]`."""
+    whisper = _Whisper(frontend)
+    second, clip = torch.zeros(1, whisper.network.sample_rate), torch.zeros(1, 3 * frontend.sample_rate)
+    with torch.no_grad():
+        stacked, bounds = whisper.moments(second).repeat(3, 1, 1, 1), torch.ones(3, 2, dtype=torch.long)
+    body = traced(whisper.moments, {"piece": second}, ["piece_moments"], piece=1)
+    return chained(
+        traced(whisper.pieces, {"prepared": clip}, ["resampled", "pieces"], prepared=1),
+        for_each("pieces", "resampled", body, "moments"),
+        traced(whisper.arrays, {"moments": stacked, "pieces": bounds}, ["arrays"], moments=0, pieces=0),
+    )
