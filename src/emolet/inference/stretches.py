@@ -1,6 +1,6 @@
 """The stretches of speech in a long recording: each frame is scored, and the frames are then grouped.
 
-Nothing in the two modules branches on the audio, so an exported graph holds them as they are.
+Nothing in `StretchFinder` branches on the audio, so an exported graph does exactly the same.
 """
 
 from collections.abc import Callable
@@ -24,15 +24,14 @@ _RESTART, _RUNS = 16, 4
 # The detector hears all at this peak, which is taken over so many frames to each side.
 _PEAK, _NEAR = 0.9, 31
 _FAINTEST_PEAK = 1e-3
-# Probabilities: the runs' mean shows that there is speech, and their highest how far it goes.
-_SURE, _POSSIBLE = 0.5, 0.4
-# These are to each side, so a pause of twice `_PAUSE` stays within a stretch.
-_SHORTEST, _PAUSE, _HESITATION = 2, 10, 2
-_MARGIN = 16
-_DIP = 0
-_LIKELY = 2.0
-# In dB below the loudest speech nearby.
-_QUIET, _INAUDIBLE = 20, 35
+# Probabilities. The runs' mean shows that there is speech, and their highest how far it goes.
+_CERTAIN, _LIKELY, _POSSIBLE = 0.9, 0.35, 0.4
+# These lengths are to each side, so a pause of twice `_PAUSE` stays within a stretch.
+_SHORTEST, _DIP, _STEADY, _PAUSE, _MARGIN = 2, 2, 12, 10, 16
+# A few words say little of an emotion, so they join their neighbour over a longer pause.
+_FRAGMENT, _FRAGMENT_PAUSE = 26, 15
+# In dB below the loudest frame nearby.
+_STEADY_DEPTH, _QUIET, _INAUDIBLE = 12, 20, 35
 # A longer stretch is cut into pieces of about this length, each cut being moved to the best pause in reach.
 _LONGEST, _PIECE, _CUT_REACH = 470, 312, 104
 
@@ -82,18 +81,20 @@ def group(scores: Tensor) -> Tensor:
     that it is cut to its speech just as a clip would be.
     """
     mean, highest, decibels = scores.unbind(1)
-    possible, sure = highest > _POSSIBLE, narrowed(mean > _SURE, _SHORTEST)
-    speech = touching(_closed(possible, _HESITATION), sure)
-    likely = touching(possible, narrowed(highest > _LIKELY, _SHORTEST))
-    speech = speech | (likely & touching(_closed(likely | speech, _PAUSE), speech))
+    # Unlike speech, music and noise keep their level. Just after speech, the detector half believes in them.
+    steady = widened(narrowed(decibels > _highest(decibels, _STEADY) - _STEADY_DEPTH, _STEADY), _STEADY)
+    sure = narrowed(mean > _CERTAIN, _SHORTEST) | narrowed((mean > _LIKELY) & ~steady, _SHORTEST)
+    speech = touching(_closed(highest > _POSSIBLE, _DIP), sure)
     depths = _highest(decibels.where(speech, -200), _NEAR) - decibels
-    speech = speech & (depths < _INAUDIBLE)
-    stretches = _closed(speech, _PAUSE)
+    stretches = _closed(speech & (depths < _INAUDIBLE), _PAUSE)
+    fragments = stretches & ~touching(stretches, narrowed(stretches, _FRAGMENT))
+    stretches = stretches | touching(_closed(stretches, _FRAGMENT_PAUSE) & ~stretches, widened(fragments, 1))
     # The margin holds a voice that the detector has lost and the pause after that, but not the next sound.
-    quiet, near = ~_closed(depths < _QUIET, _DIP), widened(stretches, _MARGIN)
-    heard = touching(stretches | (near & ~quiet), stretches)
-    heard = touching(heard | (near & quiet), stretches)
-    firsts, lasts = _bounds(stretches, _cuts(stretches, mean + decibels.clamp(min=-80) / 40))
+    loud, near = _closed(depths < _QUIET, _DIP), widened(stretches, _MARGIN)
+    heard = touching(stretches | (near & loud), stretches)
+    heard = touching(heard | (near & ~loud), stretches)
+    activity = mean + decibels.clamp(min=-80) / 40
+    firsts, lasts = _bounds(stretches, _cuts(stretches, activity))
     run_firsts, run_lasts = _run_bounds(heard)
     before = torch.maximum(run_firsts[firsts], functional.pad(lasts, (1, 0))[:-1])
     after = torch.minimum(run_lasts[firsts], functional.pad(firsts, (0, 1), value=1 << 40)[1:])
@@ -150,8 +151,8 @@ def find_stretches(
     """
     finder, ratio = StretchFinder(model_rate), rate / model_rate
     length = max(1, round(samples / ratio))
-    # One array for all, since small ones that outlast each block's large ones would fragment the heap.
     bounds = finder.blocks(length).tolist()
+    # One array for all, since small ones that outlast each block's large ones would fragment the heap.
     scores = torch.empty(len(bounds), *finder.score_shape)
     for number, (first, last) in enumerate(bounds):
         block = read(min(samples - 1, round(first * ratio)), min(samples, round(last * ratio)))
