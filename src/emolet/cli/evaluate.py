@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FOLDER", help="also write the tables and every prediction there"
     )
+    parser.add_argument("--adapt", action="store_true", help="adapt to each speaker, on their clips")
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
     add_frontend(parser)
     parser.add_argument("--encoder", metavar="FOLDER", help="where the model's pretrained encoder is now")
@@ -35,8 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     model = arguments.model
     predictor = load(model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder)
-    clips, notes, warnings = assess(predictor, model, settings, root, arguments.all)
-    tables = assessment_tables(clips, f"{model.stem} on {arguments.source.resolve().name}")
+    clips, notes, warnings = assess(predictor, model, settings, root, arguments.all, arguments.adapt)
+    name = f"{model.stem} (adapted)" if arguments.adapt else model.stem
+    tables = assessment_tables(clips, f"{name} on {arguments.source.resolve().name}")
     # Without speakers that table says nothing, but its file must replace one of an earlier call.
     shown = [table for table in tables if table.name != "speakers" or (clips["speaker"] != "").any()]
     print(*(table.render("txt") for table in shown), *notes, sep="\n", flush=True)

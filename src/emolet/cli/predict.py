@@ -48,6 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="leave `predicted` empty where no class has this probability",
     )
     parser.add_argument(
+        "--adapt",
+        action="store_true",
+        help="adapt to one speaker a channel, over all the given audio; rows come when all of it is heard",
+    )
+    parser.add_argument(
         "--figure", type=Path, metavar="FILE", help=f"also draw the rows, as {', '.join(_PICTURES)}"
     )
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
@@ -82,6 +87,10 @@ def run(arguments: argparse.Namespace) -> int:
     predictor = load(
         arguments.model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder
     )
+    if arguments.adapt:
+        predictor.check_adaptation()
+    elif predictor.card.system.adapted:
+        _warn("this model's study scored it adapted, and it adapts only with --adapt")
     if predictor.card.provenance.get("synthetic"):
         _warn("this model was trained on synthetic speech, and knows no real emotion")
     if cutting.timeline and not predictor.card.needs_speech:
@@ -91,7 +100,7 @@ def run(arguments: argparse.Namespace) -> int:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["file", *(["channel"] if channels else []), *predictor.columns])
     failed, warned, drawn = False, set(), []
-    for outcome in predictor.outcomes(recordings, arguments.min_confidence):
+    for outcome in predictor.outcomes(recordings, arguments.min_confidence, arguments.adapt):
         if outcome.error:
             failed = True
             print(f"error: {outcome.error}", file=sys.stderr)

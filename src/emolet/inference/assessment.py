@@ -36,12 +36,15 @@ class Assessment(NamedTuple):
 
 
 def assess(
-    predictor: Predictor, model: Path, settings: CorpusSettings, root: Path, in_full: bool = False
+    predictor: Predictor, model: Path, settings: CorpusSettings, root: Path, in_full: bool = False, adapt: bool = False
 ) -> Assessment:
     """Check the corpus under `root`, and predict each clip whole, as a cell predicts its test set.
 
     `model` is the predictor's file. With `in_full`, like problems of the corpus are not summed up.
+    With `adapt`, the model adapts to each speaker on all of their clips, without the labels.
     """
+    if adapt:
+        predictor.check_adaptation()
     if settings.clusters:
         raise InputError("clusters are numbered anew in every corpus, so no model can be evaluated on them")
     listing = list_some_recordings(settings, root)
@@ -60,7 +63,7 @@ def assess(
     if renamed := [f"{old} is {new}" for old, new in sorted(names.items()) if old != new]:
         notes.append(f"Labels under the model's names: {some(renamed, 20)}.")
 
-    outcomes = _outcomes(predictor, listing, clips["clip_id"].tolist())
+    outcomes = _outcomes(predictor, listing, clips, adapt)
     clips = clips.join(predictor.table(outcomes, channels=False)[predictor.columns[2:]]).assign(
         known_label=clips["label"].isin(names),
         label=clips["label"].map(lambda label: names.get(label, label)),
@@ -114,16 +117,21 @@ def _model_names(labels: set[str], classes: list[str]) -> dict[str, str]:
     }
 
 
-def _outcomes(predictor: Predictor, listing: Listing, clip_ids: list[str]) -> list[Outcome]:
-    by_id = {recording.clip_id: recording for recording in listing.recordings}
-    recordings = tqdm([by_id[name] for name in clip_ids], "Predicting", unit=" clips", delay=2, disable=None)
-    windows = ((one.place, iter([Window(*decode(listing, one), first=0)])) for one in recordings)
-    outcomes = []
-    for outcome in predictor.outcomes(windows):
-        if outcome.error:
-            raise outcome.error
-        outcomes.append(outcome)
-    return outcomes
+def _outcomes(predictor: Predictor, listing: Listing, clips: pd.DataFrame, adapt: bool) -> list[Outcome]:
+    """In the order of `clips`."""
+    if adapt and len(unnamed := clips["place"][clips["speaker"] == ""]):
+        raise InputError(f"--adapt needs a `speaker` column, and these clips have no speaker: {some(unnamed)}")
+    by_id, outcomes = {recording.clip_id: recording for recording in listing.recordings}, {}
+    with tqdm(desc="Predicting", total=len(clips), unit=" clips", delay=2, disable=None) as progress:
+        for _, own in clips["clip_id"].groupby(clips["speaker"] if adapt else lambda _: 0):
+            recordings = map(by_id.__getitem__, own)
+            windows = ((one.place, iter([Window(*decode(listing, one), first=0)])) for one in recordings)
+            for name, outcome in zip(own, predictor.outcomes(windows, adapt=adapt), strict=True):
+                if outcome.error:
+                    raise outcome.error
+                outcomes[name] = outcome
+                progress.update()
+    return [outcomes[name] for name in clips["clip_id"]]
 
 
 def _recorded_speakers(model: Path, card: ModelCard) -> set[str]:

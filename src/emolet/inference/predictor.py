@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from emolet.device import select_device
 from emolet.errors import InputError
 from emolet.frontends.base import Frontend
 from emolet.frontends.features.pretrained import PretrainedEncoder
+from emolet.inference.adaptation import WaitingClips
 from emolet.inference.recordings import Cutter, Window
 from emolet.inference.span_tables import names_channels, read_spans, span_recordings
 from emolet.inference.windows import Cutting, check_confidence, parse_channels
@@ -86,6 +88,7 @@ class _Heard(NamedTuple):
     prediction: Prediction | InputError | None
     inputs: Inputs | None = None
     bandwidth: float | None = None
+    seconds: float = 0  # Of the prepared waveform.
 
 
 class Predictor:
@@ -108,6 +111,7 @@ class Predictor:
         step: float | None = None,
         timeline: bool = False,
         min_confidence: float = 0,
+        adapt: bool = False,
     ) -> pd.DataFrame:
         """Predict a waveform: one row if it lasts up to 30 s, and else one for each stretch of speech.
 
@@ -119,6 +123,7 @@ class Predictor:
             step: the seconds from one window's start to the next.
             timeline: gives stretches of speech for a waveform of any length.
             min_confidence: `predicted` is missing where no class has this probability.
+            adapt: adapts to one speaker a channel, on all that they say. Only a probe can.
 
         Returns:
             The columns `start` and `end` in seconds, `predicted`, and `p_<class>` for each class.
@@ -127,7 +132,7 @@ class Predictor:
             >>> model.predict(stereo, 8000, channel="each", timeline=True, min_confidence=0.6)
         """
         cutter = self.cutter(Cutting(window, step, timeline), channel)
-        outcomes = self.outcomes([("the waveform", cutter.wave(wave, rate))], min_confidence)
+        outcomes = self.outcomes([("the waveform", cutter.wave(wave, rate))], min_confidence, adapt)
         return self.table(_checked(outcomes), cutter.channel == "each").drop(columns="file")
 
     def predict_file(
@@ -139,11 +144,29 @@ class Predictor:
         step: float | None = None,
         timeline: bool = False,
         min_confidence: float = 0,
+        adapt: bool = False,
     ) -> pd.DataFrame:
         """As `predict` for a file, which is read piece by piece, so that its length does not matter."""
         cutter = self.cutter(Cutting(window, step, timeline), channel)
-        outcomes = self.outcomes([(str(path), cutter.file(Path(path)))], min_confidence)
+        outcomes = self.outcomes([(str(path), cutter.file(Path(path)))], min_confidence, adapt)
         return self.table(_checked(outcomes), cutter.channel == "each").drop(columns="file")
+
+    def predict_files(
+        self,
+        paths: Iterable[str | Path],
+        *,
+        channel: Channel | str | None = None,
+        window: float | None = None,
+        step: float | None = None,
+        timeline: bool = False,
+        min_confidence: float = 0,
+        adapt: bool = False,
+    ) -> pd.DataFrame:
+        """As `predict_file`, with a column `file`. With `adapt`, all files have the same speakers."""
+        cutter = self.cutter(Cutting(window, step, timeline), channel)
+        paths = [paths] if isinstance(paths, str | Path) else paths
+        recordings = ((str(path), cutter.file(Path(path))) for path in paths)
+        return self.table(_checked(self.outcomes(recordings, min_confidence, adapt)), cutter.channel == "each")
 
     def predict_spans(
         self,
@@ -151,6 +174,7 @@ class Predictor:
         *,
         channel: Channel | str | None = None,
         min_confidence: float = 0,
+        adapt: bool = False,
         **reading: Any,
     ) -> pd.DataFrame:
         """As `predict` for each row of a CSV or XLSX table of files and spans, with a column `file`.
@@ -158,7 +182,7 @@ class Predictor:
         `reading` takes a corpus's keys `columns`, `sheet` and `encoding`.
         """
         cutter, rows = self.cutter(Cutting(), channel), read_spans(Path(table), **reading)
-        outcomes = self.outcomes(span_recordings(Path(table), rows, cutter), min_confidence)
+        outcomes = self.outcomes(span_recordings(Path(table), rows, cutter), min_confidence, adapt)
         return self.table(_checked(outcomes), cutter.channel == "each" or names_channels(rows))
 
     def cutter(self, cutting: Cutting, channel: Channel | str | None = None) -> Cutter:
@@ -167,14 +191,24 @@ class Predictor:
         return Cutter(cutting, None if channel is None else parse_channels(channel), speech_rate)
 
     def outcomes(
-        self, recordings: Iterable[tuple[str, Iterator[Window]]], min_confidence: float = 0
+        self, recordings: Iterable[tuple[str, Iterator[Window]]], min_confidence: float = 0, adapt: bool = False
     ) -> Iterator[Outcome]:
         """One for each named recording, in order. The windows of all share the processor's threads."""
         check_confidence(min_confidence)
         run = in_parallel if self._parallel else map
-        heard = run(lambda task: self._classify(self._encode(task), min_confidence), _tasks(recordings))
+        heard: Iterator[_Heard]
+        if adapt:
+            self.check_adaptation()
+            adapted = self._adapted(run(self._encode, _tasks(recordings)))
+            heard = (self._classify(one, min_confidence) for one in adapted)
+        else:
+            heard = run(lambda task: self._classify(self._encode(task), min_confidence), _tasks(recordings))
         for recording, windows in groupby(heard, lambda one: one.recording):
             yield self._outcome(recording, windows)
+
+    def check_adaptation(self) -> None:
+        """Raises an `InputError` if this model cannot adapt to a speaker."""
+        self.classifier.new_speaker()
 
     @property
     def columns(self) -> list[str]:
@@ -229,10 +263,25 @@ class Predictor:
         except InputError as error:
             return _Heard(recording, error)
         found = bandwidth(wave, rate) if recording.needs_bandwidth() else None
-        return _Heard(recording, unlabelled, inputs, found)
+        prepared_rate = self.card.preprocessing.sample_rate
+        return _Heard(recording, unlabelled, inputs, found, len(prepared.wave) / prepared_rate)
+
+    def _adapted(self, encoded: Iterator[_Heard]) -> Iterator[_Heard]:
+        """The same tasks once all are encoded, with the inputs centred on their channel's speaker."""
+        with TemporaryFile() as spool:
+            clips, waiting = WaitingClips(self.classifier, spool, self.device), []
+            for one in encoded:
+                place = None
+                if one.inputs and isinstance(one.prediction, Prediction):
+                    with self._evaluating():
+                        maps = self.classifier.maps(one.inputs)
+                        place = clips.add(one.prediction.channel, maps, one.seconds)
+                waiting.append((one._replace(inputs=None), place))
+            for one, place in waiting:
+                yield one._replace(inputs=Inputs(cached=clips.take(place))) if place is not None else one
 
     def _classify(self, heard: _Heard, min_confidence: float) -> _Heard:
-        recording, prediction, inputs, found = heard
+        recording, prediction, inputs, found, _ = heard
         if inputs is None or not isinstance(prediction, Prediction):
             return heard
         try:
@@ -272,7 +321,7 @@ class Predictor:
 def load(
     path: str | Path, device: str = "cpu", *, frontend: str | None = None, encoder: str | Path | None = None
 ) -> Predictor:
-    """Open a model file, which runs no code. `device` is `cpu`, `cuda` or `auto`.
+    """Open a model file, which runs no code, or the ready model `"starter"`. `device` is `cpu`, `cuda` or `auto`.
 
     A model with a front-end of the user's own needs its import path as `frontend`, which is then imported.
     `encoder` is a folder or a name on the hub, for a model whose pretrained encoder has moved.

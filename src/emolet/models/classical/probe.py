@@ -1,16 +1,18 @@
 """A probe: one shrunken linear discriminant for each layer of an encoder, and the sum of their scores."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
 from emolet.config.system import System
+from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models.calibration import best_fit, spread
+from emolet.models.classical.adaptation import Speaker
 from emolet.models.classifier import Augment, Classifier, SolvedClassifier
 from emolet.models.scaling import Scaler
 
@@ -20,12 +22,18 @@ _SPREAD_CLIPS = 1000
 class Solution(NamedTuple):
     weights: Tensor
     bias: Tensor
+    class_scores: Tensor
 
 
 class Discriminant(nn.Module):
-    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand."""
+    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand.
+
+    For adaptation, it keeps each class's mean values and mean scores in the training set.
+    """
 
     emphasis: Tensor
+    class_means: Tensor
+    class_scores: Tensor
 
     def __init__(self, features: int, classes: int) -> None:
         super().__init__()
@@ -33,6 +41,9 @@ class Discriminant(nn.Module):
         self.register_buffer("emphasis", torch.ones(features))
         self.weights = nn.Parameter(torch.zeros(features, classes))
         self.bias = nn.Parameter(torch.zeros(classes))
+        self.register_buffer("class_means", torch.zeros(classes, features))
+        self.register_buffer("class_scores", torch.zeros(classes, classes))
+        self.register_load_state_dict_pre_hook(_allow_no_classes)
 
     def forward(self, values: Tensor) -> Tensor:
         return self.points(values) @ self.weights + self.bias
@@ -46,6 +57,7 @@ class Discriminant(nn.Module):
         members = one_hot(targets, len(self.bias)).float()
         averaging = (members / members.sum(0)).T
         self.scaler.fit(values)
+        self.class_means.copy_(averaging @ values.where(values.isfinite(), self.scaler.mean))
         # Most dimensions of a speech encoder say nothing of the classes. Those whose means differ count more.
         self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt())
         residuals = self.points(values)
@@ -62,7 +74,14 @@ class Discriminant(nn.Module):
                 ) / shrinkage
             else:
                 weights = torch.cholesky_solve(means.T, factor)
-            yield Solution(weights, -(means.T * weights).sum(0) / 2)
+            bias = -(means.T * weights).sum(0) / 2
+            yield Solution(weights, bias, means @ weights + bias)
+
+
+def _allow_no_classes(layer: Discriminant, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Model files before version 5 lack what adaptation needs."""
+    for name in ("class_means", "class_scores"):
+        state.setdefault(prefix + name, layer.get_buffer(name))
 
 
 class LinearProbe(nn.Module):
@@ -81,6 +100,14 @@ class LinearProbe(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         scores = [layer(values[:, 0, :, place]) for place, layer in enumerate(self.layers)]
         return self.scale * torch.stack(scores).sum(0)
+
+    def class_means(self) -> Tensor:
+        """`[classes, 1, features, layers]`: the mean array of each class in the training set."""
+        return torch.stack([layer.get_buffer("class_means") for layer in self.layers], -1)[:, None]
+
+    def class_scores(self) -> Tensor:
+        """`[classes, classes]`: a row of mean logits for each class in the training set."""
+        return self.scale * torch.stack([layer.get_buffer("class_scores") for layer in self.layers]).sum(0)
 
     @torch.no_grad()
     def solve(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
@@ -143,6 +170,11 @@ class ProbeClassifier(WithProbe, SolvedClassifier):
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)
+
+    def new_speaker(self) -> Speaker:
+        if not self.probe.class_scores().any():
+            raise InputError("this model's file is from before probes could adapt; train it again")
+        return Speaker(self.probe)
 
     @torch.no_grad()
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
