@@ -82,6 +82,10 @@ class System(Settings):
         """Whether a study lets it hear unlabelled clips of each test speaker."""
         return getattr(self.model, "adapt", False)
 
+    @property
+    def needs_speakers(self) -> bool:
+        return self.adapted or bool(getattr(self.model, "centring", 0))
+
 
 class Choices(Settings):
     """What a study, or one system of it, says about its settings."""

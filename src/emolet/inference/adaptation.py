@@ -1,35 +1,56 @@
 """Adapting to the speakers of any amount of audio, whose arrays wait on disk until all of it is heard."""
 
-from collections import defaultdict
 from collections.abc import Hashable
-from functools import cache
-from typing import BinaryIO
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from tempfile import TemporaryFile
+from typing import IO
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from emolet.frontends.base import Maps
-from emolet.models.classifier import Classifier
+from emolet.models.classifier import Adaptation
 
 
-class WaitingClips:
-    """`add` all clips, and then `take` each of them, centred on its speaker. `spool` is an empty file."""
+@dataclass
+class _Speaker:
+    spool: IO[bytes]
+    shape: torch.Size
+    adaptation: Adaptation
+    seconds: list[float] = field(default_factory=list)
 
-    def __init__(self, classifier: Classifier, spool: BinaryIO, device: torch.device) -> None:
-        self._spool, self._device = spool, device
-        self._speakers = defaultdict(classifier.new_speaker)
-        self._owners: dict[int, Hashable] = {}
-        self._offset = cache(lambda speaker: self._speakers[speaker].offset())
+    @cached_property
+    def values(self) -> Tensor:
+        self.spool.flush()
+        return torch.from_numpy(np.memmap(self.spool, np.float32, "c")).view(-1, *self.shape)
 
-    def add(self, speaker: Hashable, maps: Maps, seconds: float) -> int:
-        """Returns the clip's place, for `take`."""
-        place = self._spool.tell()
-        self._owners[place] = speaker
-        self._speakers[speaker].hear(maps.values, torch.tensor([seconds]))
-        np.save(self._spool, maps.values.cpu().numpy())
-        return place
+    @cached_property
+    def offset(self) -> Tensor:
+        return self.adaptation(self.values, torch.tensor(self.seconds))
 
-    def take(self, place: int) -> Maps:
-        self._spool.seek(place)
-        values = torch.from_numpy(np.load(self._spool)).to(self._device)
-        return Maps(values - self._offset(self._owners[place]), torch.tensor([values.shape[-1]]))
+
+class WaitingClips(ExitStack):
+    """Within it, `add` all clips, and then `take` each of them, centred on its speaker."""
+
+    def __init__(self, adaptation: Adaptation, device: torch.device) -> None:
+        super().__init__()
+        self._adaptation, self._device = adaptation, device
+        self._speakers: dict[Hashable, _Speaker] = {}
+
+    def add(self, name: Hashable, maps: Maps, seconds: float) -> tuple[Hashable, int]:
+        """`maps` are of one clip of the speaker `name`. Returns its place, for `take`."""
+        if name not in self._speakers:
+            spool = self.enter_context(TemporaryFile())  # noqa: SIM115 (closed with the stack)
+            self._speakers[name] = _Speaker(spool, maps.values.shape[1:], self._adaptation)
+        speaker = self._speakers[name]
+        speaker.spool.write(maps.values.cpu().numpy().tobytes())
+        speaker.seconds.append(seconds)
+        return name, len(speaker.seconds) - 1
+
+    def take(self, name: Hashable, number: int) -> Maps:
+        speaker = self._speakers[name]
+        values = speaker.values[number, None].to(self._device) - speaker.offset
+        return Maps(values, torch.tensor([values.shape[-1]]))

@@ -36,7 +36,12 @@ class Assessment(NamedTuple):
 
 
 def assess(
-    predictor: Predictor, model: Path, settings: CorpusSettings, root: Path, in_full: bool = False, adapt: bool = False
+    predictor: Predictor,
+    model: Path,
+    settings: CorpusSettings,
+    root: Path,
+    in_full: bool = False,
+    adapt: bool = False,
 ) -> Assessment:
     """Check the corpus under `root`, and predict each clip whole, as a cell predicts its test set.
 
@@ -120,7 +125,9 @@ def _model_names(labels: set[str], classes: list[str]) -> dict[str, str]:
 def _outcomes(predictor: Predictor, listing: Listing, clips: pd.DataFrame, adapt: bool) -> list[Outcome]:
     """In the order of `clips`."""
     if adapt and len(unnamed := clips["place"][clips["speaker"] == ""]):
-        raise InputError(f"--adapt needs a `speaker` column, and these clips have no speaker: {some(unnamed)}")
+        raise InputError(
+            f"--adapt needs a `speaker` column, and these clips have no speaker: {some(unnamed)}"
+        )
     by_id, outcomes = {recording.clip_id: recording for recording in listing.recordings}, {}
     with tqdm(desc="Predicting", total=len(clips), unit=" clips", delay=2, disable=None) as progress:
         for _, own in clips["clip_id"].groupby(clips["speaker"] if adapt else lambda _: 0):

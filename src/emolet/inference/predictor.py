@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -166,7 +165,9 @@ class Predictor:
         cutter = self.cutter(Cutting(window, step, timeline), channel)
         paths = [paths] if isinstance(paths, str | Path) else paths
         recordings = ((str(path), cutter.file(Path(path))) for path in paths)
-        return self.table(_checked(self.outcomes(recordings, min_confidence, adapt)), cutter.channel == "each")
+        return self.table(
+            _checked(self.outcomes(recordings, min_confidence, adapt)), cutter.channel == "each"
+        )
 
     def predict_spans(
         self,
@@ -191,7 +192,10 @@ class Predictor:
         return Cutter(cutting, None if channel is None else parse_channels(channel), speech_rate)
 
     def outcomes(
-        self, recordings: Iterable[tuple[str, Iterator[Window]]], min_confidence: float = 0, adapt: bool = False
+        self,
+        recordings: Iterable[tuple[str, Iterator[Window]]],
+        min_confidence: float = 0,
+        adapt: bool = False,
     ) -> Iterator[Outcome]:
         """One for each named recording, in order. The windows of all share the processor's threads."""
         check_confidence(min_confidence)
@@ -208,7 +212,7 @@ class Predictor:
 
     def check_adaptation(self) -> None:
         """Raises an `InputError` if this model cannot adapt to a speaker."""
-        self.classifier.new_speaker()
+        self.classifier.adaptation()
 
     @property
     def columns(self) -> list[str]:
@@ -268,8 +272,8 @@ class Predictor:
 
     def _adapted(self, encoded: Iterator[_Heard]) -> Iterator[_Heard]:
         """The same tasks once all are encoded, with the inputs centred on their channel's speaker."""
-        with TemporaryFile() as spool:
-            clips, waiting = WaitingClips(self.classifier, spool, self.device), []
+        with WaitingClips(self.classifier.adaptation(), self.device) as clips:
+            waiting = []
             for one in encoded:
                 place = None
                 if one.inputs and isinstance(one.prediction, Prediction):
@@ -278,7 +282,7 @@ class Predictor:
                         place = clips.add(one.prediction.channel, maps, one.seconds)
                 waiting.append((one._replace(inputs=None), place))
             for one, place in waiting:
-                yield one._replace(inputs=Inputs(cached=clips.take(place))) if place is not None else one
+                yield one._replace(inputs=Inputs(cached=clips.take(*place))) if place else one
 
     def _classify(self, heard: _Heard, min_confidence: float) -> _Heard:
         recording, prediction, inputs, found, _ = heard
@@ -321,7 +325,9 @@ class Predictor:
 def load(
     path: str | Path, device: str = "cpu", *, frontend: str | None = None, encoder: str | Path | None = None
 ) -> Predictor:
-    """Open a model file, which runs no code, or the ready model `"starter"`. `device` is `cpu`, `cuda` or `auto`.
+    """Open a model file, which runs no code, or the ready model `"starter"`.
+
+    `device` is `cpu`, `cuda` or `auto`.
 
     A model with a front-end of the user's own needs its import path as `frontend`, which is then imported.
     `encoder` is a folder or a name on the hub, for a model whose pretrained encoder has moved.

@@ -56,7 +56,7 @@ def _test_set(cell: TrainedCell) -> tuple[Tensor, np.ndarray]:
     examples = read_examples(cell.card.system, clips, cell.features, model.frontend.hop, device)
     examples = examples.select(cell.tested)
     values = whole_arrays(model, examples)
-    if examples.speakers is not None:
+    if examples.speakers is not None and cell.card.system.adapted:
         values = centred(model, values, examples.speakers)
     return values, pd.Index(cell.card.labels).get_indexer(clips.manifest["label"].iloc[cell.tested])
 

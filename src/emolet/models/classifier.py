@@ -14,6 +14,9 @@ from emolet.frontends.base import Maps, build_frontend
 Augment = Callable[[Maps, Tensor | float], Maps]
 """Changes maps in which a gain is an offset, given the typical deviation of channel 0 within a band."""
 
+Adaptation = Callable[[Tensor, Tensor], Tensor]
+"""From one speaker's arrays and the seconds of each to the offset that is subtracted from them all."""
+
 
 class Inputs(NamedTuple):
     """A batch: `wave[B, N]` with its `lengths`, the values of `System.cached`, or both."""
@@ -86,8 +89,8 @@ class Classifier(nn.Module):
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         raise NotImplementedError
 
-    def new_speaker(self) -> Any:
-        """What hears one speaker's arrays and gives their offset, as `adaptation.Speaker` does."""
+    def adaptation(self) -> Adaptation:
+        """How the model adapts to a speaker. One that cannot says why."""
         raise InputError(
             f"a model of the kind '{self.settings.kind}' cannot adapt to a speaker; "
             "only a probe can, such as starter or a model of the system whisper"

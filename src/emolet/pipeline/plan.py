@@ -288,10 +288,15 @@ class _Planner:
         else:
             system = self.study.system(system_name, "cpu", corpus.speech is not False)
         contents = self.plan.datasets[name].contents
-        if system.adapted and contents and contents.clips and not (contents.groups or contents.problems):
+        if (
+            system.needs_speakers
+            and contents
+            and contents.clips
+            and not (contents.groups or contents.problems)
+        ):
             raise InputError(
-                f"the system {system_name} adapts to each speaker, and the dataset {name} does not name "
-                "every clip's speaker. Add a `speaker` column, or choose a system without `adapt`"
+                f"the system {system_name} centres each speaker's clips, and the dataset {name} names no "
+                "speakers. Add a `speaker` column, or choose a system without `adapt` and `centring`"
             )
         # The GAN's settings count through the generated examples, if there are any.
         digest = fingerprint(system.model_dump(mode="json", exclude={"gan"}), self.code.of_settings(system))

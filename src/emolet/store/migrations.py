@@ -26,5 +26,5 @@ def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
     if version < 4 and stored["training"]["noise"]:
         stored = stored | {"training": stored["training"] | {"lowest_snr_db": 5}}
     if version < 5 and stored["model"]["kind"] == "probe":
-        stored = stored | {"model": {"adapt": False} | stored["model"]}
+        stored = stored | {"model": {"centring": 0, "adapt": False} | stored["model"]}
     return stored

@@ -1,4 +1,4 @@
-"""How an adapted system is tested: each speaker's clips are centred together, without their labels."""
+"""Centring each speaker's clips: with their labels in training, and without in an adapted system's test."""
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,19 @@ def speakers_of(clips: pd.DataFrame, sample_rate: int) -> pd.DataFrame:
     """All that adaptation may know of these rows of a manifest: their `speaker` and their `seconds`."""
     if len(unnamed := clips["clip_id"][clips["speaker"] == ""]):
         raise InputError(
-            f"an adapted system needs to know who speaks, and the clip {unnamed.iloc[0]} has no speaker. "
-            "Add a `speaker` column, or choose a system without `adapt`, such as whisper"
+            f"this system centres each speaker's clips, and the clip {unnamed.iloc[0]} has no speaker. "
+            "Add a `speaker` column, or choose a system without `adapt` and `centring`, such as whisper"
         )
     return clips[["speaker"]].assign(seconds=clips["samples"] / sample_rate)
+
+
+def centre_labelled(
+    values: Tensor, targets: Tensor, speakers: np.ndarray, means: Tensor, share: float
+) -> None:
+    """Subtract `share` of each speaker's mean difference from the `means` of the classes, in place."""
+    for rows in pd.Series(speakers).groupby(speakers).indices.values():
+        if speakers[rows[0]]:  # Generated clips have none.
+            values[rows] -= share * (values[rows] - means[targets[rows]]).nanmean(0).nan_to_num(0, 0, 0)
 
 
 @torch.no_grad()
@@ -32,11 +41,9 @@ def whole_arrays(model: Classifier, examples: Examples) -> Tensor:
 @torch.no_grad()
 def centred(model: Classifier, values: Tensor, speakers: pd.DataFrame) -> Tensor:
     """`values`, less the offset of each one's speaker. `speakers` has a row for each."""
-    values, seconds = values.clone(), speakers["seconds"].to_numpy()
+    values, seconds, offset_of = values.clone(), speakers["seconds"].to_numpy(), model.adaptation()
     for rows in speakers.groupby("speaker").indices.values():
-        speaker = model.new_speaker()
-        speaker.hear(values[rows], torch.tensor(seconds[rows]))
-        values[rows] -= speaker.offset()
+        values[rows] -= offset_of(values[rows], torch.tensor(seconds[rows]))
     return values
 
 

@@ -30,6 +30,7 @@ from emolet.store.cells import (
 )
 from emolet.store.heard_clips import pack_digests
 from emolet.store.model_file import ModelCard, write_model
+from emolet.training.adaptation import centre_labelled
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
 from emolet.training.features import Caches, read_examples, read_features
@@ -115,7 +116,7 @@ def train_cell(
             heard_clips=pack_digests(manifest["digest"].iloc[np.r_[train_rows, validation_rows]]),
         )
         if model.refits:
-            model.refit(*_arrays(model, train), *_arrays(model, validation))
+            model.refit(*_both_arrays(model, train, validation, clean=False))
         write_model(folder / MODEL_FILE, model, card)
         stages = {"before": fit.frontend_before, "after": _frontend_parameters(model)}
         write_text(folder / FRONTEND_FILE, pd.concat(stages, names=["stage", "band"]).to_csv())
@@ -149,7 +150,7 @@ def _fit(
         before, row = _frontend_parameters(model), _solve(model, train, validation)
         return _Fit([row], 1, not np.isfinite(row["loss"]), before)
     if model.solves_cache:
-        model.solve(*_arrays(model, train), *_arrays(model, validation, clean=True))
+        model.solve(*_both_arrays(model, train, validation))
     trainer = Trainer(model, system.training, train, validation, seed)
     before = _frontend_parameters(model)
     finished = trainer.run(checkpoint, report)
@@ -181,6 +182,21 @@ def _with_generated(part: LabelledExamples, path: Path, labels: list[str]) -> La
     )
 
 
+def _both_arrays(
+    model: Classifier, train: LabelledExamples, validation: LabelledExamples, clean: bool = True
+) -> tuple[Maps, torch.Tensor, Maps, torch.Tensor]:
+    """The arguments of `solve` and `refit`. `clean` leaves out the views of the validation set."""
+    both = _arrays(model, train), _arrays(model, validation, clean)
+    if train.examples.speakers is not None and (share := model.settings.centring):
+        values, classes = both[0][0].values, both[0][1]
+        means = torch.stack([values[classes == own].nanmean(0) for own in range(int(classes.max()) + 1)])
+        for (maps, targets), part in zip(both, (train, validation), strict=True):
+            assert part.examples.speakers is not None
+            names = np.array([*part.examples.speakers["speaker"], *[""] * part.generated])
+            centre_labelled(maps.values, targets, np.resize(names, len(targets)), means, share)
+    return *both[0], *both[1]
+
+
 @torch.no_grad()
 def _arrays(model: Classifier, part: LabelledExamples, clean: bool = False) -> tuple[Maps, torch.Tensor]:
     """A model that is solved in one go learns from all views of each clip at once."""
@@ -196,7 +212,7 @@ def _solve(
 ) -> dict[str, float]:
     """Fit a model without epochs, and return the one row of its history."""
     started = time.perf_counter()
-    model.solve(*_arrays(model, train), *_arrays(model, validation, clean=True))
+    model.solve(*_both_arrays(model, train, validation))
     scores = validate(model, validation, torch.ones(int(train.targets.max()) + 1), gamma=0)
     return {"epoch": 1, "train_loss": np.nan, **scores, "seconds": time.perf_counter() - started}
 

@@ -110,7 +110,7 @@ class Examples:
     """What a system reads of some clips. With `whole_cache`, the cache holds arrays, which are never cut.
 
     The cache holds its degraded views, while those of the waveforms are made by `views` when they are needed.
-    An adapted system has `speakers`, with the `speaker` and the `seconds` of each clip.
+    A system that centres speakers has `speakers`, with the `speaker` and the `seconds` of each clip.
     """
 
     device: torch.device

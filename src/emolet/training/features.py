@@ -162,5 +162,5 @@ def read_examples(
         read_features(features, device, bool(degradation), ids) if features else None,
         whole_cache=system.cached is not None and system.cached.gives == "array",
         views=replace(Views.of(clips, degradation), ids=seeding) if degradation else None,
-        speakers=speakers_of(clips.manifest, clips.sample_rate) if system.adapted else None,
+        speakers=speakers_of(clips.manifest, clips.sample_rate) if system.needs_speakers else None,
     )

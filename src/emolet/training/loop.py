@@ -256,7 +256,7 @@ def validate(
 def predict_logits(model: Classifier, examples: Examples) -> Tensor:
     """Float32 logits of whole clips, on the CPU, in the order of `examples`."""
     model.eval()
-    if examples.speakers is not None:
+    if examples.speakers is not None and model.settings.adapt:
         return adapted_logits(model, whole_arrays(model, examples), examples.speakers)
     batches = list(whole_batches(examples.frames, examples.device.type))
     logits = torch.cat([model.logits(examples.inputs(batch)) for batch in batches]).cpu()

@@ -65,12 +65,13 @@ class ProbeKeys(Settings):
 
 
 class ProbeSettings(ProbeKeys, SolvedSettings):
-    """With `adapt`, a study tests it after centring each speaker's clips. Its training is the same."""
+    """Training removes the share `centring` of each speaker's offset. With `adapt`, the test adapts too."""
 
     implementation = "emolet.models.classical.probe:ProbeClassifier"
     # Each view takes a pass through the encoder, which was itself trained on noisy audio.
     when_degraded = {"training": {"views": 2}}
 
+    centring: float = Field(0.0, ge=0, le=1)
     adapt: bool = False
 
 
@@ -89,6 +90,6 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},
-    "whisper_adapted": {"base": "whisper", "model": {"adapt": True}},
+    "whisper_adapted": {"base": "whisper", "model": {"centring": 0.6, "adapt": True}},
     "lfst_whisper": {"base": "lfst", "model": {"kind": "fused"}},
 }

@@ -1,58 +1,62 @@
 """Speaker adaptation for a probe: the offset of one speaker's arrays, from clips without labels.
 
 A speaker's mean array is their voice plus their mix of classes. Taking all of it away would turn someone
-who is angry throughout into someone of every emotion, so the mix is estimated first, and stays.
+who is angry throughout into someone of every emotion, so the mix is estimated, and stays.
 """
 
-from itertools import product
-from typing import Protocol
+from collections.abc import Callable
 
-import numpy as np
 import torch
-from scipy.special import logsumexp, softmax
 from torch import Tensor
 
 # A shorter clip counts by its length. A longer one is still one sample of the speaker's emotions.
 _WHOLE_CLIP_SECONDS = 1.5
-# So many clips get half of their offset.
-_HALF_CLIPS = 2
+# So many clips get half of their offset, and keep all of their predicted mix.
+_FEW_CLIPS = 2
+# The skew of a mix is 0 if it is even, and 1 if it has one class. A voice alone can skew the predictions up
+# to the first of these; from the second, they are taken as they are.
+_SKEWS = (0.2, 0.6)
+# The range of a class mean's logits while classes are counted. A temperature can rest on a single speaker.
+_LOGIT_RANGE = 36
+_ROUNDS = 3
+_CLIPS_PER_BATCH = 128
 
 
-class Probe(Protocol):
-    def __call__(self, values: Tensor) -> Tensor: ...
-    def class_means(self) -> Tensor: ...
-    def class_scores(self) -> Tensor: ...
+@torch.no_grad()
+def speaker_offset(
+    probe: Callable[[Tensor], Tensor], class_means: Tensor, values: Tensor, seconds: Tensor
+) -> Tensor:
+    """What to subtract from each of one speaker's `values[B, 1, features, layers]`, which last `seconds[B]`.
+
+    `probe` gives the logits of such arrays, and `class_means[classes, 1, features, layers]` are those of its
+    training set. `values` may be mapped from a file.
+    """
+    weights = (seconds / _WHOLE_CLIP_SECONDS).clamp(max=1).to(class_means)
+    amount = float(weights.sum())
+
+    def average(of: Callable[[Tensor], Tensor]) -> Tensor:
+        batches = zip(values.split(_CLIPS_PER_BATCH), (weights / amount).split(_CLIPS_PER_BATCH), strict=True)
+        return torch.stack([torch.tensordot(own, of(batch.to(own)), 1) for batch, own in batches]).sum(0)
+
+    # As in the probe, a value that is not finite counts as usual.
+    mean = average(lambda batch: batch.where(batch.isfinite(), class_means.mean(0)))
+    lowest, highest = probe(class_means).aminmax(dim=1)
+    sharpness = _LOGIT_RANGE / (float((highest - lowest).mean()) or 1)
+    offset = torch.zeros_like(mean)
+
+    def probabilities(batch: Tensor) -> Tensor:
+        return (sharpness * probe(batch - offset)).softmax(1)
+
+    for _ in range(_ROUNDS):
+        mix = _likely_mix(average(probabilities), amount)
+        offset = (mean - torch.tensordot(mix, class_means, 1)) * amount / (amount + _FEW_CLIPS)
+    return offset
 
 
-class Speaker:
-    """`hear` any number of one speaker's clips, and then subtract the `offset` from each one's array."""
-
-    def __init__(self, probe: Probe) -> None:
-        self._probe, self._sum = probe, torch.zeros((), dtype=torch.float64)
-        self._usual = probe.class_means().mean(0)
-        self._scores: list[Tensor] = []
-        self._weights: list[Tensor] = []
-
-    @torch.no_grad()
-    def hear(self, values: Tensor, seconds: Tensor) -> None:
-        """`values[B, 1, features, layers]` of clips that last `seconds[B]`."""
-        weights = (seconds.double() / _WHOLE_CLIP_SECONDS).clamp(max=1)
-        # As in the probe, a value that is not finite counts as the mean.
-        known = values.where(values.isfinite(), self._usual)
-        self._sum = self._sum + torch.tensordot(weights, known.cpu().double(), 1)
-        self._scores.append(self._probe(values).cpu())
-        self._weights.append(weights)
-
-    @torch.no_grad()
-    def offset(self) -> Tensor:
-        """`[1, features, layers]`: what their mix of classes does not explain of the speaker's mean."""
-        weights, means = torch.cat(self._weights), self._probe.class_means()
-        scores, centres = torch.cat(self._scores).double(), self._probe.class_scores().cpu().double()
-        mix = torch.from_numpy(class_mix(scores.numpy(), weights.numpy(), centres.numpy()))
-        amount = float(weights.sum())
-        unexplained = (self._sum / amount).to(means) - torch.tensordot(mix.to(means), means, 1)
-        return unexplained * amount / (amount + _HALF_CLIPS)
-
-
-def class_mix(scores: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return np.full(len(centres), 1 / len(centres))
+def _likely_mix(predicted: Tensor, clips: float) -> Tensor:
+    """A slight skew among many clips is put down to the voice, and a strong one to the emotions."""
+    even = 1 / len(predicted)
+    skew = float((predicted - even).norm()) / (1 - even) ** 0.5
+    low, high = _SKEWS
+    trust = min(1, max((skew - low) / (high - low), _FEW_CLIPS / clips))
+    return even + trust * (predicted - even)

@@ -1,6 +1,7 @@
 """A probe: one shrunken linear discriminant for each layer of an encoder, and the sum of their scores."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -12,8 +13,8 @@ from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models.calibration import best_fit, spread
-from emolet.models.classical.adaptation import Speaker
-from emolet.models.classifier import Augment, Classifier, SolvedClassifier
+from emolet.models.classical.adaptation import speaker_offset
+from emolet.models.classifier import Adaptation, Augment, Classifier, SolvedClassifier
 from emolet.models.scaling import Scaler
 
 _SPREAD_CLIPS = 1000
@@ -22,18 +23,16 @@ _SPREAD_CLIPS = 1000
 class Solution(NamedTuple):
     weights: Tensor
     bias: Tensor
-    class_scores: Tensor
 
 
 class Discriminant(nn.Module):
     """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand.
 
-    For adaptation, it keeps each class's mean values and mean scores in the training set.
+    For adaptation, it keeps each class's mean values in the training set.
     """
 
     emphasis: Tensor
     class_means: Tensor
-    class_scores: Tensor
 
     def __init__(self, features: int, classes: int) -> None:
         super().__init__()
@@ -42,7 +41,6 @@ class Discriminant(nn.Module):
         self.weights = nn.Parameter(torch.zeros(features, classes))
         self.bias = nn.Parameter(torch.zeros(classes))
         self.register_buffer("class_means", torch.zeros(classes, features))
-        self.register_buffer("class_scores", torch.zeros(classes, classes))
         self.register_load_state_dict_pre_hook(_allow_no_classes)
 
     def forward(self, values: Tensor) -> Tensor:
@@ -74,14 +72,12 @@ class Discriminant(nn.Module):
                 ) / shrinkage
             else:
                 weights = torch.cholesky_solve(means.T, factor)
-            bias = -(means.T * weights).sum(0) / 2
-            yield Solution(weights, bias, means @ weights + bias)
+            yield Solution(weights, -(means.T * weights).sum(0) / 2)
 
 
 def _allow_no_classes(layer: Discriminant, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
     """Model files before version 5 lack what adaptation needs."""
-    for name in ("class_means", "class_scores"):
-        state.setdefault(prefix + name, layer.get_buffer(name))
+    state.setdefault(f"{prefix}class_means", layer.class_means)
 
 
 class LinearProbe(nn.Module):
@@ -104,10 +100,6 @@ class LinearProbe(nn.Module):
     def class_means(self) -> Tensor:
         """`[classes, 1, features, layers]`: the mean array of each class in the training set."""
         return torch.stack([layer.get_buffer("class_means") for layer in self.layers], -1)[:, None]
-
-    def class_scores(self) -> Tensor:
-        """`[classes, classes]`: a row of mean logits for each class in the training set."""
-        return self.scale * torch.stack([layer.get_buffer("class_scores") for layer in self.layers]).sum(0)
 
     @torch.no_grad()
     def solve(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
@@ -171,10 +163,10 @@ class ProbeClassifier(WithProbe, SolvedClassifier):
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)
 
-    def new_speaker(self) -> Speaker:
-        if not self.probe.class_scores().any():
+    def adaptation(self) -> Adaptation:
+        if not (means := self.probe.class_means()).any():
             raise InputError("this model's file is from before probes could adapt; train it again")
-        return Speaker(self.probe)
+        return partial(speaker_offset, self.probe, means)
 
     @torch.no_grad()
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:

@@ -66,7 +66,11 @@ def _matrix(comparisons: list[Comparison], name: str) -> list[Item]:
     table = Table(name, caption, rows, pd.DataFrame(shown), _notes(comparisons, rows))
     chosen = [system for one in comparisons for system in drawn(one, one.systems, _MOST_MATRICES)]
     chosen = list(dict.fromkeys(chosen))[:_MOST_MATRICES]
-    plot = Plot(name, caption, lambda: _figure(scores, {one: names[one] for one in chosen}, sources, datasets, classes))
+    plot = Plot(
+        name,
+        caption,
+        lambda: _figure(scores, {one: names[one] for one in chosen}, sources, datasets, classes),
+    )
     return [plot, table] if chosen else [table]
 
 
