@@ -41,11 +41,12 @@ class Network(nn.Module):
             for layer in layers if feed_forward else []:
                 reader = self.after_inner_units(layer)
                 hooks.enter_context(reader.register_forward_pre_hook(lambda _, given: inner.append(given[0])))
-            outputs = self.outputs(inputs)
+            outputs = self.outputs(inputs, max(layers) + 1)
         states = torch.cat([outputs[layer] for layer in layers])
         return torch.cat([states, torch.cat(inner)], -1) if feed_forward else states
 
-    def outputs(self, inputs: Tensor) -> Sequence[Tensor]:
+    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
+        """Of at least the first `depth` layers."""
         return self.model(inputs, output_hidden_states=True).hidden_states[1:]
 
     def after_inner_units(self, layer: int) -> nn.Module:
@@ -61,16 +62,16 @@ class Whisper(Network):
         super().__init__(model, extractor)
         self.longest = min(extractor.n_samples, 2 * extractor.hop_length * model.max_source_positions)
 
-    def outputs(self, inputs: Tensor) -> Sequence[Tensor]:
+    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
         model, outputs = self.model, []
         hidden = gelu(model.conv2(gelu(model.conv1(inputs)))).mT
         hidden = hidden + model.embed_positions.weight[: hidden.shape[1]]
-        for layer in model.layers:
+        for layer in list(model.layers)[:depth]:
             hidden = layer(hidden, None)
             if isinstance(hidden, tuple):  # Before transformers 5.4, the attention weights come too.
                 hidden = hidden[0]
             outputs.append(hidden)
-        return [*outputs[:-1], model.layer_norm(hidden)]
+        return outputs if depth < len(model.layers) else [*outputs[:-1], model.layer_norm(hidden)]
 
     def after_inner_units(self, layer: int) -> nn.Module:
         return self.model.layers[layer].fc2

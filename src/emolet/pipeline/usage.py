@@ -147,7 +147,7 @@ def _cache_megabytes(frontend: FrontendSettings, size: Size) -> float:
         return 4e-6 * 8000 * size.clips
     encoder = encoder_size(frontend.encoder, frontend.revision)
     units = encoder.width + (encoder.inner_width if frontend.feed_forward else 0)
-    return 4e-6 * 2 * units * min(frontend.encoder_layers, encoder.depth) * size.clips
+    return 4e-6 * 2 * units * min(frontend.encoder_layers, frontend.last_layer or encoder.depth) * size.clips
 
 
 def _encoder_megabytes(frontend: FrontendSettings | None) -> float:

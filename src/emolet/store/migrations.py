@@ -11,6 +11,12 @@ _NEW_KEYS: dict[int, dict[str, dict[str, Any]]] = {
     3: {"training": {"noise": 0, "narrowing": 0}},
     4: {"training": {"echo": 0, "views": 4, "clean_share": 0.5, "lowest_snr_db": 10}},
 }
+# The same for the keys that version 5 brought to a kind of front-end or model.
+_NEW_OF_KINDS: dict[str, dict[str, Any]] = {
+    "pretrained": {"last_layer": None},
+    "probe": {"emphasis": 1, "centring": 0, "adapt": False},
+    "fused": {"last_layer": None, "emphasis": 1},
+}
 # Before version 4, these trained on clean audio whatever their settings said.
 _NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")
 
@@ -25,6 +31,6 @@ def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
         stored = stored | {"training": stored["training"] | {"noise": 0, "narrowing": 0}}
     if version < 4 and stored["training"]["noise"]:
         stored = stored | {"training": stored["training"] | {"lowest_snr_db": 5}}
-    if version < 5 and stored["model"]["kind"] == "probe":
-        stored = stored | {"model": {"centring": 0, "adapt": False} | stored["model"]}
+    for part in ("frontend", "model") if version < 5 else ():
+        stored = stored | {part: _NEW_OF_KINDS.get(stored[part].get("kind"), {}) | stored[part]}
     return stored

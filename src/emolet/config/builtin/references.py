@@ -25,6 +25,7 @@ class EncoderKeys(Settings):
     encoder: str = Field("openai/whisper-base", min_length=1)
     revision: str | None = None
     encoder_layers: PositiveInt = 6
+    last_layer: PositiveInt | None = None
     feed_forward: bool = True
 
 
@@ -58,10 +59,14 @@ class SVMSettings(SolvedSettings):
 
 
 class ProbeKeys(Settings):
-    """`shrinkages` are the values to try for what is added to the scatter of arrays of length 1."""
+    """`shrinkages` are the values to try for what is added to the scatter of arrays of length 1.
+
+    A feature is weighted by the spread of its class means, to the power `emphasis`.
+    """
 
     shrinkages: tuple[Annotated[float, Field(ge=1e-3)], ...] = Field((0.15, 0.5, 1.5, 5), min_length=1)
     refit: bool = True
+    emphasis: float = Field(1.0, ge=0, le=4)
 
 
 class ProbeSettings(ProbeKeys, SolvedSettings):

@@ -22,8 +22,9 @@ LEAST_SECONDS = 0.1
 class PretrainedEncoder(ArrayFrontend):
     """The mean and deviation over time of each layer's output and, with `feed_forward`, of its inner units.
 
-    A segment is a layer: `encoder_layers` of them at even distances, up to the last. The weights are no part
-    of this module. They are loaded when the first waveform arrives, and its state holds only their `digest`.
+    A segment is a layer: `encoder_layers` of them at even distances, up to `last_layer` or else the last. The
+    weights are no part of this module. They are loaded when the first waveform arrives, and its state holds
+    only their `digest`.
     """
 
     digest: Tensor
@@ -35,10 +36,14 @@ class PretrainedEncoder(ArrayFrontend):
         revision: str | None = _DEFAULT.revision,
         encoder_layers: int = _DEFAULT.encoder_layers,
         feed_forward: bool = _DEFAULT.feed_forward,
+        last_layer: int | None = _DEFAULT.last_layer,
     ) -> None:
         folder = encoder_folder(encoder, revision)
         digest = encoder_digest(folder, encoder)
         depth, width, inner_width = read_sizes(folder)
+        if last_layer and last_layer > depth:
+            raise InputError(f"last_layer is {last_layer}, and the encoder {encoder} has {depth} layers")
+        depth = last_layer or depth
         count = min(encoder_layers, depth)
         super().__init__(sample_rate, 2 * (width + inner_width * feed_forward), count)
         self.encoder, self.feed_forward = encoder, feed_forward

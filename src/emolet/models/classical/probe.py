@@ -34,8 +34,9 @@ class Discriminant(nn.Module):
     emphasis: Tensor
     class_means: Tensor
 
-    def __init__(self, features: int, classes: int) -> None:
+    def __init__(self, features: int, classes: int, power: float = 1) -> None:
         super().__init__()
+        self.power = power
         self.scaler = Scaler(features)
         self.register_buffer("emphasis", torch.ones(features))
         self.weights = nn.Parameter(torch.zeros(features, classes))
@@ -57,7 +58,7 @@ class Discriminant(nn.Module):
         self.scaler.fit(values)
         self.class_means.copy_(averaging @ values.where(values.isfinite(), self.scaler.mean))
         # Most dimensions of a speech encoder say nothing of the classes. Those whose means differ count more.
-        self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt())
+        self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt() ** self.power)
         residuals = self.points(values)
         means = averaging @ residuals
         residuals.addmm_(members, means, alpha=-1)
@@ -86,10 +87,14 @@ class LinearProbe(nn.Module):
     shrinkage: Tensor
     scale: Tensor
 
-    def __init__(self, frontend: ArrayFrontend, classes: int, shrinkages: Sequence[float]) -> None:
+    def __init__(
+        self, frontend: ArrayFrontend, classes: int, shrinkages: Sequence[float], emphasis: float = 1
+    ) -> None:
         super().__init__()
         self.shrinkages = shrinkages
-        self.layers = nn.ModuleList(Discriminant(frontend.bands, classes) for _ in range(frontend.segments))
+        self.layers = nn.ModuleList(
+            Discriminant(frontend.bands, classes, emphasis) for _ in range(frontend.segments)
+        )
         self.register_buffer("shrinkage", torch.zeros(()))
         self.register_buffer("scale", torch.ones(()))
 
@@ -156,7 +161,7 @@ class ProbeClassifier(WithProbe, SolvedClassifier):
         super().__init__(system, sample_rate, classes)
         assert isinstance(self.frontend, ArrayFrontend)
         self.probe, self.refits = (
-            LinearProbe(self.frontend, classes, self.settings.shrinkages),
+            LinearProbe(self.frontend, classes, self.settings.shrinkages, self.settings.emphasis),
             self.settings.refit,
         )
 

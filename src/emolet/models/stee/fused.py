@@ -23,7 +23,7 @@ class FusedClassifier(WithProbe, STEEClassifier):
         super().__init__(system, sample_rate, classes)
         self.refits = self.settings.refit
         self.pretrained = PretrainedEncoder(**self.settings.cached(system.frontend).arguments(sample_rate))
-        self.probe = LinearProbe(self.pretrained, classes, self.settings.shrinkages)
+        self.probe = LinearProbe(self.pretrained, classes, self.settings.shrinkages, self.settings.emphasis)
 
     def maps(self, inputs: Inputs) -> Maps:
         """The front-end's maps. Without a waveform, the encoder's arrays from the cache."""
