@@ -46,7 +46,7 @@ def run(folder, *arguments, status=0, paths=(), **variables):
 
 def rules(output):
     """The rule of each job that Snakemake has started, or would start."""
-    return sorted(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+    return sorted(re.findall(r"^ *(?:local)?rule (\w+):", output, re.MULTILINE))
 
 
 def write_study(folder, name="study.yaml", **changes):

@@ -78,16 +78,24 @@ def test_finished_cells_never_run_again(folder):
     trained = cell_times(folder)
     assert "Nothing to be done" in run(folder)
     assert run(folder, TABLE, "--forceall").count("is there already") == 9
-    shutil.rmtree(folder / ".snakemake")
-    for file in [*folder.glob("results/[acf]*/**/*.parquet"), *folder.glob("my corpus/*")]:
+    for file in [*folder.glob("results/[af]*/**/*"), *folder.glob("my corpus/*")]:
         os.utime(file)
+    (folder / "my corpus").rename(folder / "moved")
+    moved = {"corpora": {"mine": {"manifest": "moved/labels.csv"}}}
+    write_study(folder, **moved)
     assert "train_cell" not in rules(run(folder, "--dry-run"))
     shutil.rmtree(folder / "results/features")
     shutil.rmtree(folder / "results/audio")
     assert not rules(run(folder, TABLE, "--dry-run"))
-    write_study(folder, systems=["lfst"], seeds=3)
+    write_study(folder, systems=["lfst"], seeds=3, **moved)
     run(folder, TABLE)
     assert len(cell_times(folder).items() - trained.items()) == 1
+    assert list(pd.read_csv(folder / TABLE)["seeds"]) == [3]
+
+
+def test_a_job_that_runs_again_hides_no_other(folder):
+    write_study(folder, systems=["lfst"], seeds=3)
+    run(folder, TABLE, "--forcerun", "decode_audio")
     assert list(pd.read_csv(folder / TABLE)["seeds"]) == [3]
 
 

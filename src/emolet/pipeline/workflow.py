@@ -10,7 +10,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-from snakemake.io import ancient
 from snakemake.settings.types import DeploymentMethod
 from snakemake_interface_common.exceptions import WorkflowError
 
@@ -46,14 +45,15 @@ def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
         job = self._job(wildcards)
         if job.inputs[name] and not self._is_finished(job.marker):
             self._usable(job.inputs[name])
-        # Ancient, since the fingerprint in a result's path already says whether it is current.
-        return [ancient(marker) for marker in job.inputs[name]]
+        # Never `ancient`: Snakemake overlooks missing outputs behind such an input if its job runs again.
+        return job.inputs[name]
 
     return markers
 
 
-def _param(name: str) -> Callable[[StudyWorkflow, Any], str]:
-    return lambda self, wildcards: self._job(wildcards).params[name]
+def _param(name: str) -> Callable[[StudyWorkflow, Any, Any], str]:
+    """Snakemake reruns nothing for a param that takes `input`. What matters of it is in the fingerprint."""
+    return lambda self, wildcards, input: self._job(wildcards).params[name]
 
 
 class StudyWorkflow:
@@ -103,11 +103,11 @@ class StudyWorkflow:
         """Whether the targets rest on any job of the study, as those that publish do not."""
         return "_jobs" in vars(self)
 
-    def title(self, wildcards: Any) -> str:
+    def title(self, wildcards: Any, input: Any) -> str:
         return self._job(wildcards).title
 
     def script(self, name: str) -> Callable[..., str]:
-        """The command that runs a script. A param that takes `input` may change without a rerun."""
+        """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
         command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
         return lambda wildcards, input: command
