@@ -59,6 +59,7 @@ def test_status_tells_every_state(study, capsys):
     log(elsewhere.marker, "process 7 on node7\nepoch 1/2\nepoch 2/2\n")
     log(dead.marker, f"{here}, SLURM job 42\nepoch 1/2\n")
     log(blocked.inputs["split"][0], f"{here}\nerror: no split\n")
+    Path(".snakemake/locks").mkdir(exist_ok=True)
     Path(".snakemake/locks/0.output.lock").touch()
     output = emolet(capsys, "status", "--configfile", "study.yaml", status=1)
     assert re.search(

@@ -65,7 +65,9 @@ def test_the_demos_settings_reach_no_other_corpus():
     shipped = yaml.safe_load((ROOT / "config/config.yaml").read_text())
     demo, real = cells(**shipped), cells(**shipped | {"datasets": ["emodb"]})
     assert (len(demo), len(real)) == (5 * 3, 5 * 5)
-    assert real[0].system == Study().system("stft") != demo[0].system
+    assert (
+        real[0].params["settings"] == Study().system("stft").model_dump_json() != demo[0].params["settings"]
+    )
 
 
 def test_only_the_demos_default_target_adds_a_gan(tmp_path, monkeypatch):

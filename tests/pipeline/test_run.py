@@ -131,6 +131,13 @@ def test_a_dry_run_writes_no_file(folder):
     assert "train_cell" in rules(run(folder, "--dry-run")) and files() == before
 
 
+def test_short_cells_take_turns_in_snakemakes_groups(folder):
+    write_study(folder, systems=["leaf"], seeds=5, cluster={"cells_per_job": 3})
+    planned = run(folder, TABLE, "--dry-run", "--profile", "config/profiles/gpus")
+    groups = planned.split("Group job mine-speaker-leaf")[1:]
+    assert sorted(rules(group).count("train_cell") for group in groups) == [2, 3]
+
+
 def test_more_folds_than_speakers_are_refused_before_any_job(folder):
     write_study(folder, folds=6)
     output = run(folder, status=1)

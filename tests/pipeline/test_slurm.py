@@ -3,7 +3,6 @@
 `make test-slurm` runs the short form, and `make test-slurm FORMS=` all. They need root on Debian or Ubuntu.
 """
 
-import json
 import os
 import re
 import shlex
@@ -92,10 +91,13 @@ class Run:
     def until(self, event):
         while True:
             ended = self.process.poll() is not None
-            for path in self.folder.glob("results/logs/cells/*/*/*/[!.]*.attempt"):
+            for log in self.folder.glob("results/logs/cells/*/*/*/*.log"):
                 with suppress(FileNotFoundError):
-                    attempt = json.loads(path.read_text())
-                    self.attempts[attempt["pid"]] = attempt | {"log": path.with_suffix(".log")}
+                    text = log.read_text()
+                    if start := re.match(r"process (\d+) on \S+, SLURM job (\d+)", text):
+                        cause = "".join(re.findall("stopped by .*", text))
+                        attempt = {"pid": int(start[1]), "slurm_job": start[2], "cause": cause, "log": log}
+                        self.attempts[attempt["pid"]] = attempt
             if found := event():
                 return found
             assert not ended and time.monotonic() < self.deadline, (self.folder / "output").read_text()
@@ -179,10 +181,10 @@ def test_a_disturbed_grid_gives_the_predictions_of_a_local_run(form, cluster, sm
 
     with started(snakemake("--cores", "2"), local, os.environ | {"PYTHONPATH": str(ROOT / "src")}) as plain:
         if form != "full":  # The short forms leave the stages before training to the local run.
-            while len(list(local.glob("results/[fs]*/*/*/*/[!.]*.parquet"))) < 1 + study["seeds"]:
+            while len(list(local.glob("results/[fs]*/*/*/*/done"))) < 1 + study["seeds"]:
                 assert plain.poll() is None, (local / "output").read_text()
                 time.sleep(0.1)
-            for stage in ("clips", "splits", "features"):
+            for stage in ("audio", "clips", "splits", "features"):
                 shutil.copytree(local / "results" / stage, remote / "results" / stage)
         with started(command, remote, cluster.environment) as process:
             timed_out, killed = disturb(cluster, Run(cluster, remote, process))
@@ -196,7 +198,12 @@ def test_a_disturbed_grid_gives_the_predictions_of_a_local_run(form, cluster, sm
     retry = max(jobs.index[jobs["what"] == jobs["what"][killed]], key=int)
     assert jobs["limit"][retry] != jobs["limit"][killed]
     assert int(jobs["memory"][retry][:-1]) > int(jobs["memory"][killed][:-1])
-    rules = jobs["what"].str.extract("rule_(.+?)_wildcards")[0]
-    on_gpu = {"train_group"} if form == "grouped" else {"train_cell", "generate_examples"}
-    on_cpu = {"prepare_clips", "cache_features"} if form == "full" else set()
+    rules = jobs["what"].str.extract("rule_(.+?)(?:_wildcards|$)")[0]
+    on_gpu = {"train_cell", "generate_examples"}
+    if form == "grouped":
+        assert len(rules[jobs["partition"] == "gpu"]) == 3 and set(rules.dropna()) == {
+            "mine-speaker-stft_train_cell"
+        }
+        return
+    on_cpu = {"decode_audio", "prepare_clips", "cache_features"} if form == "full" else set()
     assert [set(rules[jobs["partition"] == name]) for name in ("gpu", "cpu")] == [on_gpu, on_cpu]

@@ -45,5 +45,5 @@ def test_published_needs_no_audio_trains_nothing_and_follows_its_cells(tmp_path)
 
 def test_publish_never_trains_and_published_says_when_there_is_nothing(tmp_path):
     output = snakemake(tmp_path, "publish", "-F")
-    assert rules(output) == {"publish"} and "not finished yet" in output
+    assert rules(output) == {"list_cells", "publish"} and "not finished yet" in output
     assert "there are no cells in results/published" in snakemake(tmp_path, "published", status=1)

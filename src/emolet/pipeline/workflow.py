@@ -88,7 +88,9 @@ class StudyWorkflow:
         self.uses_conda = DeploymentMethod.CONDA in methods
         self.in_image = DeploymentMethod.APPTAINER in methods and self.cluster.image is not None
         if self.cluster.cells_per_job > 1:
-            self._set_up_groups()
+            # Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it.
+            workflow.register_resource(_GROUP_SLOTS, 1)
+            workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
 
     @cached_property
     def plan(self) -> Plan:
@@ -123,11 +125,12 @@ class StudyWorkflow:
             return words
         return f"PYTHONPATH={shlex.quote(search)} {words}"
 
-    def minutes(self, wildcards: Any, attempt: int) -> int | None:
-        return None if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        """Within a job, SLURM has granted time and memory already."""
+        return 1 if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
 
-    def megabytes(self, wildcards: Any, attempt: int) -> int | None:
-        return None if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
+    def megabytes(self, wildcards: Any, attempt: int) -> int:
+        return 1 if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
 
     def placement(self, rule: str) -> dict[str, Any]:
         """The partition, the account and the GPU; and the slots by which jobs take turns."""
@@ -140,9 +143,15 @@ class StudyWorkflow:
 
     def group(self, wildcards: Any) -> str | None:
         """On a cluster, the short cells of one system take turns in jobs of `cells_per_job`."""
-        if self._within_job and self.workflow.execution_settings:
-            self.workflow.execution_settings.keep_going = True  # One that fails must not stop the others.
-        return _group_name(self._job(wildcards)) if self._requests.is_grouped(self._job(wildcards)) else None
+        if not self._requests.is_grouped(self._job(wildcards)):
+            return None
+        name = f"{wildcards.dataset}-{wildcards.protocol}-{wildcards.system}"
+        # Snakemake takes these settings only after it has read the Snakefile.
+        groups = self.workflow.group_settings
+        groups.group_components = {name: self.cluster.cells_per_job, **groups.group_components}
+        if self._within_job:
+            self.workflow.execution_settings.keep_going = True
+        return name
 
     def cells(self, _: Any) -> list[str]:
         """With the splits and manifests, which tables read too."""
@@ -273,20 +282,6 @@ class StudyWorkflow:
     def _force(self, output: str) -> None:
         """As `--forcerun` does, but without making it a target."""
         self.workflow.dag.forcefiles.add(output)
-
-    def _set_up_groups(self) -> None:
-        """Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it."""
-        names = {_group_name(job) for job in self.plan.jobs.values() if job.rule == "train_cell"}
-        groups = self.workflow.group_settings
-        groups.group_components = dict.fromkeys(names, self.cluster.cells_per_job) | dict(
-            groups.group_components
-        )
-        self.workflow.register_resource(_GROUP_SLOTS, 1)
-        self.workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
-
-
-def _group_name(cell: Job) -> str:
-    return "-".join(cell.wildcards[name] for name in ("dataset", "protocol", "system"))
 
 
 def _refuse(problem: object) -> NoReturn:
