@@ -57,9 +57,8 @@ def write_page(page: Path) -> None:
     sections = [section for module in SECTIONS for section in contents[module]]
     _gather(parts, root)
     for kind, formats in _KINDS.items():
-        write_text(
-            root / kind / "index.md", render("index.md", kind=kind, formats=formats, sections=sections)
-        )
+        index = render("index.md", kind=kind, formats=formats, sections=sections)
+        write_text(root / kind / "index.md", index)
     write_text(page, render("page.html", sections=sections, version=emolet.__version__))
 
 

@@ -88,10 +88,8 @@ class Table:
     def write(self, folder: Path) -> None:
         """Write `name`.csv, .md and .tex into `folder`."""
         write_csv(self.rows, folder / f"{self.name}.csv")
-        write_text(folder / f"{self.name}.md", self.render("md"))
-        write_text(
-            folder / f"{self.name}.tex", "% Needs \\usepackage{booktabs,graphicx}.\n" + self.render("tex")
-        )
+        for suffix, head in {"md": "", "tex": "% Needs \\usepackage{booktabs,graphicx}.\n"}.items():
+            write_text(folder / f"{self.name}.{suffix}", head + self.render(suffix))
 
     @cached_property
     def columns(self) -> list[Column]:

@@ -14,7 +14,7 @@ _ROW_INCHES = 0.19
 
 
 def forest_figure(
-    panels: Mapping[str, Mapping[str, Interval]], label: str, *, differences: bool = True
+    panels: Mapping[str, Mapping[str, Interval]], label: str, heading: str = "", *, differences: bool = True
 ) -> Figure:
     """Panels side by side under their titles, with a row a name. Fractions are drawn in percent.
 
@@ -45,4 +45,5 @@ def forest_figure(
     grid[0].tick_params(axis="y", length=0)
     if differences and handles:
         figure.legend(handles.values(), handles, loc="outside lower right", ncols=3)
+    figure.suptitle(heading)
     return figure

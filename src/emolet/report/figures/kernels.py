@@ -28,7 +28,7 @@ def outline(kernel: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def kernel_figure(values: pd.DataFrame, title: str) -> Figure:
     """`values` has the rows of one cell's frontend.csv."""
-    figure, grid = panels(3, 3, 3.6, sharey=True)
+    figure, grid = panels(3, 3, 3.6, title, sharey=True)
     grid[1].sharex(grid[0])
     stages = {stage: values[values["stage"] == stage] for stage in ("before", "after")}
     before, after = stages.values()
@@ -51,22 +51,20 @@ def kernel_figure(values: pd.DataFrame, title: str) -> Figure:
     grid[2].set_xticks(_AREAS, [f"{area:g}" for area in _AREAS])
     grid[2].minorticks_off()
     grid[0].set_ylabel("frequency (Hz)")
-    figure.suptitle(title)
-    legend_below(
-        figure,
-        {
-            "free of interference": Line2D([], [], color=COLOURS[0]),
-            "super-resolution": Patch(facecolor=(COLOURS[1], 0.45), edgecolor=COLOURS[1]),
-            "area before": start,
-            "Heisenberg limit": limit,
-        },
-    )
+    legend = {
+        "free of interference": Line2D([], [], color=COLOURS[0]),
+        "super-resolution": Patch(facecolor=(COLOURS[1], 0.45), edgecolor=COLOURS[1]),
+        "area before": start,
+        "Heisenberg limit": limit,
+    }
+    legend_below(figure, legend)
     return figure
 
 
 def preset_figure(presets: pd.DataFrame) -> Figure:
     """`presets` has the rows of the measure of that name."""
-    figure, grid = panels(len(presets), 3, 1.9, sharex=True, sharey=True)
+    title = "The K-transform of two chirps and three clicks (synthetic)"
+    figure, grid = panels(len(presets), 3, 1.9, title, sharex=True, sharey=True)
     for axes, (_, preset) in zip(grid, presets.iterrows(), strict=True):
         decibels = np.stack(preset["decibels"])
         times = np.linspace(0, 1000 * preset["seconds"], decibels.shape[1], endpoint=False)
@@ -75,5 +73,4 @@ def preset_figure(presets: pd.DataFrame) -> Figure:
     figure.supxlabel("time (ms)")
     figure.supylabel("frequency (Hz)")
     figure.colorbar(mesh, ax=grid, label="K below its peak (dB)", aspect=35, pad=0.02)
-    figure.suptitle("The K-transform of two chirps and three clicks (synthetic)")
     return figure

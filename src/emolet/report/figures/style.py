@@ -1,7 +1,7 @@
 """The style of all figures, whose colours stay apart under every common colour blindness."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogFormatter, NullFormatter
+from matplotlib.ticker import LogFormatter, NullFormatter
 
 from emolet.atomic import atomic_path
 
@@ -51,11 +51,9 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-@contextmanager
-def report_style() -> Iterator[None]:
+def report_style() -> AbstractContextManager[None]:
     """Figures must be both drawn and saved within this. A user's own matplotlibrc changes nothing."""
-    with matplotlib.style.context(["default", _SETTINGS]):
-        yield
+    return matplotlib.style.context(["default", _SETTINGS])
 
 
 def line_style(number: int) -> dict[str, Any]:
@@ -65,7 +63,9 @@ def line_style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "marker": MARKERS[(place + lap) % len(MARKERS)], "linestyle": dashes}
 
 
-def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, columns: int, height: float, title: str = "", **shared: Any
+) -> tuple[Figure, list[Axes]]:
     """A figure with `count` panels in rows of at most `columns`. Each row is `height` inches high."""
     rows = ceil(count / columns)
     figure = Figure(figsize=(WIDTH, 0.5 + rows * height))
@@ -74,6 +74,7 @@ def panels(count: int, columns: int, height: float, **shared: Any) -> tuple[Figu
     for number in range(count, len(grid)):
         grid[number].remove()
         grid[number - columns].tick_params(labelbottom=True)
+    figure.suptitle(title)
     return figure, grid[:count]
 
 
@@ -95,10 +96,10 @@ def save_figure(figure: Figure, folder: Path, name: str) -> None:
         for axis in (axes.xaxis, axes.yaxis):
             # The default labels of a logarithmic axis are formulas, which this style would not typeset.
             if isinstance(axis.get_major_formatter(), LogFormatter):
-                axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+                axis.set_major_formatter("{x:g}")
                 low, high = sorted(axis.get_view_interval())
                 narrow = 0 < high < 30 * low
-                axis.set_minor_formatter(FuncFormatter(_two_and_five) if narrow else NullFormatter())
+                axis.set_minor_formatter(_two_and_five if narrow else NullFormatter())
             elif isinstance(axis.get_minor_formatter(), LogFormatter):
                 axis.set_minor_formatter(NullFormatter())
     # Laying out costs more than drawing, so it is done once for both files.
@@ -111,5 +112,5 @@ def save_figure(figure: Figure, folder: Path, name: str) -> None:
                 figure.savefig(partial, metadata=metadata)
 
 
-def _two_and_five(value: float, _: int) -> str:
+def _two_and_five(value: float, _: float) -> str:
     return f"{value:g}" if f"{value:e}"[0] in "25" else ""

@@ -32,14 +32,10 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 def _section(comparison: Comparison, clip: pd.Series) -> Section:
     dataset, credit = comparison.dataset_title, clip_credit(comparison)
     title = f"{dataset}: clip {clip['clip_id']}, {clip['label']}"
-    plots = [
-        Plot(
-            f"dual_stream_{name}_{comparison.dataset}",
-            f"{title}. {caption}{credit}",
-            partial(draw, clip, title),
-        )
-        for name, draw, caption in _FIGURES
-    ]
+    plots = []
+    for stem, (draw, caption) in _FIGURES.items():
+        name = f"dual_stream_{stem}_{comparison.dataset}"
+        plots.append(Plot(name, f"{title}. {caption}{credit}", partial(draw, clip, title)))
     text = "What the descriptors measure in a training clip of median length, before they are summed up."
     return Section(f"Descriptors of a clip of {dataset}", text, plots)
 
@@ -140,23 +136,20 @@ def _draw_formants(axes: Axes, clip: pd.Series) -> None:
     axes.set_ylabel("frequency (Hz)")
 
 
-_FIGURES = (
-    (
-        "figure2_wavelets",
+_FIGURES = {
+    "figure2_wavelets": (
         _wavelet_figure,
         "The signal and the bands of its five-level wavelet transform, each scaled to its own peak.",
     ),
-    (
-        "figure3_spectrogram",
+    "figure3_spectrogram": (
         _spectrogram_figure,
         "A coarse spectrogram, under the first three formants of the voiced frames.",
     ),
-    ("figure4_formants", _formant_figure, "The first three formants of the voiced frames."),
-    ("figure5_pitch", _pitch_figure, "The pitch contour. Its gaps are unvoiced."),
-    (
-        "figure6_activity",
+    "figure4_formants": (_formant_figure, "The first three formants of the voiced frames."),
+    "figure5_pitch": (_pitch_figure, "The pitch contour. Its gaps are unvoiced."),
+    "figure6_activity": (
         _activity_figure,
         "Voice activity. Speech is above the threshold, or a little below it with many zero crossings. "
         "Voiced frames have a pitch, and removed ones are the silence that no feature sees.",
     ),
-)
+}

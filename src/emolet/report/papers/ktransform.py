@@ -36,7 +36,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     for comparison in comparisons:
         cells = grid_cells(comparison)
         if len(cells):
-            rows = _with_reported(comparison, _summary(cells))
+            rows = _summary(comparison, cells)
             # With one seed and no reported number, Table 2 would be empty.
             spread = rows[["accuracy_std", "reported_accuracy_std"]].notna().any(axis=None)
             items += [_paper_table(comparison, rows, number) for number in _TABLES if number == 1 or spread]
@@ -50,19 +50,16 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             "Each preset of the K-transform on the same signal. The last panel is the spectrogram with both "
             "spreads halved, which is sharper but interferes. Negative K is black."
         )
-        items.append(
-            Plot("ktransform_presets", caption, partial(preset_figure, presets.drop_duplicates("preset")))
-        )
+        draw = partial(preset_figure, presets.drop_duplicates("preset"))
+        items.append(Plot("ktransform_presets", caption, draw))
     return [Section("The K-transform", _TEXT, items)] if items else []
 
 
-def _summary(cells: pd.DataFrame) -> pd.DataFrame:
+def _summary(comparison: Comparison, cells: pd.DataFrame) -> pd.DataFrame:
+    """Scores at each learning rate and at the chosen ones, beside those that the paper reports."""
     each = summarise(cells.sort_values("learning_rate", kind="stable"), [*CANDIDATE, "learning_rate"])
     chosen = summarise(chosen_cells(cells), CANDIDATE)
-    return pd.concat([each.assign(rate_chosen=False), chosen.assign(rate_chosen=True)], ignore_index=True)
-
-
-def _with_reported(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+    rows = pd.concat([each.assign(rate_chosen=False), chosen.assign(rate_chosen=True)], ignore_index=True)
     for number, (column, _) in _TABLES.items():
         theirs = reported(f"ktransform_table{number}")
         theirs = theirs[theirs["corpus"] == comparison.first.reader]
@@ -83,9 +80,8 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
             line[row["frontend"]] = (percent(row[column]) or "none") + lost
             if theirs := percent(row[f"reported_{column}"]):
                 line[f"{row['frontend']}, {_REPORTED}"] = theirs
-    shown = pd.DataFrame(
-        lines.values(), pd.MultiIndex.from_tuples(lines, names=["Head", "Recipe", "Learning rate"])
-    )
+    index = pd.MultiIndex.from_tuples(lines, names=["Head", "Recipe", "Learning rate"])
+    shown = pd.DataFrame(lines.values(), index)
     order = [*COMPARED, *(f"{name}, {_REPORTED}" for name in COMPARED)]
     fewest, most = rows["seeds"].min(), rows["seeds"].max()
     counts = f"{fewest} to {counted(most, 'seed')}" if fewest < most else counted(most, "seed")
@@ -141,7 +137,7 @@ def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
 
 def _kernel_plots(comparison: Comparison, cells: pd.DataFrame) -> Iterator[Plot]:
     """Of the first seed under STEE, and under the joint head or else any other."""
-    systems = [system for system in ("ktransform",) if comparison.finished(system)]
+    systems = ["ktransform"] if comparison.finished("ktransform") else []
     if len(cells):
         ours = chosen_cells(cells).dropna(subset="accuracy").query("frontend == 'ktransform'")
         ours = ours.assign(averaging=ours["head"] != "joint").sort_values(["averaging", "recipe", "seed"])

@@ -27,13 +27,9 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     items: list[Item] = []
     for comparison, shown in featured(comparisons).items():
         if systems := drawn(comparison, shown, _MOST_MATRICES):
-            finished = ranked(comparison)
-            items += [
-                class_table(
-                    item_name("table1", comparison), comparison, reference(comparison), finished, "Table 1."
-                ),
-                confusion_plot(item_name("confusion", comparison), comparison, systems),
-            ]
+            name, base = item_name("table1", comparison), reference(comparison)
+            items.append(class_table(name, comparison, base, ranked(comparison), "Table 1."))
+            items.append(confusion_plot(item_name("confusion", comparison), comparison, systems))
     return [Section("Classes (Table 1)", _TEXT, items)] if items else []
 
 
@@ -49,32 +45,23 @@ def class_table(
         "Weighted average": np.average(scores, axis=0, weights=own["support"]),
     }
     total = f"{own['support'].sum():,}"
+    by_class = zip(own["label"], scores.to_numpy(), own["support"], strict=True)
     lines = [
-        *(
-            [label, *map(percent, row), f"{n:,}"]
-            for label, *row, n in own[["label", *_SCORES, "support"]].to_numpy()
-        ),
+        *([label, *map(percent, row), f"{support:,}"] for label, row, support in by_class),
         *([label, *map(percent, row), total] for label, row in averages.items()),
         ["Accuracy", "", "", percent(own["accuracy"].iloc[0]), total],
         ["Cohen's kappa", "", "", f"{own['kappa'].iloc[0]:.3f}", total],
     ]
     caption = f"{title} Scores of {marked(comparison, system)} by class on {comparison.title}, in %.".strip()
-    notes = caveats(comparison, [system])
     shown = pd.DataFrame(lines, columns=["Class", *_SCORES.values(), "Support"])
-    return Table(name, caption, rows, shown, notes)
+    return Table(name, caption, rows, shown, caveats(comparison, [system]))
 
 
 def confusion_plot(name: str, comparison: Comparison, systems: Sequence[str]) -> Plot:
     """One matrix for each of these systems, which need a finished cell each."""
-
-    def draw() -> Figure:
-        figure = _confusion_figure(
-            {marked(comparison, system): _counts_of(comparison, system) for system in systems}
-        )
-        figure.suptitle(comparison.title)
-        return figure
-
-    return Plot(name, f"Confusions on {comparison.title}, in % of each true class.", draw)
+    counts = {marked(comparison, system): _counts_of(comparison, system) for system in systems}
+    caption = f"Confusions on {comparison.title}, in % of each true class."
+    return Plot(name, caption, lambda: _confusion_figure(counts, comparison.title))
 
 
 def _counts_of(comparison: Comparison, system: str) -> pd.DataFrame:
@@ -89,12 +76,12 @@ def _class_rows(comparison: Comparison, system: str) -> pd.DataFrame:
     return pd.DataFrame({**comparison.identity, "system": system, **scores, **overall})
 
 
-def _confusion_figure(counts: Mapping[str, pd.DataFrame]) -> Figure:
+def _confusion_figure(counts: Mapping[str, pd.DataFrame], heading: str) -> Figure:
     """A panel for each title, from counts with a row a true class. It shows percent of each row."""
     classes = max(map(len, counts.values()))
     columns = min(len(counts), 3 if classes <= 8 else 2 if classes <= _MOST_NUMBERED_CLASSES else 1)
     height = min(WIDTH / columns, 1.8 + 0.25 * classes) + 0.1
-    figure, grid = panels(len(counts), columns, height)
+    figure, grid = panels(len(counts), columns, height, heading)
     for axes, (title, matrix) in zip(grid, counts.items(), strict=True):
         shares = 100 * matrix.to_numpy() / np.maximum(matrix.to_numpy().sum(1, keepdims=True), 1)
         image = axes.imshow(shares, "Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")

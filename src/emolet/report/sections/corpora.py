@@ -10,7 +10,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.report.caveats import corpus_caveats
 from emolet.report.section import Passage, Section
 from emolet.report.table import Table
-from emolet.report.wording import listed
+from emolet.report.wording import formatted, listed
 from emolet.store.cells import CHECK_FILE, CLIPS_FILE, read_json
 from emolet.store.privacy import names_digest
 from emolet.store.published import CORPUS_FILE
@@ -20,17 +20,14 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     """One table of all datasets, and the text of each one's check."""
     datasets = list({comparison.dataset: comparison for comparison in comparisons}.values())
     rows = pd.DataFrame(map(corpus_row, datasets))
-    shown = pd.DataFrame(
-        {
-            "Dataset": comparison.dataset_title,
-            "Rate (kHz)": f"{row['sample_rate'] / 1000:g}",
-            "Clips": f"{row['clips']:,}",
-            "Speakers": f"{row['speakers']:,}",
-            "Minutes": f"{row['minutes']:,.1f}",
-            "Classes": listed(sorted(comparison.manifest["label"].unique()), 12),
-        }
-        for comparison, row in zip(datasets, rows.to_dict("records"), strict=True)
-    )
+    shown = {
+        "Dataset": [comparison.dataset_title for comparison in datasets],
+        "Rate (kHz)": formatted(rows["sample_rate"] / 1000, "g"),
+        "Clips": formatted(rows["clips"], ","),
+        "Speakers": formatted(rows["speakers"], ","),
+        "Minutes": formatted(rows["minutes"], ",.1f"),
+        "Classes": [listed(sorted(comparison.manifest["label"].unique()), 12) for comparison in datasets],
+    }
     credits = [
         f"{row['dataset']}: {row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
         for row in rows.to_dict("records")
@@ -48,7 +45,9 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         for comparison in datasets
         if (file := comparison.first.manifest.with_name(CHECK_FILE)).exists()
     ]
-    table = Table("table5", "Table 5. The corpora, as prepared for this study.", rows, shown, notes)
+    table = Table(
+        "table5", "Table 5. The corpora, as prepared for this study.", rows, pd.DataFrame(shown), notes
+    )
     return [Section("Corpora (Table 5)", "", [table, *checks])]
 
 

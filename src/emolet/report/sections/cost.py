@@ -102,17 +102,14 @@ def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> list[Pl
         costs.remove("parameters" if alike else "multiplications")
 
     def draw() -> Figure:
-        figure, grid = panels(len(costs), len(costs), 2.7, sharey=True)
-        lines = {}
+        figure, grid = panels(len(costs), len(costs), 2.7, comparison.title, sharey=True)
+        lines, percents = {}, 100 * rows[["accuracy", "accuracy_low", "accuracy_high"]]
         for axes, name in zip(grid, costs, strict=True):
-            for system, row in rows.iterrows():
-                style: dict[str, Any] = styles[str(system)] | {"linestyle": ""}
-                axes.vlines(
-                    row[name], 100 * row["accuracy_low"], 100 * row["accuracy_high"], style["color"], lw=0.8
-                )
-                (lines[marked(comparison, str(system))],) = axes.plot(
-                    row[name], 100 * row["accuracy"], **style
-                )
+            for system, style in styles.items():
+                amount, (value, low, high) = rows[name][system], percents.loc[system]
+                axes.vlines(amount, low, high, style["color"], lw=0.8)
+                point: dict[str, Any] = style | {"linestyle": ""}
+                (lines[marked(comparison, system)],) = axes.plot(amount, value, **point)
             known = rows[name][rows[name] > 0]
             if known.max() > 20 * known.min():
                 axes.set_xscale("log")
@@ -124,7 +121,6 @@ def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> list[Pl
             axes.set_xlabel(_AXES[name])
             axes.grid()
         grid[0].set_ylabel("accuracy (%)")
-        figure.suptitle(comparison.title)
         legend_below(figure, lines)
         return figure
 

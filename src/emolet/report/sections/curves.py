@@ -1,5 +1,7 @@
 """Training curves."""
 
+from functools import partial
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -28,25 +30,20 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         # A model that is solved at once has one row, and no curve.
         histories = {system: rows for system, rows in stored.items() if len(rows) and rows["epoch"].max() > 1}
         if histories:
-            plots.append(_plot(comparison, histories, styles))
+            draw = partial(_figure, comparison, histories, styles)
+            plots.append(Plot(item_name("curves", comparison), f"Training on {comparison.title}.", draw))
     return [Section("Training curves", _TEXT, plots)] if plots else []
 
 
-def _plot(comparison: Comparison, histories: dict[str, pd.DataFrame], styles: Styles) -> Plot:
-    def draw() -> Figure:
-        figure, grid = panels(len(_CURVES), len(_CURVES), 2.5)
-        lines = {}
-        for axes, (column, (label, scale)) in zip(grid, _CURVES.items(), strict=True):
-            for number, (system, rows) in enumerate(histories.items()):
-                mean = scale * rows.groupby("epoch")[column].mean()
-                marks = slice(number % len(mean), None, max(1, len(mean) // 4))
-                (lines[marked(comparison, system)],) = axes.plot(
-                    mean, markevery=marks, linewidth=1, **styles[system]
-                )
-            axes.set(xlabel="epoch", title=label)
-            axes.locator_params(axis="x", integer=True, nbins=5)
-        figure.suptitle(comparison.title)
-        legend_below(figure, lines)
-        return figure
-
-    return Plot(item_name("curves", comparison), f"Training on {comparison.title}.", draw)
+def _figure(comparison: Comparison, histories: dict[str, pd.DataFrame], styles: Styles) -> Figure:
+    figure, grid = panels(len(_CURVES), len(_CURVES), 2.5, comparison.title)
+    lines = {}
+    for axes, (column, (label, scale)) in zip(grid, _CURVES.items(), strict=True):
+        for number, (system, rows) in enumerate(histories.items()):
+            mean, name = scale * rows.groupby("epoch")[column].mean(), marked(comparison, system)
+            marks = slice(number % len(mean), None, max(1, len(mean) // 4))
+            (lines[name],) = axes.plot(mean, markevery=marks, linewidth=1, **styles[system])
+        axes.set(xlabel="epoch", title=label)
+        axes.locator_params(axis="x", integer=True, nbins=5)
+    legend_below(figure, lines)
+    return figure

@@ -1,9 +1,9 @@
 """Paired differences between systems, as tables and forest plots, and McNemar's tests."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.evaluation.bootstrap import verdict
@@ -85,12 +85,7 @@ def paired_items(
         panels[name] = dict(zip(shown["System"], found, strict=True))
     if changes:
         shown["Change"] = [changes[system] for system, _ in pairs]
-
-    def draw() -> Figure:
-        figure = forest_figure(panels, "difference (points)")
-        figure.suptitle(f"Against {against}\n{comparison.title}")
-        return figure
-
+    draw = partial(forest_figure, panels, "difference (points)", f"Against {against}\n{comparison.title}")
     name = item_name(stem, comparison)
     caption = f"Differences from {against} on {comparison.title}, in points, with 95% intervals."
     base = pairs[0][1]

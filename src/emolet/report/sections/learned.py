@@ -57,19 +57,14 @@ def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for parameter, columns in groups.items():
         old, new = before[columns].to_numpy(float), after[columns].to_numpy(float)
         change = np.abs(new - old)
-        if old.all():
-            relative = np.mean(change / np.abs(old))
-        elif change.any():
-            relative = np.nan
-        else:
-            relative = 0.0
+        from_zero = np.nan if change.any() else 0.0
         yield {
             "system": system,
             "parameter": parameter,
             "mean_before": old.mean(),
             "mean_after": new.mean(),
             "mean_change": change.mean(),
-            "mean_relative_change": relative,
+            "mean_relative_change": np.mean(change / np.abs(old)) if old.all() else from_zero,
         }
 
 
@@ -92,12 +87,10 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
 
 def _plot(comparison: Comparison, system: str, values: pd.DataFrame) -> Plot:
     title = f"{marked(comparison, system)} on {comparison.title}"
-    caption = (
-        f"The parameters of {title}. A frozen front-end stays on the dashed line, but for its threshold."
-    )
-    return Plot(
-        f"{item_name('learned', comparison)}_{system}", caption, lambda: _parameter_figure(values, title)
-    )
+    caption = f"The parameters of {title}. "
+    caption += "A frozen front-end stays on the dashed line, but for its threshold."
+    name = f"{item_name('learned', comparison)}_{system}"
+    return Plot(name, caption, lambda: _parameter_figure(values, title))
 
 
 def _parameter_title(column: str) -> str:
@@ -121,7 +114,7 @@ def _parameter_figure(values: pd.DataFrame, title: str) -> Figure:
     curves = {"shift of the centre (%)": (0 * shift, shift)} | curves
     maps = {"before": before, "after": after} if len(weights) > 1 else {}
 
-    figure, grid = panels(len(curves) + len(maps), 3, 1.75)
+    figure, grid = panels(len(curves) + len(maps), 3, 1.75, title)
     for axes, (name, (old, new)) in zip(grid, curves.items(), strict=False):
         cells = axes.plot(new.unstack().to_numpy(), color=COLOURS[5], linewidth=0.6)
         (mean,) = axes.plot(new.groupby("band").mean().to_numpy(), color=COLOURS[0])
@@ -135,7 +128,6 @@ def _parameter_figure(values: pd.DataFrame, title: str) -> Figure:
         frequency_ticks(axes.xaxis, centres, 4)
     for axes in grid[-3:]:
         axes.set_xlabel("centre before training (Hz)")
-    figure.suptitle(title)
     legend_below(figure, {"before: mean": start, "after: mean": mean, "after: each cell": cells[0]})
     return figure
 
@@ -144,9 +136,8 @@ def _draw_weights(figure: Figure, grid: list[Axes], shares: dict[str, np.ndarray
     top = max(values.max() for values in shares.values())
     for axes, (stage, values) in zip(grid, shares.items(), strict=True):
         extent = (-0.5, values.shape[1] - 0.5, 0.5, len(values) + 0.5)
-        image = axes.imshow(
-            values, aspect="auto", origin="lower", extent=extent, vmin=0, vmax=top, interpolation="none"
-        )
+        image = axes.imshow(values, aspect="auto", origin="lower", extent=extent, interpolation="none")
+        image.set_clim(0, top)
         axes.set(title=f"order weights {stage}", ylabel="order")
         axes.locator_params(axis="y", integer=True)
     figure.colorbar(image, ax=grid[-1])

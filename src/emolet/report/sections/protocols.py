@@ -1,7 +1,8 @@
 """The same systems with seen and with unseen speakers."""
 
+from functools import partial
+
 import pandas as pd
-from matplotlib.figure import Figure
 
 from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.evaluation.estimates import score_of
@@ -22,12 +23,10 @@ _TEXT = (
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """A table and a plot for each dataset that ran under both `random` and `speaker`."""
     by_key = {(comparison.dataset, comparison.protocol): comparison for comparison in comparisons}
-    items = [
-        item
-        for (dataset, protocol), unseen in by_key.items()
-        if protocol == "speaker" and (dataset, "random") in by_key
-        for item in _side_by_side(by_key[dataset, "random"], unseen)
-    ]
+    items: list[Item] = []
+    for (dataset, protocol), unseen in by_key.items():
+        if protocol == "speaker" and (seen := by_key.get((dataset, "random"))):
+            items += _side_by_side(seen, unseen)
     return [Section("Seen and unseen speakers", _TEXT, items)] if items else []
 
 
@@ -48,13 +47,8 @@ def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Item]:
         }
         for name in names.values()
     )
-
-    def draw() -> Figure:
-        panels = {f"protocol {protocol}": scores for protocol, scores in accuracy.items()}
-        figure = forest_figure(panels, "accuracy (%)", differences=False)
-        figure.suptitle(seen.dataset_title)
-        return figure
-
+    panels = {f"protocol {protocol}": scores for protocol, scores in accuracy.items()}
+    draw = partial(forest_figure, panels, "accuracy (%)", seen.dataset_title, differences=False)
     name = f"protocols_{seen.dataset}"
     caption = f"Accuracy on {seen.dataset_title} under both protocols, in %, with 95% intervals."
     rows = stacked([seen, unseen], lambda comparison: score_rows(comparison, systems))

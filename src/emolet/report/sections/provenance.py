@@ -35,9 +35,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         return texts.rename(columns=headings)
 
     machines = shown(origins, {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"})
-    main = shown(
-        settings.assign(**{"frontend.kind": _frontends(settings)}), {"system": "System", **_SETTINGS}
-    )
+    named = settings.assign(**{"frontend.kind": _frontends(settings)})
+    main = shown(named, {"system": "System", **_SETTINGS})
     tables = [
         Table("provenance", "The code and the machines that trained the cells.", origins, machines),
         Table("settings", "The main settings of each system. The CSV file has all of them.", settings, main),
@@ -56,19 +55,15 @@ def _origins(comparison: Comparison) -> pd.DataFrame:
             {key: origin.get(key) or "unknown" for key in _ORIGIN}
             | {"diverged": record["status"] == DIVERGED, "finished": origin.get("finished", "")[:10]}
         )
-    return (
-        pd.DataFrame(cells)
-        .groupby(list(_ORIGIN), as_index=False)
-        .agg(cells=("diverged", "size"), diverged=("diverged", "sum"), last=("finished", "max"))
-    )
+    alike = pd.DataFrame(cells).groupby(list(_ORIGIN), as_index=False)
+    return alike.agg(cells=("diverged", "size"), diverged=("diverged", "sum"), last=("finished", "max"))
 
 
 def _frontends(settings: pd.DataFrame) -> pd.Series:
     """A fixed Morlet bank is of the kind `lmorlet`, and must not pass for the learnable one."""
-    kinds, learnable = (
-        settings.reindex(columns=[f"frontend.{key}"]).iloc[:, 0] for key in ("kind", "learnable")
-    )
-    return kinds.mask(learnable == "False", kinds.astype(str) + " (fixed)")
+    kinds = settings.reindex(columns=["frontend.kind"])["frontend.kind"]
+    fixed = settings.reindex(columns=["frontend.learnable"])["frontend.learnable"] == "False"
+    return kinds.mask(fixed, kinds.astype(str) + " (fixed)")
 
 
 def _settings(comparison: Comparison) -> pd.DataFrame:

@@ -47,10 +47,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             measured = list(rows["system"].unique())
             usual = styles_of(comparison, list(dict.fromkeys([*shown.get(comparison, []), *measured])))
             styles = {system: usual[system] for system in usual if system in measured}
-            items += [
-                _plot(comparison, rows, styles or styles_of(comparison, measured)),
-                _table(comparison, rows),
-            ]
+            items.append(_plot(comparison, rows, styles or styles_of(comparison, measured)))
+            items.append(_table(comparison, rows))
     return [Section("Robustness", _TEXT, items)] if items else []
 
 
@@ -61,11 +59,9 @@ def _rows(comparison: Comparison, system: str) -> Iterator[dict[str, Any]]:
     keys = ["condition", "snr_db", "other_dataset"]
     for values, own in tested.groupby(keys, sort=False, dropna=False):
         row: dict[str, Any] = {"system": system, **dict(zip(keys, values, strict=True))}
-        clips = (
-            own.drop_duplicates("clip_id").set_index("clip_id")
-            if row["other_dataset"]
-            else comparison.manifest
-        )
+        clips = comparison.manifest
+        if row["other_dataset"]:
+            clips = own.drop_duplicates("clip_id").set_index("clip_id")
         intervals, support = estimate(clips, own)
         for metric, interval in intervals.items():
             row |= interval.columns(metric)
@@ -84,9 +80,8 @@ def _title(row: dict[str, Any], comparisons: list[Comparison]) -> str:
 def _conditions(rows: pd.DataFrame) -> list[str]:
     """Clean first, then ever more noise, then the rest."""
     place = rows["condition"].map({name: place for place, name in enumerate([*_TITLES, "other"])})
-    return list(
-        rows.assign(place=place).sort_values(["place", "snr_db"], ascending=[True, False])["title"].unique()
-    )
+    ordered = rows.assign(place=place).sort_values(["place", "snr_db"], ascending=[True, False])
+    return list(ordered["title"].unique())
 
 
 def _chances(rows: pd.DataFrame) -> pd.Series:

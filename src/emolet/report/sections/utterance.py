@@ -38,9 +38,10 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
     def draw() -> Figure:
         maps = [(system, row, 0) for system, row in rows.items()]
         # One phase congruency shows what that channel is like.
-        congruent = [system for system, row in rows.items() if len(row["values"]) > 1 and system == "lfst"]
-        maps += [(f"{system}: phase congruency κ", rows[system], 1) for system in congruent]
-        figure, grid = panels(len(maps), 2, 1.6, sharex=True)
+        if "lfst" in rows and len(rows["lfst"]["values"]) > 1:
+            maps.append(("lfst: phase congruency κ", rows["lfst"], 1))
+        heading = f"{clip['clip_id']} ({clip['label']}) of {comparison.dataset_title}"
+        figure, grid = panels(len(maps), 2, 1.6, heading, sharex=True)
         for axes, (title, row, channel) in zip(grid, maps, strict=True):
             values = np.stack(row["values"][channel])
             low, high = (0, 1) if channel else np.percentile(values, [2, 99.9])
@@ -50,7 +51,6 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
             image.set(clim=(low, high), interpolation="none")
             frequency_ticks(axes.yaxis, row["frequencies"], 5)
             axes.set_title(title)
-        figure.suptitle(f"{clip['clip_id']} ({clip['label']}) of {comparison.dataset_title}")
         figure.supxlabel("time (s)")
         figure.supylabel("band centre (Hz)")
         return figure

@@ -4,18 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from emolet.evaluation.comparisons import Comparison
-from emolet.report.papers.dual_stream.figures import importance_plots, training_plots
+from emolet.report.papers.dual_stream import tables
+from emolet.report.papers.dual_stream.figures import paper_plots
 from emolet.report.papers.dual_stream.gan import gan_diagnostics
-from emolet.report.papers.dual_stream.tables import (
-    comparison_tables,
-    description_table,
-    dual_streams,
-    score_table,
-)
-from emolet.report.section import Plot, Section
-from emolet.report.sections.classes import confusion_plot
+from emolet.report.section import Section
 from emolet.report.table import Table
-from emolet.report.wording import item_name
 
 _REPORTED = (
     "Columns marked as reported hold the dual-stream paper's numbers. It does not say how it split its data, "
@@ -33,15 +26,15 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     for comparison in comparisons:
         items = gan_diagnostics(comparison, comparison in drawn or comparison not in main_systems)
         if main := main_systems.get(comparison):
-            items += comparison_tables(comparison, main)
+            items += tables.comparison_tables(comparison, main)
             if comparison in drawn:
-                items += _plots(comparison, main)
+                items += paper_plots(comparison, main)
             found.append(Section(f"The dual-stream transformer on {comparison.title}", _TEXT, items))
         elif items:
             found.append(Section(f"Generated examples for {comparison.title}", "", items))
     if main_systems:
-        tables = [description_table(list(main_systems)), score_table(main_systems)]
-        found.append(Section("The dual-stream transformer across corpora", _TEXT, tables))
+        across = [tables.description_table(list(main_systems)), tables.score_table(main_systems)]
+        found.append(Section("The dual-stream transformer across corpora", _TEXT, across))
     return [replace(section, items=list(map(_with_source, section.items))) for section in found]
 
 
@@ -54,11 +47,5 @@ def _with_source(item: Any) -> Any:
 
 def _main_system(comparison: Comparison) -> str | None:
     """The system that stands for the paper's. No score has a say in it."""
-    usable = [system for system in dual_streams(comparison) if comparison.finished(system)]
+    usable = [system for system in tables.dual_streams(comparison) if comparison.finished(system)]
     return "dual_stream" if "dual_stream" in usable else next(iter(usable), None)
-
-
-def _plots(comparison: Comparison, main: str) -> list[Plot]:
-    confusion = confusion_plot(item_name("dual_stream_figure12_confusion", comparison), comparison, [main])
-    confusion = replace(confusion, caption=f"Figure 12. {confusion.caption}")
-    return [*training_plots(comparison, main), *importance_plots(comparison, main), confusion]

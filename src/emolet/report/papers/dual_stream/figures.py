@@ -1,6 +1,7 @@
-"""Figures 8 to 11 of the dual-stream paper: reward, loss and permutation importance."""
+"""Figures 8 to 12 of the dual-stream paper: reward, loss, permutation importance and confusions."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from emolet.evaluation.comparisons import Comparison
 from emolet.report.figures.style import COLOURS, WIDTH, line_style, panels
 from emolet.report.section import Plot
+from emolet.report.sections.classes import confusion_plot
 from emolet.report.wording import counted, item_name, marked
 from emolet.store.cells import HISTORY_FILE
 
@@ -16,9 +18,17 @@ _FEATURES_SHOWN = 25
 _ROW_INCHES = 0.18
 
 
-def training_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
-    """Figures 8 and 9 of the system `main`, as far as its histories have their columns."""
-    history, title = comparison.stored(HISTORY_FILE, main), _title(comparison, main)
+def paper_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
+    """The figures of the system `main`, as far as its histories and measures have their data."""
+    title = f"{marked(comparison, main)} on {comparison.title}"
+    yield from _training_plots(comparison, comparison.stored(HISTORY_FILE, main), title)
+    if len(drops := comparison.attached("importance", main)):
+        yield from _importance_plots(comparison, drops, title)
+    confusion = confusion_plot(item_name("dual_stream_figure12_confusion", comparison), comparison, [main])
+    yield replace(confusion, caption=f"Figure 12. {confusion.caption}")
+
+
+def _training_plots(comparison: Comparison, history: pd.DataFrame, title: str) -> Iterator[Plot]:
     lines = "Thin lines are cells, and thick ones their mean."
     if "reward" in history:
         curves = {
@@ -42,11 +52,7 @@ def training_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
         )
 
 
-def importance_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
-    """Figures 10 and 11 of the system `main`, if it has the measure `importance`."""
-    drops, title = comparison.attached("importance", main), _title(comparison, main)
-    if not len(drops):
-        return
+def _importance_plots(comparison: Comparison, drops: pd.DataFrame, title: str) -> Iterator[Plot]:
     meaning = (
         f"{title}: the accuracy lost when the test clips swap their values. "
         f"Bars are means over {counted(drops['seed'].nunique(), 'cell')}, and dots the cells."
@@ -59,17 +65,13 @@ def importance_plots(comparison: Comparison, main: str) -> Iterator[Plot]:
     figures = {"feature": ("figure10_features", features), "family": ("figure11_families", families)}
     for level, (stem, caption) in figures.items():
         if len(rows := drops[drops["level"] == level]):
-            draw = partial(_importance_figure, rows, _FEATURES_SHOWN, title)
+            draw = partial(_importance_figure, rows, title)
             yield Plot(item_name(f"dual_stream_{stem}", comparison), caption, draw)
-
-
-def _title(comparison: Comparison, main: str) -> str:
-    return f"{marked(comparison, main)} on {comparison.title}"
 
 
 def _epoch_figure(history: pd.DataFrame, curves: Mapping[str, Mapping[str, str]], title: str) -> Figure:
     """A panel for each key of `curves`, which maps its columns to their labels. Cells differ in `seed`."""
-    figure, grid = panels(len(curves), len(curves), 2.5)
+    figure, grid = panels(len(curves), len(curves), 2.5, title)
     for axes, (panel, columns) in zip(grid, curves.items(), strict=True):
         for number, (column, label) in enumerate(columns.items()):
             cells, style = history.pivot(index="epoch", columns="seed", values=column), line_style(number)
@@ -79,14 +81,13 @@ def _epoch_figure(history: pd.DataFrame, curves: Mapping[str, Mapping[str, str]]
         axes.locator_params(axis="x", integer=True)
         if len(columns) > 1:
             axes.legend()
-    figure.suptitle(title)
     return figure
 
 
-def _importance_figure(drops: pd.DataFrame, most: int, title: str) -> Figure:
+def _importance_figure(drops: pd.DataFrame, title: str) -> Figure:
     """`drops` has a row for each `name` and `seed`. The largest mean `drop` comes first."""
     cells = 100 * drops.pivot(index="name", columns="seed", values="drop")
-    means = cells.mean(axis=1).nlargest(most)
+    means = cells.mean(axis=1).nlargest(_FEATURES_SHOWN)
     figure = Figure(figsize=(WIDTH, 1 + _ROW_INCHES * len(means)))
     axes, places = figure.subplots(), range(len(means))
     axes.barh(places, means, color=COLOURS[5])

@@ -55,10 +55,8 @@ def gan_diagnostics(comparison: Comparison, drawn: bool) -> list[Item]:
     features = features[features["seed"] == seed]
     titles = _titles(list(features["name"].unique()))
     what = f"the training set of {system} on {comparison.title}, seed {seed}"
-    items: list[Item] = [
-        _feature_table(comparison, features, titles, what),
-        _distance_table(comparison, made),
-    ]
+    items: list[Item] = [_feature_table(comparison, features, titles, what)]
+    items.append(_distance_table(comparison, made))
     if drawn:
         rows = {title: features[features["name"] == name] for name, title in titles.items()}
         name = item_name("dual_stream_figure7_histograms", comparison)
@@ -78,9 +76,8 @@ def _titles(names: list[str]) -> dict[str, str]:
 def _feature_table(
     comparison: Comparison, features: pd.DataFrame, titles: dict[str, str], what: str
 ) -> Table:
-    rows = pd.DataFrame(
-        {**comparison.identity, **features[["seed", "name", "source", "clips", *_STATISTICS]]}
-    )
+    columns = ["seed", "name", "source", "clips", *_STATISTICS]
+    rows = pd.DataFrame({**comparison.identity, **features[columns]})
     notes = [
         "Of each clip's mean over time, with real clips weighted to the generated ones' mix of classes. "
         "Generated values stay within the real range frame by frame, so their means may leave it."
@@ -103,9 +100,8 @@ def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Ta
     columns = ["system", "method", "seed", "name", "source", "clips", *_DISTANCES, "copies"]
     rows = pd.concat(own.assign(system=system) for system, own in made.items())
     rows = rows.query("level == 'class'")[columns].rename(columns={"name": "label"}).replace(np.inf, np.nan)
-    means = (
-        rows.groupby(["system", "method", "source"], sort=False)[[*_DISTANCES, "copies"]].mean().reset_index()
-    )
+    by_source = rows.groupby(["system", "method", "source"], sort=False, as_index=False)
+    means = by_source[[*_DISTANCES, "copies"]].mean()
     shown = {
         "System": means["system"],
         "Clips": means["method"].where(means["source"] == "generated", "real"),
@@ -127,7 +123,7 @@ def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Ta
 
 def _histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure:
     """A panel for each feature, from rows with `source`, and `counts` in equal bins from `low` to `high`."""
-    figure, grid = panels(len(features), 3, 1.9)
+    figure, grid = panels(len(features), 3, 1.9, title)
     handles = {}
     for axes, (name, rows) in zip(grid, features.items(), strict=True):
         for source, counts, low, high in rows[["source", "counts", "low", "high"]].itertuples(index=False):
@@ -135,6 +131,5 @@ def _histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figur
             handles[source] = axes.stairs(100 * counts / counts.sum(), edges, **_STYLES[source])
         axes.set_xlabel(fill(name, 24))
     figure.supylabel("% of clips")
-    figure.suptitle(title)
     legend_below(figure, handles)
     return figure

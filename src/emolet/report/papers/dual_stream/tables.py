@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from emolet.evaluation.bootstrap import UPPER_QUANTILE, Interval, verdict
+from emolet.evaluation.bootstrap import UPPER_QUANTILE, verdict
 from emolet.evaluation.classes import class_scores, confusion
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import MetricIntervals, difference_of, estimate, score_of
@@ -20,15 +20,7 @@ from emolet.report.papers.reported import reported
 from emolet.report.sections.classes import class_table
 from emolet.report.sections.corpora import corpus_row
 from emolet.report.table import Table
-from emolet.report.wording import (
-    difference_text,
-    formatted,
-    item_name,
-    marked,
-    percent,
-    score_text,
-    score_texts,
-)
+from emolet.report.wording import difference_text, formatted, item_name, marked, percent, score_texts
 
 _SIZES = {"clips": ",.0f", "speakers": ",.0f", "classes": ".0f", "hours": ",.1f"}
 _CLUSTERS_NOTE = (
@@ -44,17 +36,17 @@ _MEANS_NOTE = "Precision, recall and F1 are means over classes. Brackets hold 95
 
 def comparison_tables(comparison: Comparison, main: str) -> list[Table]:
     """Those of Tables 3, 4 and 7 to 10 for which the comparison has systems, folds and languages."""
-    makers = (_class_table, _variant_tables, _fold_table, _language_table)
-    return [table for make in makers for table in make(comparison, main)]
+    tables = [_class_table(comparison, main), *_variant_tables(comparison, main)]
+    return [*tables, *_fold_table(comparison, main), *_language_table(comparison, main)]
 
 
-def _class_table(comparison: Comparison, main: str) -> Iterator[Table]:
+def _class_table(comparison: Comparison, main: str) -> Table:
     table = class_table(item_name("dual_stream_table3", comparison), comparison, main, title="Table 3.")
-    if is_papers(comparison):
-        claimed = reported("dual_stream_table3").set_index("label")
-        shown = table.shown.assign(**{"Reported F1": table.shown["Class"].map(claimed["f1"]).map(percent)})
-        table = replace(table, rows=table.rows.join(claimed.add_prefix("reported_"), on="label"), shown=shown)
-    yield table
+    if not is_papers(comparison):
+        return table
+    claimed = reported("dual_stream_table3").set_index("label")
+    shown = table.shown.assign(**{"Reported F1": table.shown["Class"].map(claimed["f1"]).map(percent)})
+    return replace(table, rows=table.rows.join(claimed.add_prefix("reported_"), on="label"), shown=shown)
 
 
 def _fold_table(comparison: Comparison, main: str) -> Iterator[Table]:
@@ -79,7 +71,7 @@ def _fold_table(comparison: Comparison, main: str) -> Iterator[Table]:
 
 
 def _intervals(rows: pd.DataFrame) -> list[str]:
-    return [score_text(Interval(*row)) for row in rows[["mean", "low", "high"]].itertuples(index=False)]
+    return score_texts(rows.rename(columns={"low": "mean_low", "high": "mean_high"}), "mean")
 
 
 def dual_streams(comparison: Comparison) -> list[str]:
