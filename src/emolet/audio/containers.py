@@ -104,9 +104,8 @@ def find_parts(file: io.BufferedReader, path: Path) -> list[ByteRange]:
             if suffix in RAW:
                 raise BadAudio("is raw audio, which does not tell its rate; convert it to WAV")
             if suffix in HEADERLESS:
-                return [
-                    ByteRange(0, len(data), libsndfile=not HEADERLESS[suffix], demuxer=HEADERLESS[suffix])
-                ]
+                demuxer = HEADERLESS[suffix]
+                return [ByteRange(0, len(data), libsndfile=not demuxer, demuxer=demuxer)]
         parts: list[ByteRange] = []
         while at < len(data):
             head = data[at : at + 12]
@@ -307,9 +306,8 @@ def _frames(data: mmap.mmap, at: int, end: int) -> Iterator[ByteRange]:
         declared, is_adts = _declared_frames(data, start), not data[start + 1] & 6
         at, count, bitrates = start, 0, set()
         while (size := _frame_size(data[at : at + 6])) and at + size <= end:
-            if count and (
-                _declared_frames(data, at) is not None or _format(data, at) != _format(data, start)
-            ):
+            starts_anew = _declared_frames(data, at) is not None or _format(data, at) != _format(data, start)
+            if count and starts_anew:
                 break
             bitrates.add(data[at + 2] >> 4)
             at, count = at + size, count + 1
@@ -378,9 +376,8 @@ def _untrimmed(data: mmap.mmap, part: ByteRange, is_first: bool) -> ByteRange:
     if part.demuxer != "mp3" or not _declared_frames(data, part.start):
         return part
     if is_first:  # With a count of 0, the header trims only the start.
-        return part._replace(
-            header=data[part.start : _xing(data, part.start) + 8] + bytes(4), libsndfile=False
-        )
+        header = data[part.start : _xing(data, part.start) + 8] + bytes(4)
+        return part._replace(header=header, libsndfile=False)
     return part._replace(start=part.start + _frame_size(data[part.start : part.start + 6]), libsndfile=False)
 
 

@@ -21,18 +21,9 @@ import numpy as np
 import soundfile
 import soxr
 
+from emolet.audio import containers
 from emolet.audio.channels import one_channel
-from emolet.audio.containers import (
-    CUT_OFF,
-    DAMAGED,
-    ENDS_EARLY,
-    NO_AUDIO,
-    UNKNOWN_SIZE,
-    BadAudio,
-    ByteRange,
-    PartFile,
-    find_parts,
-)
+from emolet.audio.containers import DAMAGED, ENDS_EARLY, BadAudio, ByteRange, PartFile
 from emolet.config.corpus import Channel
 from emolet.errors import InputError
 
@@ -185,7 +176,7 @@ def _open(file: BufferedReader, path: Path, longest: float, keep: bool, stack: E
         known = _known.pop(key, None)
         if known is None:
             try:
-                parts = find_parts(file, path)
+                parts = containers.find_parts(file, path)
                 if len(parts) == 1 and not parts[0].demuxer:
                     sound = _libsndfile(file, path, parts[0], stack)
                 in_place = sound is not None and sound.seekable() and sound.format != "MP3"
@@ -234,14 +225,13 @@ def _libsndfile(
     whole = part == ByteRange(0, os.fstat(file.fileno()).st_size)
     # By name it reads faster, and knows headerless formats. But it would guess at a `.raw` or `.mp3` file.
     by_name = whole and path.suffix.lower() not in (".raw", ".mp3")
+    source = os.fsencode(path) if by_name else PartFile(file, part)
     try:
-        sound = stack.enter_context(
-            soundfile.SoundFile(os.fsencode(path) if by_name else PartFile(file, part))
-        )
+        sound = stack.enter_context(soundfile.SoundFile(source))
     except soundfile.LibsndfileError:
         return None
     if _is_cut_off(sound, PartFile(file, part)):
-        raise BadAudio(CUT_OFF)
+        raise BadAudio(containers.CUT_OFF)
     return sound if 0 < sound.frames < 1 << 62 else None
 
 
@@ -253,7 +243,7 @@ def _is_cut_off(sound: soundfile.SoundFile, file: PartFile) -> bool:
     pattern = r"^ *(?:data|SSND|Data Size|Riff size|riff) *: (\d+) \(should be (\d+)\)"
     sizes = re.search(pattern, sound.extra_info, re.M)
     # Some programs count the chunk's own 8 bytes.
-    return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < UNKNOWN_SIZE
+    return sizes is not None and int(sizes[2]) + 8 < int(sizes[1]) < containers.UNKNOWN_SIZE
 
 
 def _blocks(
@@ -357,7 +347,7 @@ def _side_by_side(tracks: list[_Track], rate: int) -> Audio:
         track.flush()
     frames = max((track.frames for track in tracks), default=0)
     if not frames:
-        raise BadAudio(NO_AUDIO)
+        raise BadAudio(containers.NO_AUDIO)
 
     def read(first: int, last: int) -> np.ndarray:
         pieces = [track.read(first, last) for track in tracks]

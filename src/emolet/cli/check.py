@@ -1,6 +1,7 @@
 """Count a corpus's clips by class and speaker, and list every problem in it."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from emolet.cli.options import pair
@@ -9,69 +10,34 @@ from emolet.errors import InputError
 
 _PLAIN_KEYS = (
     *("channel", "clusters", "max_clips", "max_unusable", "sheet", "encoding"),
-    *("layout", "real_labels", "real_speakers", "numeric_labels", "drop_incomplete"),
+    *("layout", "numeric_labels", "drop_incomplete"),
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "source",
-        type=Path,
-        help="a table of labels (CSV, TSV or XLSX), or a folder with one subfolder a class",
-    )
-    parser.add_argument(
-        "--path", type=Path, help="the folder that the table's paths start from (default: its own)"
-    )
-    parser.add_argument("--reader", help="read the folder as a published corpus, such as emodb or iemocap")
-    parser.add_argument(
-        "--column",
-        type=pair,
-        action="append",
-        metavar="ROLE=HEADER",
-        help=f"name the column for a role ({', '.join(Columns.model_fields)}); ROLE= ignores it",
-    )
-    parser.add_argument(
-        "--merge", type=pair, action="append", metavar="OLD=NEW", help="rename or merge a label"
-    )
-    parser.add_argument(
-        "--drop", action="append", metavar="LABEL", help="leave out the clips with this label"
-    )
-    parser.add_argument(
-        "--drop-incomplete",
-        action="store_true",
-        help="leave out clips with no label, speaker, group or split",
-    )
-    parser.add_argument(
-        "--real-label",
-        dest="real_labels",
-        action="append",
-        metavar="LABEL",
-        help="a class, though named like unknown or NA",
-    )
-    parser.add_argument(
-        "--real-speaker",
-        dest="real_speakers",
-        action="append",
-        metavar="NAME",
-        help="one person or group, though named like NA",
-    )
-    parser.add_argument("--numeric-labels", action="store_true", help="numbers are classes, not ratings")
-    parser.add_argument(
-        "--layout",
-        metavar="ROLE/ROLE",
-        help=f"what each level of folders names ({', '.join(FOLDER_ROLES)}), such as speaker/label",
-    )
-    parser.add_argument("--channel", help="left, right, mix or a number from 0, for rows that name none")
-    parser.add_argument("--clusters", metavar="N", help="label the clips by N clusters of their descriptors")
-    parser.add_argument("--max-clips", metavar="N", help="take a fixed sample of at most N clips")
-    parser.add_argument(
-        "--max-unusable", metavar="SHARE", help="leave out bad clips, up to this share of all"
-    )
-    parser.add_argument("--sheet", help="the workbook's sheet, if several hold tables")
-    parser.add_argument("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
-    parser.add_argument(
-        "--all", action="store_true", help="list every problem; by default similar ones are summarised"
-    )
+    option = parser.add_argument
+    flag, repeated = partial(option, action="store_true"), partial(option, action="append")
+    source = "a table of labels (CSV, TSV or XLSX), or a folder with one subfolder a class"
+    column = f"name the column for a role ({', '.join(Columns.model_fields)}); ROLE= ignores it"
+    layout = f"what each level of folders names ({', '.join(FOLDER_ROLES)}), such as speaker/label"
+    option("source", type=Path, help=source)
+    option("--path", type=Path, help="the folder that the table's paths start from (default: its own)")
+    option("--reader", help="read the folder as a published corpus, such as emodb or iemocap")
+    repeated("--column", type=pair, metavar="ROLE=HEADER", help=column)
+    repeated("--merge", type=pair, metavar="OLD=NEW", help="rename or merge a label")
+    repeated("--drop", metavar="LABEL", help="leave out the clips with this label")
+    flag("--drop-incomplete", help="leave out clips with no label, speaker, group or split")
+    repeated("--real-label", metavar="LABEL", help="a class, though named like unknown or NA")
+    repeated("--real-speaker", metavar="NAME", help="one person or group, though named like NA")
+    flag("--numeric-labels", help="numbers are classes, not ratings")
+    option("--layout", metavar="ROLE/ROLE", help=layout)
+    option("--channel", help="left, right, mix or a number from 0, for rows that name none")
+    option("--clusters", metavar="N", help="label the clips by N clusters of their descriptors")
+    option("--max-clips", metavar="N", help="take a fixed sample of at most N clips")
+    option("--max-unusable", metavar="SHARE", help="leave out bad clips, up to this share of all")
+    option("--sheet", help="the workbook's sheet, if several hold tables")
+    option("--encoding", help="of a CSV or TSV file that is not UTF-8, such as cp1252")
+    flag("--all", help="list every problem; by default similar ones are summarised")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -106,6 +72,8 @@ def given_settings(arguments: argparse.Namespace) -> CorpusSettings:
         "columns": dict(arguments.column) if arguments.column else None,
         "merge_labels": dict(arguments.merge) if arguments.merge else None,
         "drop_labels": arguments.drop,
+        "real_labels": arguments.real_label,
+        "real_speakers": arguments.real_speaker,
         **{key: getattr(arguments, key) for key in _PLAIN_KEYS},
     }
     return CorpusSettings.parse({key: value for key, value in given.items() if value is not None})

@@ -1,4 +1,4 @@
-"""Write a front-end's map of a recording, as a picture or an array."""
+"""Write a front-end's time-frequency features of a recording, as a picture or an array."""
 
 import argparse
 from pathlib import Path
@@ -18,7 +18,7 @@ _FRONTENDS = [kind for kind, settings in FRONTENDS.items() if kind in SYSTEMS an
 _PICTURES = (".png", ".pdf", ".svg")
 _ARRAYS = (".npy", ".npz")
 _SUFFIXES = ", ".join(_PICTURES + _ARRAYS)
-# Of the decoded audio, and of the maps: 2 GB each.
+# Of the decoded audio, and of the features: 2 GB each.
 _MOST_VALUES = 1 << 29
 
 
@@ -62,9 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     info = probe_audio(arguments.audio)
     frontend, preprocessing = _frontend(arguments, info.rate)
     start, end = arguments.start, info.seconds if arguments.end is None else arguments.end
-    per_second = max(
-        info.rate * info.channels, frontend.channels * frontend.bands * frontend.sample_rate / frontend.hop
-    )
+    of_features = frontend.channels * frontend.bands * frontend.sample_rate / frontend.hop
+    per_second = max(info.rate * info.channels, of_features)
     if not abs(end - start) * per_second <= _MOST_VALUES:
         raise InputError(
             f"at most {_MOST_VALUES / per_second:,.0f} s of {arguments.audio} fit in one such map; "
@@ -88,15 +87,10 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             from emolet.report.figures.maps import draw_maps
 
-            draw_maps(
-                # The picture is of magnitudes, and the signed K is a power.
-                np.sqrt(np.abs(values)) if getattr(frontend, "signed", False) else values,
-                frequencies,
-                (start, edges[-1]),
-                frontend.compressed,
-                f"{arguments.audio.name}: {name}",
-                partial,
-            )
+            # The picture is of magnitudes, and the signed K is a power.
+            shown = np.sqrt(np.abs(values)) if getattr(frontend, "signed", False) else values
+            title = f"{arguments.audio.name}: {name}"
+            draw_maps(shown, frequencies, (start, edges[-1]), frontend.compressed, title, partial)
     print("Wrote {}: {} channel(s), {} bands, {} frames".format(output, *values.shape))
     return 0
 

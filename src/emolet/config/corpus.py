@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from emolet.config.settings import Settings, unknown
 from emolet.errors import InputError
@@ -50,6 +50,11 @@ def _folder_roles(given: str) -> str:
     return "/".join(roles)
 
 
+def _one_or_several(given: Any) -> Any:
+    return [given] if isinstance(given, str | int) else given or None
+
+
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 Address = Annotated[str, AfterValidator(_web_address)]
 Checksum = Annotated[str, AfterValidator(_with_algorithm)]
 
@@ -73,10 +78,10 @@ class CorpusSettings(Settings):
     """Where a corpus is and how to read it. `catalogue.resolve_corpus` fills in what is left as None."""
 
     reader: str | None = None
-    path: Path | None = None
-    manifest: Path | None = None
-    url: tuple[Address, ...] | None = None
-    checksum: tuple[Checksum, ...] | None = None
+    path: UserPath | None = None
+    manifest: UserPath | None = None
+    url: Annotated[tuple[Address, ...] | None, BeforeValidator(_one_or_several)] = None
+    checksum: Annotated[tuple[Checksum, ...] | None, BeforeValidator(_one_or_several)] = None
 
     columns: Columns = Columns()
     sheet: str | None = None
@@ -89,7 +94,7 @@ class CorpusSettings(Settings):
     real_labels: tuple[str, ...] = ()  # though they look like placeholders or lists
     real_speakers: tuple[str, ...] = ()  # or groups
     numeric_labels: bool = False
-    channel: Channel | None = None
+    channel: Annotated[Channel, BeforeValidator(parse_channel)] | None = None
     max_clips: int | None = Field(None, ge=1)
     max_unusable: float | None = Field(None, ge=0, le=0.5)
     clusters: int | None = Field(None, ge=2, le=100)
@@ -100,18 +105,3 @@ class CorpusSettings(Settings):
     trim_silence: bool | None = None
     telephone: bool = False
     folds: int | None = Field(None, ge=2)
-
-    @field_validator("path", "manifest")
-    @classmethod
-    def _expand_home(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser()
-
-    @field_validator("channel", mode="before")
-    @classmethod
-    def _read_channel(cls, given: Any) -> Channel | None:
-        return None if given is None else parse_channel(given)
-
-    @field_validator("url", "checksum", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str | int) else given or None

@@ -28,25 +28,18 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if isinstance(given, Mapping):
-            strangers = [
-                unknown("key", key, cls.model_fields) for key in given if key not in cls.model_fields
-            ]
-            if strangers:
-                raise ValueError(" Also: ".join(strangers))
-            return {key: None if cls._means_nothing(key, value) else value for key, value in given.items()}
-        return given
+        if not isinstance(given, Mapping):
+            return given
+        if strangers := [key for key in given if key not in cls.model_fields]:
+            raise ValueError(" Also: ".join(unknown("key", key, cls.model_fields) for key in strangers))
+        return {key: None if cls._means_nothing(key, value) else value for key, value in given.items()}
 
     @classmethod
     def _means_nothing(cls, key: str, value: Any) -> bool:
         """`--config` delivers a nested null as text too. Where text is allowed, it stays text."""
         kinds = get_args(cls.model_fields[key].annotation)
-        return (
-            isinstance(value, str)
-            and value in ("null", "None", "~")
-            and NoneType in kinds
-            and str not in kinds
-        )
+        is_null = isinstance(value, str) and value in ("null", "None", "~")
+        return is_null and NoneType in kinds and str not in kinds
 
     @classmethod
     def parse(cls, given: Any, where: str = "") -> Self:

@@ -36,18 +36,12 @@ class Report:
         warnings, errors = (found if in_full else sum_up(found) for found in (self.warnings, self.errors))
         return "\n".join([*(f"warning: {w}" for w in warnings), *(f"error: {e}" for e in errors)])
 
-    def __str__(self) -> str:
-        return self.text()
-
     def text(self, in_full: bool = False) -> str:
         verdict = f"Errors: {len(self.errors):,}. Warnings: {len(self.warnings):,}."
-        sections = [
-            "\n".join([*self.notes, *_overview(self.clips)]),
-            _counts(self.clips),
-            self.problems(in_full),
-            verdict,
-        ]
-        return "\n\n".join(section for section in sections if section)
+        overview = "\n".join([*self.notes, *_overview(self.clips)])
+        return "\n\n".join(filter(None, [overview, _counts(self.clips), self.problems(in_full), verdict]))
+
+    __str__ = text
 
 
 def check_corpus(settings: CorpusSettings, root: Path) -> Report:
@@ -60,9 +54,8 @@ def list_some_recordings(settings: CorpusSettings, root: Path) -> Listing:
     """A corpus without any is an error."""
     listing = list_recordings(settings, root)
     if not listing.recordings:
-        raise InputError(
-            "\n".join([f"{settings.manifest or root} has no clip to use", *sum_up(listing.errors)])
-        )
+        problem = f"{settings.manifest or root} has no clip to use"
+        raise InputError("\n".join([problem, *sum_up(listing.errors)]))
     return listing
 
 
@@ -89,10 +82,8 @@ def check_surveyed(settings: CorpusSettings, listing: Listing, survey: pd.DataFr
         if preprocessing is None:
             raise InputError("\n".join(["the clips cannot be clustered as they are:", *sum_up(errors)]))
         clips = _cluster(listing, clips, preprocessing, settings)
-    warnings = find_warnings(clips, settings)
-    return Report(
-        clips, preprocessing, listing.notes, [*listing.warnings, *warnings], [*errors, *find_errors(clips)]
-    )
+    warnings = [*listing.warnings, *find_warnings(clips, settings)]
+    return Report(clips, preprocessing, listing.notes, warnings, [*errors, *find_errors(clips)])
 
 
 def most_unusable(settings: CorpusSettings, clips: int) -> int:

@@ -33,7 +33,9 @@ def label_by_clusters(
     fitted = _choose_fitted(clips["original"], clusters, share)
     progress = tqdm(clips.index, "Describing", unit=" clips", delay=2, disable=None)
     described = np.array([describe_clip(prepared(index), rate, 1)[:, 0] for index in progress], np.float64)
-    points = StandardScaler().fit(described[fitted]).transform(described).clip(-LIMIT, LIMIT) * _weights()
+    families = list(FEATURES.values())
+    weights = np.array([families.count(family) ** -0.5 if family in FAMILIES else 0 for family in families])
+    points = StandardScaler().fit(described[fitted]).transform(described).clip(-LIMIT, LIMIT) * weights
 
     means = KMeans(clusters, n_init=STARTS, random_state=0).fit(points[fitted])
     by_size = np.argsort(-np.bincount(means.labels_, minlength=clusters), kind="stable")
@@ -51,8 +53,3 @@ def _choose_fitted(duplicates: pd.Series, clusters: int, share: float) -> np.nda
             f"corpus has {len(names):,}; lower `clusters`"
         )
     return duplicates.isin(names[: max(fewest, round(share * len(names)))]).to_numpy()
-
-
-def _weights() -> np.ndarray:
-    families = list(FEATURES.values())
-    return np.array([families.count(family) ** -0.5 if family in FAMILIES else 0 for family in families])

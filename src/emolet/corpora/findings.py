@@ -48,15 +48,14 @@ def _labels(clips: pd.DataFrame, settings: CorpusSettings) -> Iterator[str]:
     for names in _alike(counts.index) if typed else ():
         yield f"the labels {names} are separate classes; if they are one, write one name or merge them"
     for label, count in counts.items():
-        commoner = {
-            fold_case(other): other for other in counts.index[counts >= 2 * count - 1] if other != label
-        }
+        others = counts.index[counts >= 2 * count - 1]
+        commoner = {fold_case(other): other for other in others if other != label}
         near = get_close_matches(fold_case(label), commoner, n=1, cutoff=0.75) if typed else []
         if near or count < FEWEST_UNITS:
-            doubt = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
+            problem = f"may be a typo for '{commoner[near[0]]}'" if near else "is too rare to learn and test"
             places = some(clips.loc[clips["label"] == label, "place"])
             advice = "lower `clusters`" if settings.clusters else "correct, merge or drop it"
-            yield f"the label '{label}' {doubt}: {places}; {advice}"
+            yield f"the label '{label}' {problem}: {places}; {advice}"
 
 
 def _speakers(clips: pd.DataFrame) -> Iterator[str]:

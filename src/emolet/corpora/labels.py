@@ -22,9 +22,8 @@ def settle_labels(listing: Listing, settings: CorpusSettings) -> None:
     """Drop and merge labels as `settings` ask, and give each class its most frequent spelling."""
     typed = Counter(recording.label for recording in listing.recordings)
     # On a tie the order of rows must not decide; lower case sorts last, and wins.
-    spelling = {
-        class_key(label): tidy(label) for label in sorted(typed, key=lambda label: (typed[label], label))
-    }
+    rarest_first = sorted(typed, key=lambda label: (typed[label], label))
+    spelling = {class_key(label): tidy(label) for label in rarest_first}
     spellings = Counter(map(class_key, set(map(fold_case, typed))))
     spelling = {key: plain_number(label) if spellings[key] > 1 else label for key, label in spelling.items()}
     for key, named in (("merge_labels", settings.merge_labels), ("drop_labels", settings.drop_labels)):
@@ -57,11 +56,8 @@ def check_names(listing: Listing, settings: CorpusSettings) -> None:
     for role in ("speaker", "group"):
         _unite_numbers(listing, role)
     if listing.label_column and not settings.clusters:
-        labels = [
-            label
-            for label in dict.fromkeys(r.label for r in listing.recordings)
-            if class_key(label) not in meant
-        ]
+        typed = dict.fromkeys(recording.label for recording in listing.recordings)
+        labels = [label for label in typed if class_key(label) not in meant]
         where = f"{settings.manifest}: the labels in '{listing.label_column}'"
         _refuse_lists(listing, labels, where)
         if not settings.numeric_labels:
@@ -137,9 +133,8 @@ def _refuse_lists(listing: Listing, labels: list[str], where: str) -> None:
         parts = [class_key(part) for part in re.split("[,;|]", label)]
         if len(parts) == 1 or re.fullmatch(NUMBER, label):
             return False
-        return not classes.isdisjoint(parts) or all(
-            re.fullmatch(rf"(.*[:=] ?)?{NUMBER}", part) for part in parts
-        )
+        are_numbers = all(re.fullmatch(rf"(.*[:=] ?)?{NUMBER}", part) for part in parts)
+        return are_numbers or not classes.isdisjoint(parts)
 
     if lists := dict.fromkeys(filter(is_list, labels)):
         places = some((recording.place for recording in listing.recordings if recording.label in lists), 3)

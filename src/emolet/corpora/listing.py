@@ -14,9 +14,7 @@ from emolet.corpora.recording import Listing, Recording
 
 def local_root(settings: CorpusSettings) -> Path | None:
     """The folder of a corpus that is on disk already."""
-    if settings.path:
-        return settings.path
-    return settings.manifest.parent if settings.manifest else None
+    return settings.path or (settings.manifest.parent if settings.manifest else None)
 
 
 def list_recordings(settings: CorpusSettings, root: Path) -> Listing:

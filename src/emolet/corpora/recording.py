@@ -54,22 +54,6 @@ class Recording:
             return f"{self.file} (clip {self.clip_id})"
         return str(self.file) if self.row is None else f"row {self.row} ({self.file.name})"
 
-    def description(self) -> tuple[Any, ...]:
-        """All that is said of the clip, apart from where its file and its row lie."""
-        return (
-            self.clip_id,
-            self.label,
-            self.speaker,
-            self.group,
-            self.language,
-            self.part,
-            self.fold,
-            self.start,
-            self.end,
-            self.channel,
-            self.item,
-        )
-
 
 @dataclass
 class Listing:

@@ -49,12 +49,11 @@ def decode(listing: Listing, recording: Recording) -> tuple[np.ndarray, int]:
         array, rate = listing.load_array(recording)
         wave = _as_wave(np.asarray(array), recording.place)
     else:
-        wave, rate = read_audio(
-            recording.file, recording.channel, recording.start, recording.end, MAX_CLIP_SECONDS
-        )
+        span = recording.start, recording.end
+        wave, rate = read_audio(recording.file, recording.channel, *span, MAX_CLIP_SECONDS)
     if is_silent(wave):
-        span = "" if recording.end is None else f" from {recording.start:g} to {recording.end:g} s"
-        raise InputError(f"{recording.file if recording.item is None else recording.place} is silent{span}")
+        when = "" if recording.end is None else f" from {recording.start:g} to {recording.end:g} s"
+        raise InputError(f"{recording.file if recording.item is None else recording.place} is silent{when}")
     return wave, rate
 
 

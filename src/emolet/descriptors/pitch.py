@@ -56,9 +56,8 @@ def pitch_candidates(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def pitch_contour(frequencies: np.ndarray, heights: np.ndarray, energy_db: np.ndarray) -> np.ndarray:
     """`[T]`: the pitch in Hz, NaN where unvoiced, from `pitch_candidates` and each frame's energy."""
     loudness = 10 ** ((energy_db - energy_db.max()) / 20)
-    unvoiced = _VOICING_THRESHOLD + np.maximum(
-        0, 2 - loudness * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
-    )
+    quietness = 2 - loudness * (1 + _VOICING_THRESHOLD) / _SILENCE_THRESHOLD
+    unvoiced = _VOICING_THRESHOLD + np.maximum(0, quietness)
     # State 0 is unvoiced, and the others are the candidates.
     gains = np.vstack([unvoiced, np.where(heights > 0, _strength(frequencies, heights), -np.inf).T])
     octaves = np.log2(frequencies.T, order="C")

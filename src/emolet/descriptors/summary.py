@@ -68,7 +68,7 @@ def describe_clip(wave: np.ndarray, rate: int, segments: int) -> np.ndarray:
     """The features of one clip, after its silences are removed.
 
     Args:
-        waveform: one channel, `[N]`, at any level.
+        wave: one channel, `[N]`, at any level.
         rate: its sample rate in Hz, 4,000 or more.
         segments: the number of equal parts of the speech, each with its own statistics.
 
@@ -126,6 +126,5 @@ def segment_statistics(tracks: np.ndarray, segments: int, neutral: np.ndarray) -
     spread = sums(counted * frame**2) - counts * middle**2
     # Through a handful of frames a line can be as steep as it likes, so those are drawn towards level.
     slope = (sums(values * frame) - totals * middle) / (spread + _LEVELLING) * RATE / HOP
-    return np.stack(
-        [np.where(empty, resting, mean), deviation, delta, lowest, highest, highest - lowest, slope]
-    )
+    mean = np.where(empty, resting, mean)
+    return np.stack([mean, deviation, delta, lowest, highest, highest - lowest, slope])

@@ -5,15 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from emolet.audio.bandwidth import resample
-from emolet.descriptors import activity, spectral
-from emolet.descriptors.formants import (
-    FORMANTS,
-    autocorrelation,
-    formant_ceiling,
-    formant_correlation,
-    formants,
-    lpc,
-)
+from emolet.descriptors import activity, formants, spectral
 from emolet.descriptors.frames import RATE, magnitudes
 from emolet.descriptors.pitch import pitch_candidates, pitch_contour, pitch_correlation
 from emolet.errors import InputError
@@ -45,7 +37,7 @@ def standard_wave(wave: np.ndarray, rate: int) -> np.ndarray:
     """A waveform in standard form, so that a descriptor means the same in every corpus.
 
     Args:
-        waveform: one channel, `[N]`, at any level.
+        wave: one channel, `[N]`, at any level.
         rate: its sample rate in Hz, at least `LOWEST_RATE`.
 
     Returns:
@@ -68,23 +60,24 @@ def measure_tracks(wave: np.ndarray, original_rate: int = RATE) -> Tracks:
     """Measure every descriptor in each frame of a clip.
 
     Args:
-        waveform: `[N]`, from `standard_wave`. It has T = N // 160 + 1 frames.
+        wave: `[N]`, from `standard_wave`. It has T = N // 160 + 1 frames.
         original_rate: the sample rate in Hz before `standard_wave`, which limits the formants' band.
 
     Example:
         >>> measure_tracks(standard_wave(wave, rate), rate).pitch  # Hz, every 10 ms
     """
-    ceiling = formant_ceiling(original_rate)
+    ceiling = formants.formant_ceiling(original_rate)
     blocks = [_of_spectra(magnitude, ceiling) for magnitude in magnitudes(wave)]
     found = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     energy, crossings = activity.energy(wave), activity.zero_crossing_rate(wave)
     candidates, heights = pitch_candidates(found.pop("pitch_correlation"))
     pitch = pitch_contour(candidates, heights, energy)
     voiced = ~np.isnan(pitch)
-    frequencies, bandwidths = np.full((2, len(pitch), FORMANTS), np.nan)
-    frequencies[voiced], bandwidths[voiced] = formants(found.pop("formant_correlation")[voiced], ceiling)
+    frequencies, bandwidths = np.full((2, len(pitch), formants.FORMANTS), np.nan)
+    correlation = found.pop("formant_correlation")[voiced]
+    frequencies[voiced], bandwidths[voiced] = formants.formants(correlation, ceiling)
     return Tracks(
-        lpc=lpc(found.pop("correlation")),
+        lpc=formants.lpc(found.pop("correlation")),
         formants=frequencies,
         bandwidths=bandwidths,
         pitch=pitch,
@@ -100,10 +93,10 @@ def _of_spectra(magnitude: np.ndarray, ceiling: float) -> dict[str, np.ndarray]:
     power = magnitude * magnitude
     return {
         "mfcc": spectral.mfcc(power),
-        "correlation": autocorrelation(power),
+        "correlation": formants.autocorrelation(power),
         "centroid": spectral.centroid(magnitude),
         "rolloff": spectral.rolloff(magnitude),
         "chroma": spectral.chroma(power),
-        "formant_correlation": formant_correlation(power, ceiling),
+        "formant_correlation": formants.formant_correlation(power, ceiling),
         "pitch_correlation": pitch_correlation(power),
     }

@@ -23,22 +23,16 @@ def importance(cell: TrainedCell, settings: ImportanceSettings) -> pd.DataFrame:
     model, frontend = cell.classifier.to(cell.device), cell.classifier.frontend
     assert isinstance(frontend, ArrayFrontend)
     names, families = frontend.feature_names() or [], frontend.feature_families() or []
-    groups = [
-        ("family", family, family, [place for place, own in enumerate(families) if own == family])
-        for family in dict.fromkeys(families)
-    ]
+    groups = []
+    for family in dict.fromkeys(families):
+        groups.append(("family", family, family, [at for at, own in enumerate(families) if own == family]))
     if len(names) <= settings.most_features:
-        groups += [
-            ("feature", name, families[place] if families else "", [place])
-            for place, name in enumerate(names)
-        ]
+        groups += [("feature", name, families[at] if families else "", [at]) for at, name in enumerate(names)]
 
     values, targets = _test_set(cell)
     random = np.random.default_rng(cell.seed)
     # The same for all groups, so that their drops differ by the features alone.
-    orders = [
-        torch.tensor(random.permutation(len(values))).to(values.device) for _ in range(settings.repeats)
-    ]
+    orders = [torch.tensor(random.permutation(len(values))).to(cell.device) for _ in range(settings.repeats)]
     whole, shuffled, rows = _accuracy(model, values, targets), values.clone(), []
     for level, name, family, places in groups:
         kept, drops = values[:, :, places], []

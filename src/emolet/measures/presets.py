@@ -36,19 +36,11 @@ def presets(cell: TrainedCell, settings: PresetsSettings) -> pd.DataFrame:
     """One row a preset, and one for super-resolution. `decibels[F][T]` are those of K below its peak."""
     kernels = {name: preset_kernels(name, _RATE, _BANDS, *_SPAN, _SIGMA_T) for name in PRESETS}
     plain = kernels["spectrogram"]
-    kernels["super-resolution"] = plain._replace(
-        sigma_t=_SHARPER * plain.sigma_t, sigma_f=_SHARPER * plain.sigma_f
-    )
+    sharper = plain._replace(sigma_t=_SHARPER * plain.sigma_t, sigma_f=_SHARPER * plain.sigma_f)
+    kernels["super-resolution"] = sharper
     wave, rows = torch.from_numpy(chirps_and_clicks())[None], []
     for name, kernel in kernels.items():
         power = KTransform(_RATE, *kernel, _HOP, learnable=False)(wave).values[0, 0]
         decibels = 10 * (power / power.max()).clamp(min=10 ** (-_RANGE_DB / 10)).log10()
-        rows.append(
-            {
-                "preset": name,
-                "seconds": _SECONDS,
-                "frequencies": kernel.centres.round().tolist(),
-                "decibels": decibels.round().int().tolist(),
-            }
-        )
-    return pd.DataFrame(rows)
+        rows.append((name, _SECONDS, kernel.centres.round().tolist(), decibels.round().int().tolist()))
+    return pd.DataFrame(rows, columns=["preset", "seconds", "frequencies", "decibels"])

@@ -1,1 +1,1 @@
-"""Models that classify a front-end's maps. They know nothing of files or of the workflow."""
+"""Models that classify a front-end's features. They know nothing of files or of the workflow."""

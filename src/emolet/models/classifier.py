@@ -11,7 +11,7 @@ from emolet.config.training import TrainingSettings
 from emolet.frontends.base import Maps, build_frontend
 
 Augment = Callable[[Maps, Tensor | float], Maps]
-"""Changes maps in which a gain is an offset, given the typical deviation of channel 0 within a band."""
+"""Changes features in which a gain is an offset, given the typical deviation of channel 0 within a band."""
 
 
 class Inputs(NamedTuple):
@@ -70,7 +70,7 @@ class Classifier(nn.Module):
         """Take statistics before training. `batches` yields the real training clips in random order."""
 
     def sample(self, batches: Iterator[Inputs], clips: int) -> Iterator[Maps]:
-        """The maps of the first batches, until they hold so many clips."""
+        """The features of the first batches, until they hold so many clips."""
         for inputs in batches:
             maps = self.maps(inputs)
             yield maps

@@ -99,9 +99,8 @@ class Whitening(nn.Module):
     def forward(self, arrays: Tensor) -> Tensor:
         """`arrays[B, features, segments]` are standardised."""
         rows = arrays.transpose(1, 2)
-        return (self.gain * (rows - rows @ self.directions * self.damping @ self.directions.T)).transpose(
-            1, 2
-        )
+        damped = rows - rows @ self.directions * self.damping @ self.directions.T
+        return (self.gain * damped).transpose(1, 2)
 
     @torch.no_grad()
     def fit(self, arrays: Tensor) -> None:

@@ -8,10 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emolet.config.builtin.ktransform import (
-    NonlinearSettings,
-    ScatteringSettings,
-)
+from emolet.config.builtin.ktransform import NonlinearSettings, ScatteringSettings
 from emolet.config.system import System
 from emolet.frontends.base import Maps
 from emolet.frontends.ktransform.power_spectrum import HasGains, PowerSpectrum
@@ -47,9 +44,8 @@ class LogPower(LogScaler):
     def fit_floor(self, frames: Tensor) -> None:
         if self.settings.floor_db is not None:
             level = frames[:, 0].abs().mean(0)
-            self.floor.copy_(
-                torch.maximum(level, _LEAST_SHARE * level.mean()) * 10 ** (-self.settings.floor_db / 10)
-            )
+            level = torch.maximum(level, _LEAST_SHARE * level.mean())
+            self.floor.copy_(level * 10 ** (-self.settings.floor_db / 10))
 
 
 class ScatteringHead(Classifier):
@@ -61,7 +57,7 @@ class ScatteringHead(Classifier):
         self.signed = getattr(system.frontend, "signed", False)
 
     def power(self, maps: Maps) -> Maps:
-        """Channel 0 as a power; the signed K is one already. A compressed map stays as it is."""
+        """Channel 0 as a power; the signed K is one already. Compressed features stay as they are."""
         values = maps.values[:, :1]
         if not self.frontend.compressed:
             values = values * self.frontend.sample_rate if self.signed else values.square()
@@ -125,23 +121,20 @@ class NonlinearScattering(LinearScattering):
 
 
 class JointScattering(ScatteringHead):
-    """A linear classifier on the time averages of the map, and of the moduli of its 2-D convolution."""
+    """A linear classifier on the time averages of the features, and of their 2-D convolution's moduli."""
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
         settings, bands = self.settings, self.frontend.bands
         self.joint = JointLayer(bands, settings.filters, settings.kernel_bands, settings.kernel_frames)
-        self.layers = nn.Sequential(
-            nn.Dropout(settings.dropout), nn.Linear(bands + self.joint.outputs, classes)
-        )
+        features = bands + self.joint.outputs
+        self.layers = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(features, classes))
 
     def head(self, maps: Maps) -> Tensor:
         valid, standardise = maps.valid()[:, None, None], self.log_power.standardise
         # The logarithm of the mean power, from the logarithms, since only they are augmented.
-        first = (
-            maps.values.where(valid, -torch.inf).logsumexp(-1, keepdim=True)
-            - valid.sum(-1, keepdim=True).float().log()
-        )
+        total = maps.values.where(valid, -torch.inf).logsumexp(-1, keepdim=True)
+        first = total - valid.sum(-1, keepdim=True).float().log()
         second = self.joint(standardise(maps.values).where(valid, 0), valid)
         return self.layers(torch.cat([standardise(first).flatten(1), second], 1))
 
@@ -186,7 +179,6 @@ class JointLayer(nn.Module):
             self.running_mean.lerp_(mean.detach(), _MOMENTUM)
             self.running_variance.lerp_(variance.detach(), _MOMENTUM)
         gain = self.scale * (variance + _EPSILON).rsqrt()
-        moduli = torch.addcmul(
-            (self.shift - gain * mean)[:, None, None], responses, gain[:, None, None]
-        ).abs()
+        offset = self.shift - gain * mean
+        moduli = torch.addcmul(offset[:, None, None], responses, gain[:, None, None]).abs()
         return ((moduli * valid).sum(-1) / frames).flatten(1)

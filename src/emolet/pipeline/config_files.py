@@ -8,15 +8,13 @@ import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+import yaml
+
+from emolet.config.study import Study
 from emolet.errors import InputError
 from emolet.pipeline.paths import BASE_CONFIG, ROOT, SNAKEFILE, here_or_shipped
-
-if TYPE_CHECKING:
-    import yaml
-
-    from emolet.config.study import Study
 
 _JSON_STRING = re.compile(r'("(?:[^"\\]|\\.)*")(?:(\s*)(:))?')
 _YAML_TAG = "tag:yaml.org,2002:"
@@ -93,8 +91,6 @@ def is_main(workflow: Any) -> bool:
 
 def parse_study(config: dict[str, Any], snakefile: Path | None) -> Study:
     """A user's `snakefile` may have keys of its own. One that it never names, and is near ours, is a typo."""
-    from emolet.config.study import Study
-
     if snakefile:
         text = snakefile.read_text(encoding="utf-8", errors="replace")
         config = {
@@ -151,8 +147,6 @@ def _as_yaml(text: str) -> str:
 
 def _repeated_keys(text: str) -> list[tuple[str, int, int]]:
     """Each as a dotted path, with its two lines. Text that is no YAML is left to Snakemake's message."""
-    import yaml
-
     repeated: list[tuple[str, int, int]] = []
     visited = set()  # An alias leads to a node again.
 
@@ -181,8 +175,6 @@ def _repeated_keys(text: str) -> list[tuple[str, int, int]]:
 
 def _meanings(key: yaml.Node) -> set[object]:
     """YAML reads `01` and `1` as one number, and settings then turn that into the text `"1"`."""
-    import yaml
-
     kind = key.tag.removeprefix(_YAML_TAG)
     if kind == "merge" or not isinstance(key, yaml.ScalarNode):
         return set()

@@ -6,8 +6,6 @@ from pydantic import JsonValue, field_validator
 
 from emolet.config.kinds import BandSettings, FrontendSettings, Shape
 
-_IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
-
 
 class CustomSettings(BandSettings):
     """The class at `import_path` gets `options` and, if it takes them, the bands and hop of its rivals."""
@@ -22,7 +20,7 @@ class CustomSettings(BandSettings):
     @field_validator("import_path")
     @classmethod
     def _names_a_class(cls, path: str) -> str:
-        if not _IMPORT_PATH.fullmatch(path):
+        if not re.fullmatch(r"\w+(\.\w+)*:\w+", path):
             raise ValueError(f"write it as module:Class, such as my_frontends:Gammatone, not {path!r}")
         return path
 

@@ -1,12 +1,14 @@
 """The dual-stream paper: its descriptors, its transformer, its baselines and its ablations."""
 
-from typing import Any, Literal, Self
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from emolet.config.kinds import FrontendSettings, ModelSettings, Overrides
 from emolet.config.settings import unknown
 from emolet.config.training import NO_AUGMENTATION
+from emolet.errors import InputError
 
 FAMILIES = ("wavelet", "mfcc", "lpc", "formant", "pitch", "vad", "energy", "zcr", "spectral", "chroma")
 # Band shifts and SpecAugment's masks mean nothing to features of different kinds.
@@ -40,23 +42,22 @@ _DEMO: Overrides = {
 }
 
 
+def known_families(without: Collection[str]) -> tuple[str, ...]:
+    """The families to leave out, in one order, so that the same choice has the same fingerprint."""
+    for family in without:
+        if family not in FAMILIES:
+            raise InputError(unknown("family", family, FAMILIES))
+    if set(without) == set(FAMILIES):
+        raise InputError("`without` must leave at least one family")
+    return tuple(family for family in FAMILIES if family in without)
+
+
 class DescriptorSettings(FrontendSettings):
     implementation = "emolet.frontends.features.descriptors:Descriptors"
     gives = "array"
 
     segments: int = Field(4, ge=1, le=256)
-    without: tuple[str, ...] = ()
-
-    @field_validator("without")
-    @classmethod
-    def _known_families(cls, without: tuple[str, ...]) -> tuple[str, ...]:
-        for family in without:
-            if family not in FAMILIES:
-                raise ValueError(unknown("family", family, FAMILIES))
-        if set(without) == set(FAMILIES):
-            raise ValueError("at least one family must be left")
-        # In one order, so that the same choice has the same fingerprint.
-        return tuple(family for family in FAMILIES if family in without)
+    without: Annotated[tuple[str, ...], AfterValidator(known_families)] = ()
 
     def complete(self) -> Self:
         """With every family. `Descriptors.select` takes this front-end's values from that one's."""

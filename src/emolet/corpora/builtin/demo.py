@@ -71,9 +71,8 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
         voice = np.random.default_rng([0, speaker]).normal(STYLES[label], VOICE_SPREAD)
         rng = np.random.default_rng([1, speaker, number, take])
         height = speaker / (SPEAKERS - 1)
-        wave = speak(
-            SpeakingStyle(*rng.normal(voice, TAKE_SPREAD)), 110 * 1.6**height, 0.95 + 0.15 * height, rng
-        )
+        style = SpeakingStyle(*rng.normal(voice, TAKE_SPREAD))
+        wave = speak(style, 110 * 1.6**height, 0.95 + 0.15 * height, rng)
         with atomic_path(file) as partial:
             soundfile.write(partial, wave, RATE, subtype="PCM_16")
     return listing
@@ -92,34 +91,21 @@ def speak(
 
     accents = np.interp(progress, np.linspace(0, 1, syllables + 1), rng.normal(size=syllables + 1))
     semitones = style.pitch + style.melody * accents + style.glide * (progress - 0.5)
-    source = _pulses(base_pitch * 2 ** (semitones / 12))
+    pitch = base_pitch * 2 ** (semitones / 12)
+    # Glottal pulses of unit power: all harmonics that stay below the Nyquist frequency.
+    harmonics = np.arange(1, int(RATE / 2 / pitch.max()) + 1)
+    phase = 2 * np.pi * np.cumsum(pitch) / RATE
+    source = np.cos(np.outer(harmonics, phase)).sum(axis=0) * np.sqrt(2 / len(harmonics))
     source += 10 ** (style.breath / 20) * rng.normal(size=samples)
     source = lfilter([1], [1, -1 / (1 + np.exp(-style.softness))], source)
 
-    wave = np.concatenate(
-        [
-            _syllable(part, formant_scale * rng.choice(np.array(VOWELS)), rng)
-            for part in np.array_split(source, syllables)
-        ]
-    )
+    spoken = []
+    for part in np.array_split(source, syllables):
+        wave = np.diff(part, prepend=part[0])  # radiation at the lips
+        formants = formant_scale * rng.choice(np.array(VOWELS))
+        for frequency, width in zip(formants, FORMANT_WIDTHS, strict=True):
+            radius = np.exp(-np.pi * width / RATE)
+            wave = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * frequency / RATE), radius**2], wave)
+        spoken.append(wave / wave.std() * rng.uniform(0.6, 1) * np.hanning(len(wave)) ** 0.4)
+    wave = np.concatenate(spoken)
     return 0.5 * wave / np.abs(wave).max() + rng.normal(scale=5e-4, size=samples)
-
-
-def _pulses(pitch: np.ndarray) -> np.ndarray:
-    """Glottal pulses of unit power: all harmonics of `pitch` that stay below the Nyquist frequency."""
-    import numpy as np
-
-    harmonics = np.arange(1, int(RATE / 2 / pitch.max()) + 1)
-    phase = 2 * np.pi * np.cumsum(pitch) / RATE
-    return np.cos(np.outer(harmonics, phase)).sum(axis=0) * np.sqrt(2 / len(harmonics))
-
-
-def _syllable(source: np.ndarray, formants: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    import numpy as np
-    from scipy.signal import lfilter
-
-    wave = np.diff(source, prepend=source[0])  # radiation at the lips
-    for frequency, width in zip(formants, FORMANT_WIDTHS, strict=True):
-        radius = np.exp(-np.pi * width / RATE)
-        wave = lfilter([1], [1, -2 * radius * np.cos(2 * np.pi * frequency / RATE), radius**2], wave)
-    return wave / wave.std() * rng.uniform(0.6, 1) * np.hanning(len(wave)) ** 0.4

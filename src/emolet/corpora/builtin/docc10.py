@@ -4,6 +4,7 @@
 `DOCC10_Xtrain_IDS.csv` its row. The challenge withholds its test labels, so there is no official split.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +47,9 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 
 def _number(text: str, place: str) -> int:
     """NumPy writes whole numbers as 2.096e+04 unless it is told not to."""
-    try:
+    with suppress(ValueError):
         if (number := float(text)).is_integer() and number >= 0:
             return int(number)
-    except ValueError:
-        pass
     raise InputError(f"{place}: {text[:80]!r} is not a whole number from 0")
 
 

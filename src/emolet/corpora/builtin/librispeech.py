@@ -43,6 +43,5 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
 
 def _describe(file: Path) -> Recording:
     subset = file.parts[-4] if len(file.parts) >= 4 else ""
-    return Recording(
-        file, speaker=file.name.partition("-")[0], part=SET_NAMES.get(subset.partition("-")[0], "train")
-    )
+    part = SET_NAMES.get(subset.partition("-")[0], "train")
+    return Recording(file, speaker=file.name.partition("-")[0], part=part)

@@ -35,10 +35,6 @@ CORPUS = Corpus(
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
-    return list_either_version(root)
-
-
-def list_either_version(root: Path) -> Listing:
     """List the copy under `root`, whose words tell its version."""
     files = files_by_name(root, r"\w+_nohash_\d+", nested=True)
     if not files:

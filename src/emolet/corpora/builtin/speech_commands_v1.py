@@ -1,11 +1,9 @@
 """Speech Commands v0.01, which the K-transform paper used. It differs from v0.02 only in its download."""
 
-from pathlib import Path
-
-from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.builtin.speech_commands import FIRST_VERSION_CLIPS, list_either_version
-from emolet.corpora.recording import Listing
+from emolet.corpora.builtin.speech_commands import FIRST_VERSION_CLIPS, read
+
+__all__ = ["CORPUS", "read"]
 
 CORPUS = Corpus(
     title="Speech Commands v0.01",
@@ -22,7 +20,3 @@ CORPUS = Corpus(
     },
     public=True,
 )
-
-
-def read(settings: CorpusSettings, root: Path) -> Listing:
-    return list_either_version(root)

@@ -7,6 +7,7 @@ that one person's talks stay together. `legacy/dev` and `legacy/test` are its va
 
 import math
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -43,22 +44,15 @@ def read(settings: CorpusSettings, root: Path) -> Listing:
         folder = root if transcript.parent == root else transcript.parent.parent
         audio = audio_in(folder).get(talk, folder / "sph" / f"{talk}.sph")
         speaker, part = re.split(r"_\d{4}", talk)[0], SET_NAMES.get(folder.name, "train")
-        listing.recordings += [
-            Recording(audio, speaker=speaker, start=start, end=end, part=part)
-            for start, end in _spans(transcript)
-        ]
+        for place, (*_, first, last, _, text) in read_list(transcript, None, 7, optional=1, comment=";;"):
+            start, end = _span(first, last, place)
+            if text.lower() != GAP:
+                listing.recordings.append(Recording(audio, speaker=speaker, start=start, end=end, part=part))
     return listing
 
 
-def _spans(transcript: Path) -> list[tuple[float, float]]:
-    spans = []
-    for place, (*_, start, end, _, text) in read_list(transcript, None, 7, optional=1, comment=";;"):
-        try:
-            span = float(start), float(end)
-        except ValueError:
-            span = math.nan, math.nan
-        if not all(map(math.isfinite, span)):
-            raise InputError(f"{place}: {start!r} and {end!r} are not a start and an end in seconds")
-        if text.lower() != GAP:
-            spans.append(span)
-    return spans
+def _span(start: str, end: str, place: str) -> tuple[float, float]:
+    with suppress(ValueError):
+        if math.isfinite(float(start)) and math.isfinite(float(end)):
+            return float(start), float(end)
+    raise InputError(f"{place}: {start!r} and {end!r} are not a start and an end in seconds")

@@ -85,10 +85,8 @@ def _guess_layout(levels: list[set[str]], paths: list[tuple[str, ...]]) -> list[
     """The likeliest role of each level of folders, from the names at each level."""
     layout = ["any"] * len(levels)
     for at, names in enumerate(levels):
-        if (
-            sum(fold_case(name) in SET_NAMES for name in names) >= min(2, len(names))
-            and "split" not in layout
-        ):
+        sets = sum(fold_case(name) in SET_NAMES for name in names)
+        if sets >= min(2, len(names)) and "split" not in layout:
             layout[at] = "split"
     free = [at for at, role in enumerate(layout) if role == "any" and len(levels[at]) > 1]
 

@@ -47,9 +47,8 @@ class TableHeader:
 
     def __str__(self) -> str:
         used = ", ".join(f"{role} = '{self.names[at]}'" for role, at in self.positions.items())
-        unused = [
-            f"'{name}'" for at, name in enumerate(self.names) if name and at not in self.positions.values()
-        ]
+        taken = self.positions.values()
+        unused = [f"'{name}'" for at, name in enumerate(self.names) if name and at not in taken]
         return f"Columns: {used}" + (f"; not used: {', '.join(unused)}" if unused else "")
 
 
@@ -110,9 +109,8 @@ def _candidates(role: str, names: list[str], columns: Columns) -> list[int]:
     free = {at: _bare(name) for at, name in enumerate(names) if fold_case(name) not in taken}
     patterns = [role, *USUAL_NAMES[role]]
     # An offset ends what has an onset, and otherwise starts what has a duration.
-    if role == "end" and any(
-        _bare(names[at]).startswith("onset") for at in _candidates("start", names, columns)
-    ):
+    starts = _candidates("start", names, columns) if role == "end" else []
+    if any(_bare(names[at]).startswith("onset") for at in starts):
         patterns.append(f"offset{_UNIT}")
     for pattern in patterns:
         if matches := [at for at, name in free.items() if re.fullmatch(pattern, name)]:

@@ -1,6 +1,5 @@
 """The cells of a CSV, TSV or XLSX file, as text."""
 
-import codecs
 import csv
 import io
 import re
@@ -42,7 +41,11 @@ def open_sheets(path: Path, sheet: str | None, encoding: str) -> Iterator[dict[s
                 }
         else:
             text = _text(path, encoding)
-            yield {name: _text_rows(text, separator) for name, separator in SEPARATORS.items()}
+            # Strict, because a quote that is never closed would swallow the rows after it.
+            yield {
+                name: csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+                for name, separator in SEPARATORS.items()
+            }
     except (OSError, zipfile.BadZipFile, ParseError) as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from None
 
@@ -51,7 +54,7 @@ def _text(path: Path, encoding: str) -> str:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_TEXT_BYTES / 1e6:g} MB for a table")
     try:
-        return path.read_text(encoding=encoding).removeprefix(codecs.BOM_UTF8.decode())
+        return path.read_text(encoding=encoding).removeprefix("\N{BYTE ORDER MARK}")
     except LookupError:
         raise InputError(f"encoding: '{encoding}' is unknown; cp1252 and utf-16 are examples") from None
     except UnicodeError as error:
@@ -59,11 +62,6 @@ def _text(path: Path, encoding: str) -> str:
             f"{path} is not {encoding} text ({error}); save it as 'CSV UTF-8' or XLSX, or name its "
             "encoding, such as cp1252 or utf-16, with --encoding or the corpus's `encoding` key"
         ) from None
-
-
-def _text_rows(text: str, separator: str) -> Rows:
-    # Strict, because a quote that is never closed would swallow the rows after it.
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
 
 
 def _inspect(path: Path) -> bool:

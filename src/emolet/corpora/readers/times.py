@@ -34,13 +34,10 @@ class Notation:
         if start is None and (end is None or last == "duration"):
             return None, None
         if start is None or end is None:
+            problem = f"only one of start and {last} is given; give both"
             if placeholder := row["start" if start is None else last]:
-                raise ValueError(
-                    f"'{placeholder}' is not a time; give both times, or neither for the whole file"
-                )
-            raise ValueError(
-                f"only one of start and {last} is given; give both, or neither for the whole file"
-            )
+                problem = f"'{placeholder}' is not a time; give both times"
+            raise ValueError(f"{problem}, or neither for the whole file")
         if last == "duration":
             end = round(start + end, 9)
         if end <= start:

@@ -131,9 +131,8 @@ def _would_leak(values: list[str], units: list[str]) -> bool:
     found = defaultdict(set)
     for value, unit in zip(values, units, strict=True):
         found[value].add(unit)
-    return len(found) > 1 and any(
-        len(same) > 1 and not is_placeholder(value) for value, same in found.items()
-    )
+    shared = [value for value, same in found.items() if len(same) > 1]
+    return len(found) > 1 and not all(map(is_placeholder, shared))
 
 
 def _holds_speakers(name: str, values: list[str], rows: list[dict[str, str]]) -> bool:
@@ -150,10 +149,8 @@ def _holds_speakers(name: str, values: list[str], rows: list[dict[str, str]]) ->
     if sum(bool(emotions_in(value)) for value in different) > len(different) / 2:
         return False  # a second opinion
     # Sentences, measurements, dates and times.
-    if any(
-        len(value.split()) > 3 or re.match(r"-?\d+([.,]0*[1-9]|[-/:]\d+[-/:]|:)", value)
-        for value in different
-    ):
+    measured = r"-?\d+([.,]0*[1-9]|[-/:]\d+[-/:]|:)"
+    if any(len(value.split()) > 3 or re.match(measured, value) for value in different):
         return False
     if _is_opaque(name) or _says(name, _ID):
         return True
@@ -213,9 +210,8 @@ def _spans(cells: dict[str, list[str]], files: list[Path | None]) -> Iterator[st
     for name, values in cells.items():
         ranges = set(values) - {""}
         # Whole numbers could be ages or any other range.
-        timed = _says(name, "span|segment|interval|time|times|region") or re.search(
-            r"\d[:.]\d", "".join(ranges)
-        )
+        named = _says(name, "span|segment|interval|time|times|region")
+        timed = named or re.search(r"\d[:.]\d", "".join(ranges))
         pattern = rf"[\[(]?{_TIME} ?(-|\u2013|-->|to|;|, ) ?{_TIME}[\])]?"
         if ranges and timed and not _says(name, _NO_TIME) and all(re.fullmatch(pattern, v) for v in ranges):
             yield f"'{name}' may give spans ({quoted(values)}); divide it into start and end, or, {whole}"

@@ -52,9 +52,8 @@ class LEAF(FilterBank):
         pcen: bool = _DEFAULT.pcen,
     ) -> None:
         super().__init__(sample_rate, bands, hop)
-        self.reach = (
-            max(sample_rate // 80, hop) if window_ms is None else round(window_ms * sample_rate / 2000)
-        )
+        usual = max(sample_rate // 80, hop)
+        self.reach = usual if window_ms is None else round(window_ms * sample_rate / 2000)
         if self.reach < 2:
             raise InputError(f"window_ms must cover at least 5 samples, not {window_ms} ms")
         # The frames on each side that a pooling window reaches into.
@@ -85,11 +84,8 @@ class LEAF(FilterBank):
         return self.log_pooling.exp().clamp(2 / (2 * self.reach + 1), 0.5) * self.reach
 
     def describe(self) -> dict[str, Tensor]:
-        milliseconds = 1000 / self.sample_rate
-        widths = {
-            "width_ms": self.widths() * milliseconds,
-            "pooling_ms": self.pooling_widths() * milliseconds,
-        }
+        widths = {"width_ms": self.widths(), "pooling_ms": self.pooling_widths()}
+        widths = {name: samples * (1000 / self.sample_rate) for name, samples in widths.items()}
         return super().describe() | widths | (self.pcen.describe() if self.pcen else {})
 
     def needs(self) -> Needs:
@@ -122,21 +118,15 @@ class LEAF(FilterBank):
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         shares = self.evaluate(wave, lengths)
         frames, shares = shares.shape[-1], functional.pad(shares, (self.neighbours, self.neighbours))
-        energy = torch.stack(
-            [share.narrow(-1, lag, frames) for lag, share in enumerate(shares.unbind(1))]
-        ).sum(0)
-        energy = energy.clamp(min=_LEAST_ENERGY)
+        shifted = [share.narrow(-1, lag, frames) for lag, share in enumerate(shares.unbind(1))]
+        energy = torch.stack(shifted).sum(0).clamp(min=_LEAST_ENERGY)
         return (self.pcen(energy) if self.pcen else energy)[:, None]
 
     def _pooling_windows(self, group: BandGroup, widths: Tensor) -> Tensor:
         """`[bands, 2 * neighbours + 1, P]`: a frame's window at the points of the frames around it."""
-        point, frame = (
-            torch.arange(count, dtype=widths.dtype, device=widths.device)
-            for count in (group.points, 2 * self.neighbours + 1)
-        )
-        times = (
-            point * group.stride + group.first + (frame[:, None] - self.neighbours) * self.hop - self.hop // 2
-        )
+        point = torch.arange(group.points, dtype=widths.dtype, device=widths.device)
+        frame = torch.arange(-self.neighbours, self.neighbours + 1, device=widths.device)
+        times = point * group.stride + group.first + frame[:, None] * self.hop - self.hop // 2
         samples = ((self.reach + 0.5 - times.abs()) + group.stride / 2).clamp(0.0, float(group.stride))
         # What the strides leave of a frame, or take beyond it, falls to its first and last point.
         outer = (point == 0).to(point.dtype) + (point == group.points - 1)

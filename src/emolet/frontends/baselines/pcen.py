@@ -35,11 +35,8 @@ class PCEN(nn.Module):
 
 def moving_average(values: Tensor, smoothing: Tensor) -> Tensor:
     """M(t) = (1 - s) M(t - 1) + s E(t) from M(-1) = E(0), for `values[B, F, T]` and `smoothing[F, 1]`."""
-    first = values[..., :1]
-    log_decay = torch.log1p(-smoothing)
-    return _decaying_sum(smoothing * values, log_decay) + first * _decay(
-        log_decay, torch.arange(values.shape[-1], device=values.device) + 1
-    )
+    log_decay, steps = torch.log1p(-smoothing), torch.arange(values.shape[-1], device=values.device) + 1
+    return _decaying_sum(smoothing * values, log_decay) + values[..., :1] * _decay(log_decay, steps)
 
 
 def _decay(log_decay: Tensor, steps: Tensor) -> Tensor:
@@ -61,16 +58,12 @@ def _decaying_sum(values: Tensor, log_decay: Tensor) -> Tensor:
         ends = _decaying_sum(ends, block_decay)
     carried = functional.pad(ends, (1, 0)).narrow(-1, 0, count)
     steps = torch.arange(1, _BLOCK + 1, device=values.device)
-    return (
-        torch.addcmul(blocks, carried[..., None], _decay(log_decay, steps)[:, None])
-        .flatten(-2)
-        .narrow(-1, 0, frames)
-    )
+    blocks = torch.addcmul(blocks, carried[..., None], _decay(log_decay, steps)[:, None])
+    return blocks.flatten(-2).narrow(-1, 0, frames)
 
 
 def _within_block(blocks: Tensor, log_decay: Tensor) -> Tensor:
     steps = torch.arange(blocks.shape[-1], device=blocks.device)
     lags = steps - steps[:, None]
-    return torch.einsum(
-        "bfni,fij->bfnj", blocks, _decay(log_decay[..., None], lags.clamp(min=0)) * (lags >= 0)
-    )
+    weights = _decay(log_decay[..., None], lags.clamp(min=0)) * (lags >= 0)
+    return torch.einsum("bfni,fij->bfnj", blocks, weights)

@@ -94,20 +94,16 @@ class SincNet(Frontend):
         block = (size - 2 * reach) // hop * hop
         count = frame_count(samples, block)
         pieces = functional.pad(wave, (reach, size - 1 - reach)).unfold(1, size, block).flatten(0, 1)
-        inside = within(
-            torch.full((clips,), samples) if lengths is None else lengths, count * block, wave.device
-        )
-        inside = inside.view(clips * count, 1, -1, hop).to(wave.dtype)
+        lengths = torch.full((clips,), samples) if lengths is None else lengths
+        inside = within(lengths, count * block, wave.device).view(clips * count, 1, -1, hop).to(wave.dtype)
         spectra, filters = torch.fft.rfft(pieces)[:, None], self.spectra(size)
         energies = [
             _FrameEnergies.apply(spectra[part], filters, inside[part], reach)
             for part in slices(len(pieces), 2 * self.bands * size, wave.device, multiple=1)
         ]
         power = torch.cat(energies) / inside.sum(-1).clamp(min=1)
-        power = (
-            power.unflatten(0, (clips, count)).transpose(1, 2).flatten(2)[..., : frame_count(samples, hop)]
-        )
-        return (power + LEAST_POWER).sqrt()[:, None]
+        power = power.unflatten(0, (clips, count)).transpose(1, 2).flatten(2)
+        return (power[..., : frame_count(samples, hop)] + LEAST_POWER).sqrt()[:, None]
 
     def _mean_squares_of_one_clip(self, wave: Tensor) -> Tensor:
         """As a plain convolution, since an exported graph has no complex numbers."""

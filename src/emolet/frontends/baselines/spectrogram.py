@@ -70,9 +70,8 @@ class STFT(Frontend):
             centres = mel_corners(f_min, f_max, bands)[1:-1]
             pooling = melscale_fbanks(len(bins), f_min, f_max, bands, sample_rate).T.contiguous()
         else:
-            centres = (
-                np.geomspace(f_min, f_max, bands) if spacing == "log" else np.linspace(f_min, f_max, bands)
-            )
+            spaced = np.geomspace if spacing == "log" else np.linspace
+            centres = spaced(f_min, f_max, bands)
             edges = torch.tensor([f_min, *(centres[1:] + centres[:-1]) / 2, f_max], dtype=torch.float32)
             pooling = ((edges[:, None] - bins) / bins[1]).clamp(-0.5, 0.5).diff(dim=0)
         window = torch.hann_window(size)
@@ -86,7 +85,7 @@ class STFT(Frontend):
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         size = self.transform_size
         padded = functional.pad(wave, (self.lead, size - 1 - self.lead))
-        # Piece by piece, since a long recording's whole spectrum would be many times its map.
+        # Piece by piece, since a long recording's whole spectrum would be many times its features.
         pieces = [padded]
         if not torch.compiler.is_exporting():
             step = self.hop * max(1, (1 << 21) // (size * len(wave)))

@@ -107,9 +107,8 @@ def coarse_plan(hop: int, needs: Needs) -> Plan:
     for rows in np.array_split(np.arange(bands), min(bands, _COARSE_GROUPS)):
         stride = _round_down(min(needs.strides[rows].min(), hop))
         step = _round_down(min(needs.steps[rows].min(), stride))
-        reach = np.full(
-            orders, int(np.ceil(2 ** (np.ceil(2 * np.log2(max(needs.reaches[rows].max(), 1))) / 2)))
-        )
+        longest = int(np.ceil(2 ** (np.ceil(2 * np.log2(max(needs.reaches[rows].max(), 1))) / 2)))
+        reach = np.full(orders, longest)
         groups.append(_group(hop, len(rows), stride, step, reach, needs.unevenness))
     return Plan(tuple(range(bands)), tuple(groups))
 
@@ -132,17 +131,10 @@ def _cheapest_plan(hop: int, need_bytes: bytes, bands: int, unevenness: float) -
     )
     reach = np.maximum.accumulate(np.where(sizes[..., None] > 0, reaches, 0), axis=1)
     edges = _cheapest_cuts(_frame_cost(hop, sizes, np.ceil(hop / stride - unevenness), step, reach))
-    groups = [
-        _group(
-            hop,
-            stop - start,
-            int(stride[start, stop - 1]),
-            int(step[start, stop - 1]),
-            reach[start, stop - 1],
-            unevenness,
-        )
-        for start, stop in pairwise(edges)
-    ]
+    groups = []
+    for start, stop in pairwise(edges):
+        entry = start, stop - 1
+        groups.append(_group(hop, stop - start, stride[entry], step[entry], reach[entry], unevenness))
     return Plan(tuple(order.tolist()), tuple(groups))
 
 

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -51,9 +52,8 @@ def evaluate_frames(
     frames = frame_count(samples, hop)
     extents = [_extent(group) for group in plan.groups]
     before, after = max(0, *(-start for start, _ in extents)), max(hop, *(stop for _, stop in extents))
-    windows = functional.pad(wave, (before, frames * hop - samples + after - hop)).unfold(
-        1, before + after, hop
-    )
+    padding = before, frames * hop - samples + after - hop
+    windows = functional.pad(wave, padding).unfold(1, before + after, hop)
     if lengths is None:
         row = torch.arange(clips * frames, device=wave.device)
         clip = row // frames
@@ -70,11 +70,8 @@ def evaluate_frames(
         block, results = windows[clip[part], frame[part]].T.contiguous(), []
         for group, (start, stop), evaluate in zip(plan.groups, extents, groups, strict=True):
             cells = torch.minimum(_cell_edges(group, hop, wave.device), in_clip[part]).diff(dim=0)
-            results.append(
-                evaluate(
-                    Frames(decimate(block[before + start : before + stop], group.rows, group.step), cells)
-                )
-            )
+            thinned = decimate(block[before + start : before + stop], group.rows, group.step)
+            results.append(evaluate(Frames(thinned, cells)))
         parts.append(torch.cat(results, 1))
         if plan.reorders:
             parts[-1] = parts[-1].index_select(1, _band_places(plan, wave.device))
@@ -82,9 +79,8 @@ def evaluate_frames(
     values = torch.cat(parts, -1) if len(parts) > 1 else parts[0]
     del parts
     if lengths is not None:
-        values = values.new_zeros(*values.shape[:2], clips * frames).index_copy_(
-            2, clip * frames + frame, values
-        )
+        places = clip * frames + frame
+        values = values.new_zeros(*values.shape[:2], clips * frames).index_copy_(2, places, values)
     return values.unflatten(-1, (clips, frames)).permute(2, 0, 1, 3).contiguous()
 
 
@@ -108,9 +104,8 @@ def half_kernels(real: Tensor, imaginary: Tensor, group: BandGroup) -> Tensor:
 
 def fold(frames: Frames, group: BandGroup) -> tuple[Tensor, Tensor]:
     """x(t + k) + x(t - k) and x(t + k) - x(t - k) at every point t, each `[H, P * R]`."""
-    later = (
-        frames.windows[group.taps - 1 :].unfold(0, group.taps, group.stride // group.step).permute(2, 0, 1)
-    )
+    rows_apart = group.stride // group.step
+    later = frames.windows[group.taps - 1 :].unfold(0, group.taps, rows_apart).permute(2, 0, 1)
     earlier = frames.windows.index_select(0, _earlier_rows(group, later.device)).view(later.shape)
     if frames.windows.requires_grad or torch.compiler.is_exporting():
         return (earlier + later).flatten(1), (later - earlier).flatten(1)
@@ -163,9 +158,7 @@ def band_order(plan: Plan, device: torch.device) -> Tensor:
 
 @constant
 def _band_places(plan: Plan, device: torch.device) -> Tensor:
-    return torch.tensor(sorted(range(len(plan.order)), key=plan.order.__getitem__)).to(
-        device, non_blocking=True
-    )
+    return torch.from_numpy(np.argsort(plan.order)).to(device, non_blocking=True)
 
 
 @constant

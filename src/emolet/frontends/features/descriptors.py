@@ -6,10 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from emolet.config.builtin.dual_stream import DescriptorSettings
-from emolet.config.settings import unknown
+from emolet.config.builtin.dual_stream import DescriptorSettings, known_families
 from emolet.descriptors.summary import FEATURES, describe_clip
-from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 
@@ -34,12 +32,7 @@ class Descriptors(ArrayFrontend):
         segments: int = _DEFAULT.segments,
         without: Collection[str] = _DEFAULT.without,
     ) -> None:
-        families = set(FEATURES.values())
-        for family in without:
-            if family not in families:
-                raise InputError(unknown("family", family, families))
-        if families <= set(without):
-            raise InputError("without must leave at least one family")
+        without = known_families(without)
         kept = {name: family for name, family in FEATURES.items() if family not in without}
         super().__init__(sample_rate, len(kept), segments)
         self._kept = kept

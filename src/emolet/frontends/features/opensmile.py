@@ -43,14 +43,12 @@ class OpenSMILE(ArrayFrontend):
     def summarise(self, wave: Tensor) -> np.ndarray:
         samples = wave.detach().float().cpu().numpy().clip(-1, _HIGHEST_SAMPLE)
         missing = max(0, round(_LEAST_SECONDS * self.sample_rate) - len(samples))
-        return np.nan_to_num(
-            self._smile(np.pad(samples, (0, missing)), self.sample_rate)[0], posinf=0, neginf=0
-        )
+        features = self._smile(np.pad(samples, (0, missing)), self.sample_rate)[0]
+        return np.nan_to_num(features, posinf=0, neginf=0)
 
     def feature_names(self) -> list[str]:
         return list(self._smile.feature_names)
 
     def feature_families(self) -> list[str]:
-        return [
-            found[1] if (found := _DESCRIPTOR.match(name)) else "temporal" for name in self.feature_names()
-        ]
+        matches = map(_DESCRIPTOR.match, self.feature_names())
+        return [found[1] if found else "temporal" for found in matches]

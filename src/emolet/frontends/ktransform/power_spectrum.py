@@ -56,9 +56,8 @@ def gaussian_gains(centres: Tensor, spreads: Tensor) -> Tensor:
     widths = (spreads.square() - _BLUR**2).clamp(min=_LEAST_GAIN_WIDTH**2).sqrt()
     # A band near either end reaches past it, into the mirror image of the spectrum.
     both = torch.stack([centres, (2 * centres).round() - centres])
-    return one_sided(
-        gaussian(bins - both[..., None], widths).sum(0) / (math.sqrt(2 * math.pi) * widths[:, None])
-    )
+    scale = math.sqrt(2 * math.pi) * widths[:, None]
+    return one_sided(gaussian(bins - both[..., None], widths).sum(0) / scale)
 
 
 def one_sided(gains: Tensor) -> Tensor:

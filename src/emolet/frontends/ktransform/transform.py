@@ -118,9 +118,8 @@ class KTransform(Frontend):
     ) -> Self:
         """Start from one of `PRESETS`. `sigma_t_ms` is that of `spectrogram` and `mel`."""
         span = frequency_range(sample_rate, f_min, f_max)
-        return cls(
-            sample_rate, *preset_kernels(preset, sample_rate, bands, *span, sigma_t_ms / 1000), hop, **options
-        )
+        kernels = preset_kernels(preset, sample_rate, bands, *span, sigma_t_ms / 1000)
+        return cls(sample_rate, *kernels, hop, **options)
 
     def kernels(self) -> Kernels:
         """In samples and cycles a sample. σt is bounded last, so that σf does not depend on it."""
@@ -137,16 +136,12 @@ class KTransform(Frontend):
             at_limit if self.interference_free else at_limit / most_area,
             (at_limit * most_area).clamp(max=self.longest),
         )
-        return Kernels(
-            self.log_centres.exp().clamp(max=0.5), sigma_t * self.shifts.tanh(), sigma_t, sigma_f, correlation
-        )
+        centres = self.log_centres.exp().clamp(max=0.5)
+        return Kernels(centres, sigma_t * self.shifts.tanh(), sigma_t, sigma_f, correlation)
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
-        forms, size, clips = (
-            quadratic_forms(self.kernels(), self.ladder),
-            self.ladder.sizes[-1],
-            wave.shape[0],
-        )
+        forms = quadratic_forms(self.kernels(), self.ladder)
+        size, clips = self.ladder.sizes[-1], wave.shape[0]
         stride = self.hop // self.points
         span = size + (self.points - 1) * stride
         lead = size // 2 - (0 if self.points == 1 else (self.hop - span + size) // 2)
@@ -194,12 +189,9 @@ def _checked(sample_rate: int, *per_band: PerBand | float) -> Kernels:
     kernels = Kernels(*torch.broadcast_tensors(*given))
     centres, offsets, sigma_t, sigma_f, correlation = kernels
     nyquist = sample_rate / 2
+    in_range = (centres > 0) & (centres <= nyquist)
     for name, rule, obeyed in (
-        (
-            "centres",
-            f"above 0 and at most the Nyquist frequency, {nyquist:g} Hz",
-            (centres > 0) & (centres <= nyquist),
-        ),
+        ("centres", f"above 0 and at most the Nyquist frequency, {nyquist:g} Hz", in_range),
         ("sigma_t", "positive and finite", (sigma_t > 0) & sigma_t.isfinite()),
         ("sigma_f", f"above 0 and at most {nyquist:g} Hz", (sigma_f > 0) & (sigma_f <= nyquist)),
         ("correlation", "between -1 and 1", correlation.abs() < 1),
@@ -208,10 +200,5 @@ def _checked(sample_rate: int, *per_band: PerBand | float) -> Kernels:
         if not obeyed.all():
             band = int(obeyed.int().argmin())
             raise InputError(f"{name} must be {rule}, and band {band} has {getattr(kernels, name)[band]:g}")
-    return Kernels(
-        centres / sample_rate,
-        offsets * sample_rate,
-        sigma_t * sample_rate,
-        sigma_f / sample_rate,
-        correlation,
-    )
+    offsets, sigma_t = offsets * sample_rate, sigma_t * sample_rate
+    return Kernels(centres / sample_rate, offsets, sigma_t, sigma_f / sample_rate, correlation)

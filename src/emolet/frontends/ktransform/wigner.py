@@ -99,16 +99,13 @@ def quadratic_forms(kernels: Kernels, ladder: Ladder) -> Forms:
     phase = math.pi * u * (2 * kernels.offsets[:, None] + slope[:, None] * u)
     cos, sin = phase.cos(), phase.sin()
     # Row i is what a real or an imaginary part adds to X exp(jφ), as a vector in the plane.
-    turns = torch.stack(
-        [torch.stack([cos, sin], -1), torch.stack([-sin, cos], -1) * conjugated[..., None]], 1
-    )
-    turns = turns * centring[:, None, :, None]
+    of_real, of_imaginary = torch.stack([cos, sin], -1), torch.stack([-sin, cos], -1) * conjugated[..., None]
+    turns = torch.stack([of_real, of_imaginary], 1) * centring[:, None, :, None]
 
     coherence = 1 / (2 * math.pi * kernels.sigma_t * kernels.slant())
-    weights = gaussian((u[:, :, None] + u[:, None]).flatten(1), 2 * kernels.sigma_f) * gaussian(
-        (u[:, :, None] - u[:, None]).flatten(1), coherence
-    )
-    weights = weights.unflatten(1, (1, ladder.bins, 1, ladder.bins))
+    of_sums = gaussian((u[:, :, None] + u[:, None]).flatten(1), 2 * kernels.sigma_f)
+    of_differences = gaussian((u[:, :, None] - u[:, None]).flatten(1), coherence)
+    weights = (of_sums * of_differences).unflatten(1, (1, ladder.bins, 1, ladder.bins))
     turns = turns.flatten(1, 2)
     products = (turns / (math.sqrt(2 * math.pi) * kernels.sigma_f)[:, None, None]) @ turns.mT
     matrices = products.view(-1, 2, ladder.bins, 2, ladder.bins) * weights
@@ -123,12 +120,8 @@ def evaluate_forms(frames: Tensor, forms: Forms, ladder: Ladder) -> Tensor:
         for size in ladder.sizes
     ]
     # With the points on the last axis, picking bins copies whole rows.
-    chosen = (
-        torch.cat(spectra, 1)
-        .T.contiguous()
-        .index_select(0, forms.rows)
-        .unflatten(0, forms.matrices.shape[:2])
-    )
+    bins = torch.cat(spectra, 1).T.contiguous()
+    chosen = bins.index_select(0, forms.rows).unflatten(0, forms.matrices.shape[:2])
     return (forms.matrices.bmm(chosen) * chosen).sum(1)
 
 

@@ -97,9 +97,8 @@ class _LeanBackward(torch.autograd.Function):
         cells = frames.cells[::every] / frames.cells[::every].sum(0)
         context.group = replace(group, points=len(cells), stride=every * group.stride)
         windows = frames.windows[: context.group.rows]
-        context.save_for_backward(
-            kernels, weights, windows, cells, torch.cat(slopes, -1), torch.cat(magnitudes, -1)
-        )
+        kept = torch.cat(slopes, -1), torch.cat(magnitudes, -1)
+        context.save_for_backward(kernels, weights, windows, cells, *kept)
         return torch.cat(means, -1)
 
     @staticmethod

@@ -26,9 +26,8 @@ class LAHT(nn.Module):
 
     def thresholds(self) -> Tensor:
         """τ₊ and τ₋."""
-        return (softplus(softplus(self.level) + self.bias_bound * self.bias.tanh()) + 1e-12).clamp(
-            max=self.most
-        )
+        unbounded = softplus(softplus(self.level) + self.bias_bound * self.bias.tanh()) + 1e-12
+        return unbounded.clamp(max=self.most)
 
     def forward(self, values: Tensor) -> Tensor:
         positive, negative = self.thresholds()

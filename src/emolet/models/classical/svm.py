@@ -53,7 +53,9 @@ class SVM(SolvedClassifier):
     @torch.no_grad()
     def solve(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         def fit(machine: Machine) -> Fit:
-            self._take(machine)
+            self._make_room(len(machine.support))
+            for name, value in machine._asdict().items():
+                getattr(self, name).copy_(value)
             return best_fit(self.classify(validation).cpu(), validation_targets, self.balanced)
 
         self.scaler.fit(train.values)
@@ -64,11 +66,6 @@ class SVM(SolvedClassifier):
 
     def _points(self, maps: Maps) -> Tensor:
         return self.scaler(maps.values).mul_(self.size**-0.5)
-
-    def _take(self, machine: Machine) -> None:
-        self._make_room(len(machine.support))
-        for name, value in machine._asdict().items():
-            getattr(self, name).copy_(value)
 
     def _make_room(self, vectors: int) -> None:
         inputs = vectors if self.settings.kernel == "rbf" else self.size
@@ -142,16 +139,9 @@ def _descended(
         inputs = landmarks.fit_transform(inputs)
         support, mixing = torch.tensor(landmarks.components_), landmarks.normalization_.T
     for cost in sorted(settings.costs):
-        fits = [
-            SGDClassifier(
-                alpha=1 / (cost * len(points)),
-                max_iter=_PASSES,
-                tol=None,
-                average=_PASSES // 2 * len(points),
-                random_state=0,
-            ).fit(inputs, member, sample_weight=shares)
-            for member in members
-        ]
+        solver = SGDClassifier(alpha=1 / (cost * len(points)), max_iter=_PASSES, tol=None, random_state=0)
+        solver.set_params(average=_PASSES // 2 * len(points))
+        fits = [copy(solver).fit(inputs, member, sample_weight=shares) for member in members]
         weights = np.concatenate([fit.coef_ for fit in fits]).T
         weights = weights if mixing is None else mixing @ weights
         bias = np.concatenate([fit.intercept_ for fit in fits])

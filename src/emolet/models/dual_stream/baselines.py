@@ -14,13 +14,10 @@ class MLP(ArrayNetwork):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        settings = self.settings
-        sizes = [self.features * self.segments, *[settings.width] * settings.layers]
-        hidden = [
-            nn.Sequential(nn.Linear(*pair), nn.ReLU(), nn.Dropout(settings.dropout))
-            for pair in pairwise(sizes)
-        ]
-        self.layers = nn.Sequential(*hidden, nn.Linear(settings.width, classes))
+        width, dropout = self.settings.width, self.settings.dropout
+        sizes = [self.features * self.segments, *[width] * self.settings.layers]
+        hidden = [nn.Sequential(nn.Linear(*pair), nn.ReLU(), nn.Dropout(dropout)) for pair in pairwise(sizes)]
+        self.layers = nn.Sequential(*hidden, nn.Linear(width, classes))
 
     def network(self, arrays: Tensor) -> Tensor:
         return self.layers(arrays.flatten(1))
@@ -31,16 +28,13 @@ class CNNLSTM(ArrayNetwork):
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__(system, sample_rate, classes)
-        settings = self.settings
-        width = settings.width
+        width, dropout = self.settings.width, self.settings.dropout
         self.convolutions = nn.Sequential()
-        for sizes in pairwise([self.features, *[width] * settings.layers]):
+        for sizes in pairwise([self.features, *[width] * self.settings.layers]):
             convolution = nn.Conv1d(*sizes, kernel_size=3, padding=1)
-            self.convolutions += nn.Sequential(
-                convolution, nn.GroupNorm(1, width), nn.GELU(), nn.Dropout(settings.dropout)
-            )
+            self.convolutions.extend([convolution, nn.GroupNorm(1, width), nn.GELU(), nn.Dropout(dropout)])
         self.lstm = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
-        self.output = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(width // 2 * 2, classes))
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(width // 2 * 2, classes))
 
     def network(self, arrays: Tensor) -> Tensor:
         steps = self.convolutions(arrays).transpose(1, 2).float()

@@ -1,5 +1,6 @@
 """The dual-stream transformer: equations 17 to 21, 23, 24 and 29 to 32 of its paper."""
 
+import math
 from typing import Self
 
 import torch
@@ -97,9 +98,8 @@ class DualStream(ArrayNetwork):
         if settings.streams != "spectral":
             self.streams["temporal"] = self._encoder(self.segments, self.features)
         if settings.streams != "temporal":
-            self.streams["spectral"] = self._encoder(
-                -(-self.features // self.group), self.group * self.segments
-            )
+            tokens = math.ceil(self.features / self.group)
+            self.streams["spectral"] = self._encoder(tokens, self.group * self.segments)
         self.cross_attention = Attention(width, settings.heads).start_as_mean() if both else None
         self.fusion = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(len(self.streams) * width, width))
         self.output = nn.Linear(width, classes)
@@ -110,16 +110,12 @@ class DualStream(ArrayNetwork):
         encoded = [encoder(self._groups(stream, arrays)) for stream, encoder in self.streams.items()]
         if self.cross_attention is not None:
             temporal, spectral = encoded
-            scales = None
-            if self.policy is not None:
-                scales = self.policy(torch.cat([temporal.mean(1), spectral.mean(1)], 1))
+            scales = self.policy(torch.cat([temporal.mean(1), spectral.mean(1)], 1)) if self.policy else None
             encoded = [temporal, self.cross_attention(temporal, spectral, scales)]
         return self.output(self.fusion(torch.cat(encoded, -1).mean(1)))
 
     def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:
-        if self.policy is None:
-            return None
-        return self.settings.policy_weight * self.policy.loss(logits, targets)
+        return self.settings.policy_weight * self.policy.loss(logits, targets) if self.policy else None
 
     def end_epoch(self) -> dict[str, float]:
         if self.policy is None:
@@ -132,9 +128,7 @@ class DualStream(ArrayNetwork):
             (self.cross_attention, settings.learning_rate * self.settings.cross_attention_rate),
             (self.policy, self.settings.policy_learning_rate),
         ]
-        own = [
-            ParameterGroup(list(part.parameters()), rate, 0.0) for part, rate in special if part is not None
-        ]
+        own = [ParameterGroup(list(part.parameters()), rate, 0.0) for part, rate in special if part]
         taken = {weight for group in own for weight in group.weights}
         return own + [
             group._replace(weights=[weight for weight in group.weights if weight not in taken])
@@ -144,11 +138,10 @@ class DualStream(ArrayNetwork):
     def _encoder(self, tokens: int, size: int) -> nn.Sequential:
         settings = self.settings
         scale = 1 if settings.branch_scale is None else settings.branch_scale / settings.layers
-        layers = (
-            EncoderLayer(settings.width, settings.heads, settings.dropout, scale)
-            for _ in range(settings.layers)
-        )
-        return nn.Sequential(Tokens(tokens, size, settings.width, settings.own_projections), *layers)
+        encoder = nn.Sequential(Tokens(tokens, size, settings.width, settings.own_projections))
+        for _ in range(settings.layers):
+            encoder.append(EncoderLayer(settings.width, settings.heads, settings.dropout, scale))
+        return encoder
 
     def _groups(self, stream: str, arrays: Tensor) -> Tensor:
         """A temporal token holds a segment; a spectral one, the course of every n-th feature."""

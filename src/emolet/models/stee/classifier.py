@@ -72,9 +72,8 @@ class STEEClassifier(Classifier):
     def describe(self) -> dict[str, Tensor]:
         described, laht = super().describe(), self.conditioning.laht
         if laht is not None:
-            described["threshold"] = (laht.thresholds()[0] * self.conditioning.unit).expand(
-                self.frontend.bands
-            )
+            threshold = laht.thresholds()[0] * self.conditioning.unit
+            described["threshold"] = threshold.expand(self.frontend.bands)
         return described
 
     def front_parameters(self) -> list[nn.Parameter]:

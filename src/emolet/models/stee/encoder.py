@@ -21,9 +21,8 @@ class Stem(nn.Module):
         separable = settings.stem == "separable"
         self.along_time = AlongTime(2, settings.time_kernel, None if separable else settings.channels)
         self.mix = Pointwise(2, settings.channels) if separable else nn.Identity()
-        self.bands = (
-            nn.Parameter(0.1 * torch.randn(bands, settings.channels)) if settings.band_embedding else None
-        )
+        shape = bands, settings.channels
+        self.bands = nn.Parameter(0.1 * torch.randn(shape)) if settings.band_embedding else None
         self.activation = Activation(settings.channels, settings.dropout)
 
     def forward(self, maps: Tensor, packing: Packing) -> Tensor:
@@ -65,7 +64,7 @@ class HybridBlock(nn.Module):
 
 
 class STEE(nn.Module):
-    """Logits `[B, classes]` from conditioned maps `[B, 2, F, T]` and the bands' effective `order[F]`."""
+    """Logits `[B, classes]` from conditioned features `[B, 2, F, T]` and the bands' effective `order[F]`."""
 
     def __init__(self, settings: STEESettings, bands: int, classes: int) -> None:
         super().__init__()
@@ -95,9 +94,8 @@ class STEE(nn.Module):
     def forward(self, inputs: Maps, order: Tensor) -> Tensor:
         values = inputs.values
         packing = Packing(inputs.lengths, values.shape[-1], self.gap, self.stride, values)
-        maps = self.stem(
-            packing.of_padded.take(values.permute(0, 3, 2, 1).flatten(0, 1).contiguous()), packing
-        )
+        frames = values.permute(0, 3, 2, 1).flatten(0, 1).contiguous()
+        maps = self.stem(packing.of_padded.take(frames), packing)
         for block in self.spectral:
             maps = block(maps)
         maps = self._hybrid_steps(maps, packing)
@@ -141,13 +139,8 @@ class FiLMGate(nn.Module):
         mean = (values * mask).sum(-1) / frames
         variance = ((values - mean[..., None]).square() * mask).sum(-1) / (frames - 1).clamp(min=1)
         log_deviation = 0.5 * (variance + _LEAST_VARIANCE).log()
-        features = [
-            mean[:, 0],
-            log_deviation[:, 0],
-            mean[:, 1],
-            log_deviation[:, 1],
-            order.expand_as(mean[:, 0]),
-        ]
+        of_level, of_kappa = (mean[:, 0], log_deviation[:, 0]), (mean[:, 1], log_deviation[:, 1])
+        features = [*of_level, *of_kappa, order.expand_as(mean[:, 0])]
         return self.gate(self.fuse(torch.stack(features, -1))[..., 0])
 
 
@@ -167,14 +160,12 @@ class WindowedAttention(nn.Module):
         window = self.window if torch.compiler.is_exporting() else min(self.window, length)
         padding = (length + window - 1) // window * window - length
         projected = functional.pad(self.project_in(self.norm(steps)), (0, 0, 0, padding))
-        query, key, value = projected.reshape(-1, window, 3, self.heads, width // self.heads).permute(
-            2, 0, 3, 1, 4
-        )
+        windows = projected.reshape(-1, window, 3, self.heads, width // self.heads)
+        query, key, value = windows.permute(2, 0, 3, 1, 4)
         bias = (1 - functional.pad(valid.to(query.dtype), (0, padding))).reshape(-1, 1, 1, window) * _MASKED
         attended = functional.scaled_dot_product_attention(query, key, value, bias)
-        return steps + self.project_out(
-            attended.transpose(1, 2).reshape(clips, -1, width).narrow(1, 0, length)
-        )
+        attended = attended.transpose(1, 2).reshape(clips, -1, width)
+        return steps + self.project_out(attended.narrow(1, 0, length))
 
 
 class AttentiveStatistics(nn.Module):

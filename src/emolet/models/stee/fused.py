@@ -26,7 +26,7 @@ class FusedClassifier(WithProbe, STEEClassifier):
         self.probe = LinearProbe(self.pretrained, classes, self.settings.shrinkages)
 
     def maps(self, inputs: Inputs) -> Maps:
-        """The front-end's maps. Without a waveform, the encoder's arrays from the cache."""
+        """The front-end's features. Without a waveform, the encoder's arrays from the cache."""
         return super().maps(inputs if inputs.wave is None else inputs._replace(cached=None))
 
     def logits(self, inputs: Inputs, augment: Augment | None = None) -> Tensor:

@@ -67,13 +67,8 @@ class Activation(nn.BatchNorm1d):
 
     def _dropout_mask(self, like: Tensor) -> Tensor:
         # One random word decides eight values. Drawing for each, as torch does, costs more than the layers.
-        words = torch.empty((like.numel() + 7) // 8, dtype=torch.int64, device=like.device).random_(
-            -(2**63), None
-        )
-        kept = (
-            words.view(torch.uint8)
-            .clamp_(self.dropped_levels - 1, self.dropped_levels)
-            .sub_(self.dropped_levels - 1)
-        )
+        words = torch.empty((like.numel() + 7) // 8, dtype=torch.int64, device=like.device)
+        levels = words.random_(-(2**63), None).view(torch.uint8)
+        kept = levels.clamp_(self.dropped_levels - 1, self.dropped_levels).sub_(self.dropped_levels - 1)
         scale = _DROPOUT_LEVELS / (_DROPOUT_LEVELS - self.dropped_levels)
         return kept[: like.numel()].view(like.shape).to(like.dtype).mul_(scale)

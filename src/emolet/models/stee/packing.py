@@ -3,7 +3,7 @@
 Batch norm and pooling then see real frames alone, with no mask, and no time goes into padding.
 """
 
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,14 +11,8 @@ from torch import Tensor
 from emolet.frontends.base import frame_count, within
 from emolet.frontends.engine.constants import upload
 
-
-class Selection(Protocol):
-    """Some rows of a tensor."""
-
-    def take(self, whole: Tensor) -> Tensor: ...
-
-    def put(self, selected: Tensor) -> Tensor:
-        """The rows in their places, among zeros."""
+# Some rows of a tensor. `take` picks them, and `put` returns them to their places, among zeros.
+type Selection = _Batch | _Every | _Rows
 
 
 class Packing:

@@ -2,7 +2,9 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -57,16 +59,12 @@ class Adversaries:
         self.generator = Generator(features, classes, settings.width).to(device)
         self.discriminator = Discriminator(features, classes, settings.width).to(device)
         self.averaged = copy.deepcopy(self.generator).requires_grad_(False)
+        adam = partial(torch.optim.Adam, lr=settings.learning_rate, betas=(0.5, 0.99), fused=True)
         self.optimisers = [
-            torch.optim.Adam(
-                network.parameters(),
-                settings.learning_rate,
-                betas=(0.5, 0.99),
-                fused=True,
-                capturable=device.type == "cuda",
-            )
+            adam(network.parameters(), capturable=device.type == "cuda")
             for network in (self.discriminator, self.generator)
         ]
+        self.parts: list[Any] = [self.generator, self.discriminator, self.averaged, *self.optimisers]
 
     def train(self, checkpoint: Path, report: Callable[[str], None]) -> None:
         """Train to the end, from `checkpoint` if it exists. Each step seeds torch anew."""
@@ -132,20 +130,17 @@ class Adversaries:
     def _seed(self, purpose: int, number: int) -> None:
         seed_torch(int(np.random.default_rng([self.seed, purpose, number]).integers(2**63)), self.device)
 
-    def _parts(self) -> list[nn.Module | torch.optim.Optimizer]:
-        return [self.generator, self.discriminator, self.averaged, *self.optimisers]
-
     def _save(self, path: Path, steps: int) -> None:
-        parts = [part.state_dict() for part in self._parts()]
-        with atomic_path(path) as partial:
-            torch.save({"device": self.device.type, "steps": steps, "parts": parts}, partial)
+        parts = [part.state_dict() for part in self.parts]
+        with atomic_path(path) as file:
+            torch.save({"device": self.device.type, "steps": steps, "parts": parts}, file)
 
     def _restore(self, path: Path) -> int:
         """The steps that are done. Those of a damaged file, or of another kind of device, do not count."""
         content = read_checkpoint(path)
         if content is None or content["device"] != self.device.type:
             return 0
-        for part, stored in zip(self._parts(), content["parts"], strict=True):
+        for part, stored in zip(self.parts, content["parts"], strict=True):
             part.load_state_dict(stored)
         return content["steps"]
 

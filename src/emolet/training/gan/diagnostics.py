@@ -51,9 +51,8 @@ def _feature_rows(sources: dict[str, dict[str, list[Sketch]]], names: Sequence[s
     means, weights = {}, {}
     for source, classes in sources.items():
         if any(classes.values()):
-            means[source] = np.stack(
-                [clip.means.double().numpy() for label in mix for clip in classes[label]]
-            )
+            clips = [clip for label in mix for clip in classes[label]]
+            means[source] = np.stack([clip.means.double().numpy() for clip in clips])
             own = np.array([mix[label] / len(classes[label]) for label in mix for _ in classes[label]])
             weights[source] = own / own.mean()
     for feature in np.linspace(0, len(names) - 1, min(len(names), _MOST_FEATURES)).round().astype(int):

@@ -1,7 +1,7 @@
 """A class-conditional GAN on sequences `[B, T, features]` of normal scores.
 
 Both networks are convolutional in time and are told each frame's place in its clip. They so learn from
-windows, and serve maps of any length as well as arrays of a few segments.
+windows, and serve features of any length as well as arrays of a few segments.
 """
 
 import math
