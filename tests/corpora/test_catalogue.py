@@ -16,9 +16,9 @@ from emolet.corpora.catalogue import (
     is_simulated,
     is_synthetic,
     needs_local_copy,
-    reader_module,
     resolve_corpus,
 )
+from emolet.corpora.readers import reader_module
 from emolet.errors import InputError
 from emolet.pipeline.plan import plan_study
 

@@ -1,17 +1,14 @@
 """Speech Commands v0.01, which the K-transform paper used. It differs from v0.02 only in its download."""
 
-from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.builtin.speech_commands import FIRST_VERSION_CLIPS, read
-
-__all__ = ["CORPUS", "read"]
+from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus, speech_commands
 
 CORPUS = Corpus(
     title="Speech Commands v0.01",
     language="English",
     credit="Warden, 2017",
     licence="CC BY 4.0",
-    clips=FIRST_VERSION_CLIPS,
-    seconds=FIRST_VERSION_CLIPS,
+    clips=speech_commands.FIRST_VERSION_CLIPS,
+    seconds=speech_commands.FIRST_VERSION_CLIPS,
     speakers=1881,
     defaults={
         "url": "https://storage.googleapis.com/download.tensorflow.org/data/speech_commands_v0.01.tar.gz",
@@ -20,3 +17,5 @@ CORPUS = Corpus(
     },
     public=True,
 )
+
+read = speech_commands.read
