@@ -41,19 +41,16 @@ def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
     _name_clips([recording for recording in listing.recordings if not recording.clip_id])
     _drop_repeats(listing)
     if settings.max_clips and len(listing.recordings) > settings.max_clips:
-        _sample(listing, settings.max_clips)
+        size, clips = settings.max_clips, listing.recordings
+        listing.notes.append(f"max_clips: a fixed sample of {size:,} of the {len(clips):,} clips")
+        drawn = sorted(clips, key=lambda recording: shuffle_key(recording.clip_id, "sample"))[:size]
+        listing.recordings = sorted(drawn, key=lambda recording: recording.clip_id)
     return listing
 
 
 def shuffle_key(name: str, purpose: str) -> bytes:
     """A name's place in a shuffled order, whatever the other names, their order and the machine."""
     return hashlib.sha256(f"{purpose}:{name}".encode(errors="surrogateescape")).digest()
-
-
-def _sample(listing: Listing, size: int) -> None:
-    listing.notes.append(f"max_clips: a fixed sample of {size:,} of the {len(listing.recordings):,} clips")
-    drawn = sorted(listing.recordings, key=lambda recording: shuffle_key(recording.clip_id, "sample"))[:size]
-    listing.recordings = sorted(drawn, key=lambda recording: recording.clip_id)
 
 
 def _name_clips(recordings: list[Recording]) -> None:

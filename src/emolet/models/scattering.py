@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +10,7 @@ from torch.nn import functional
 from emolet.config.builtin.ktransform import NonlinearSettings, ScatteringSettings
 from emolet.config.system import System
 from emolet.frontends.base import Maps
-from emolet.frontends.ktransform.power_spectrum import HasGains, PowerSpectrum
+from emolet.frontends.ktransform.power_spectrum import PowerSpectrum
 from emolet.models.classifier import Augment, Classifier, Inputs
 from emolet.models.scaling import LogScaler
 
@@ -98,7 +97,7 @@ class LinearScattering(ScatteringHead):
             mean = (values * valid).sum(-1, keepdim=True) / valid.sum(-1, keepdim=True)
             return Maps(mean, torch.ones_like(maps.lengths))
         with torch.autocast(maps.values.device.type, enabled=False):
-            power = maps.values[..., 0] @ cast(HasGains, self.frontend).gains().T
+            power = maps.values[..., 0] @ self.frontend.gains().T  # type: ignore[operator]
         return Maps(power[..., None], maps.lengths)
 
     def head(self, maps: Maps) -> Tensor:

@@ -18,7 +18,7 @@ PresetName = Literal["spectrogram", "mel", "scalogram", "scattering", "chirplet"
 
 
 class GainSettings(BandSettings):
-    """A bank whose time averages follow from a clip's power spectrum."""
+    """A bank whose time averages follow from a clip's power spectrum and the front-end's `gains()`."""
 
 
 class KTransformSettings(GainSettings):

@@ -1,6 +1,10 @@
 """Speech Commands v0.01, which the K-transform paper used. It differs from v0.02 only in its download."""
 
+from pathlib import Path
+
+from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus, speech_commands
+from emolet.corpora.recording import Listing
 
 CORPUS = Corpus(
     title="Speech Commands v0.01",
@@ -18,4 +22,6 @@ CORPUS = Corpus(
     public=True,
 )
 
-read = speech_commands.read
+
+def read(settings: CorpusSettings, root: Path) -> Listing:
+    return speech_commands.read(settings, root)

@@ -5,7 +5,6 @@ time needs one cached P a clip, however its bands move.
 """
 
 import math
-from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -24,11 +23,6 @@ _HOP = SIZE // 8
 _BLUR = 1 / (2 * math.sqrt(2) * math.pi * _WINDOW_WIDTH)
 # A gain that is narrower than this would fall between the bins.
 _LEAST_GAIN_WIDTH = 0.7 / SIZE
-
-
-class HasGains(Protocol):
-    def gains(self) -> Tensor:
-        """`[F, BINS]`: its product with a `PowerSpectrum` is the mean power of each band."""
 
 
 class PowerSpectrum(ArrayFrontend):
