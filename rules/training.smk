@@ -72,7 +72,7 @@ rule train_cell:
     benchmark:
         "results/benchmarks/cells/{dataset}/{protocol}/{system}/seed{seed}-{fingerprint}.tsv"
     group:
-        study.group
+        study.group if study.cluster.cells_per_job > 1 else None
     conda:
         study.environment
     threads: study.threads

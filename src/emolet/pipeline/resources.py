@@ -53,7 +53,7 @@ class Requests:
 
     def __init__(self, study: Study, plan: Plan) -> None:
         self.cluster, self.on_gpu, self.plan = study.cluster, study.device != "cpu", plan
-        self._system = cache(System.model_validate_json)
+        self._expected = {name: expected_size(dataset) for name, dataset in plan.datasets.items()}
         self._decoded: dict[str, Size] = {}
         # Features and GANs are sized by the system of a cell that reads them.
         cells = (job for job in plan.jobs.values() if job.rule == "train_cell")
@@ -76,7 +76,7 @@ class Requests:
         """By the expected size, since the answer must not change during a run."""
         if job.rule != "train_cell" or self.cluster.cells_per_job == 1:
             return False
-        size = expected_size(self.plan.datasets[job.wildcards["dataset"]])
+        size = self._expected[job.wildcards["dataset"]]
         return self.cluster.time_factor * self.usage(job, size).seconds < 60 * _SHORT_MINUTES
 
     def size(self, job: Job) -> Size:
@@ -84,7 +84,7 @@ class Requests:
         name, audio = job.wildcards["dataset"], self._cell.get(job.marker, job).inputs.get("audio")
         if name in self._decoded:
             return self._decoded[name]
-        expected = expected_size(self.plan.datasets[name])
+        expected = self._expected[name]
         if not (audio and Path(audio[0]).exists() and is_finished(audio[0])):
             return expected
         folder = result_of(audio[0])
@@ -101,16 +101,21 @@ class Requests:
         cell = (
             self.plan.jobs[job.inputs["cell"][0]] if "cell" in job.inputs else self._cell.get(job.marker, job)
         )
-        system = self._system(cell.params["settings"])
-        if job.rule == "train_cell":
-            work = usage.training(system, size, self.on_gpu)
-        elif job.rule == "generate_examples":
-            work = usage.generating(system, size, self.on_gpu)
-        elif job.rule == "measure_cell":
-            work = usage.measuring(system, size, int(self.plan.jobs[job.inputs["split"][0]].params["folds"]))
-        else:
-            work = usage.caching(system.cached or system.frontend, system.training.degradation, size)
-        return work.with_start(self.on_gpu and job.rule in TRAINING_RULES)
+        folds = int(self.plan.jobs[cell.inputs["split"][0]].params["folds"])
+        return _system_usage(job.rule, cell.params["settings"], size, folds, self.on_gpu)
+
+
+@cache
+def _system_usage(rule: str, settings: str, size: Size, folds: int, on_gpu: bool) -> Usage:
+    system = System.model_validate_json(settings)
+    if rule == "train_cell":
+        return usage.training(system, size, on_gpu).with_start(on_gpu)
+    if rule == "generate_examples":
+        return usage.generating(system, size, on_gpu).with_start(on_gpu)
+    if rule == "measure_cell":
+        return usage.measuring(system, size, folds).with_start(on_gpu=False)
+    frontend = system.cached or system.frontend
+    return usage.caching(frontend, system.training.degradation, size).with_start(on_gpu=False)
 
 
 def expected_size(dataset: Dataset) -> Size:

@@ -1,12 +1,14 @@
 """The answers that the rules ask for while Snakemake builds its graph. Nothing here imports torch."""
 
 import filecmp
+import gc
+import inspect
 import json
 import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,6 +24,7 @@ from emolet.pipeline.paths import PUBLISHED, RESULTS, ROOT, RUN_VARIABLE, SCRATC
 from emolet.pipeline.plan import Job, Plan, plan_study
 from emolet.pipeline.resources import TRAINING_RULES, Requests, placement
 from emolet.pipeline.runs import read_run, readable_runs
+from emolet.shutdown import spare_last_collection
 from emolet.store.cells import MODEL_FILE, RECORD_FILE
 
 GPU_SLOTS = "gpu_slots"
@@ -43,7 +46,7 @@ PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
 def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
     def markers(self: StudyWorkflow, wildcards: Any) -> list[str]:
         job = self._job(wildcards)
-        if job.inputs[name] and not self._is_finished(job.marker):
+        if any(map(self._exists, job.inputs[name])) and not self._is_finished(job.marker):
             self._usable(job.inputs[name])
         # Never `ancient`: Snakemake overlooks missing outputs behind such an input if its job runs again.
         return job.inputs[name]
@@ -65,10 +68,12 @@ class StudyWorkflow:
     degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self._spare_snakemake_work()
         self.workflow, self.code = workflow, Code()
         self.snakefile = None if is_main(workflow) else Path(workflow.main_snakefile)
         self.options = ConfigOptions([], [])
         # Asked once, while the graph is built.
+        self._exists = cache(os.path.exists)
         self._is_finished = cache(lambda marker: self._within_job or is_finished(marker))
         self._cell_lists: dict[str, str] = {}
         # A cluster job reads the Snakefile again, only to start a script whose inputs are there.
@@ -112,7 +117,7 @@ class StudyWorkflow:
         """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
         command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
-        return lambda wildcards, input: command
+        return _with_signature(lambda wildcards, input: command)
 
     def command(self, python: str, script: str) -> str:
         """Jobs run the code that planned them, whichever emolet their environment has."""
@@ -254,6 +259,16 @@ class StudyWorkflow:
             _refuse(f"there are no cells in {PUBLISHED}. The target publish adds a study's finished ones.")
         return digest_bytes(PUBLISHED, PUBLISHED.glob("*/**/*.*"))
 
+    def _spare_snakemake_work(self) -> None:
+        """Together these would take a quarter of a large dry run."""
+        # The graph is many small objects that all stay.
+        gc.set_threshold(100_000)
+        spare_last_collection()
+        # Snakemake asks for a function's signature several times a job, and Python works it out anew.
+        for name, function in vars(StudyWorkflow).items():
+            if inspect.isfunction(function) and not name.startswith("_"):
+                setattr(self, name, _with_signature(partial(function, self)))
+
     def _job(self, wildcards: Any) -> Job:
         if not (job := self._jobs.get(frozenset(wildcards.items()))):
             raise WorkflowError(f"the active study has no job for {wildcards}")
@@ -266,7 +281,7 @@ class StudyWorkflow:
     def _usable(self, markers: list[str]) -> list[str]:
         """Where a marker has outlived its result, or the result is damaged, its job runs again."""
         for marker in markers:
-            if not self._is_finished(marker) and Path(marker).exists():
+            if self._exists(marker) and not self._is_finished(marker):
                 self._force(marker)
         return markers
 
@@ -282,6 +297,11 @@ class StudyWorkflow:
     def _force(self, output: str) -> None:
         """As `--forcerun` does, but without making it a target."""
         self.workflow.dag.forcefiles.add(output)
+
+
+def _with_signature(function: Any) -> Any:
+    function.__signature__ = inspect.signature(function)
+    return function
 
 
 def _refuse(problem: object) -> NoReturn:
