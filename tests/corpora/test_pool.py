@@ -166,7 +166,7 @@ def test_the_test_corpus_has_no_say_and_gets_the_models_predictions(datasets, tm
 
     stored = pd.read_parquet(tmp_path / "one/predictions.parquet").set_index("clip_id")
     assert len(stored) == 16 and set(stored.index.str[0]) == {"c"}
-    fresh = emolet.load(tmp_path / "one/model.safetensors").predict(datasets["c"] / "files/3-2-1.wav")
+    fresh = emolet.load(tmp_path / "one/model.safetensors").predict_file(datasets["c"] / "files/3-2-1.wav")
     assert fresh["p_angry"].item() == pytest.approx(stored.loc["c/3-2-1", "p_angry"], abs=1e-3)
 
     for measure, kind in MEASURES.items():

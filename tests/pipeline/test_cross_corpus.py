@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -138,6 +139,7 @@ def test_the_final_model_names_every_corpus_that_it_heard(printed):
 
 def test_a_private_corpus_does_not_leak_through_public_ones(cells, tmp_path):
     root = tmp_path / "published"
+    cells = [cell if cell.dataset == "secret" else replace(cell, reader="emodb") for cell in cells]
     said = publish(cells, root, {"a": Openness.AUDIO, "b": Openness.AUDIO})
     assert said.count("secret is not known to be public") == 1
     texts = [pd.read_parquet(file).to_csv() for file in root.rglob("*.parquet")]
@@ -170,5 +172,5 @@ def test_status_plan_and_clean_know_pools(printed, corpora, tmp_path, capsys):
         assert main(["plan", "--no-probe", "--configfile", "study.yaml"]) == 0
         assert "To run: 7 of 7 cells" in capsys.readouterr().out
         # The old pool stays, since the old cells need it until new ones replace them.
-        assert main(["clean", "--configfile", "study.yaml"]) == 0
+        assert main(["clean", "study.yaml"]) == 0
         assert "All results of pooled stay" in capsys.readouterr().out

@@ -82,7 +82,8 @@ def _notes(comparisons: list[Comparison], rows: pd.DataFrame) -> list[str]:
         resampled = [f"{row['units']:,} {row['resampled']} of {row['tested_on']}" for row in units]
         fewest, most = scored["seeds"].min(), scored["seeds"].max()
         runs = ("" if fewest == most else f"{fewest} to ") + counted(most, "training run")
-        notes.append(f"A score rests on {runs}. Intervals resample the runs, and {listed(resampled, 12)}.")
+        resampled += ["the runs"] if most > 1 else []
+        notes.append(f"A score rests on {runs}. Intervals resample {listed(resampled, 12)}.")
     remarks = {
         "With one run, the variation between training runs is unknown.": scored["seeds"] == 1,
         "An interval over clips says nothing of other speakers.": scored["resampled"] == "clips",
