@@ -33,8 +33,9 @@ def run(work: Callable[..., None]) -> None:
     signal.signal(signal.SIGTERM, _leave)
     parameters = inspect.signature(work).parameters
     given = vars(_parser(work).parse_args())
-    markers = {name: text for name, text in given.items() if _is_marker(text)}
-    output = markers.pop("output", None)
+    output = given["output"] if _is_marker(given.get("output")) else None
+    texts = [one for text in given.values() for one in (text if isinstance(text, list) else [text])]
+    markers = [text for text in texts if _is_marker(text) and text != output]
     if output:
         # `emolet status` finds the job by this line.
         slurm_job = f", SLURM job {os.environ['SLURM_JOB_ID']}" if "SLURM_JOB_ID" in os.environ else ""
@@ -48,7 +49,7 @@ def run(work: Callable[..., None]) -> None:
             print(f"{result_of(output)} is there already")
         else:
             require_planned_code()
-            with _checking([result_of(marker) for marker in markers.values() if is_cache(marker)]):
+            with _checking([result_of(marker) for marker in markers if is_cache(marker)]):
                 work(**arguments)
             if is_cache(output):
                 seal(result_of(output))

@@ -103,7 +103,7 @@ def _notes(comparisons: list[Comparison], rows: pd.DataFrame) -> list[str]:
 def _figure(
     scores: _Scores, systems: list[str], sources: list[str], datasets: list[str], classes: list[str]
 ) -> Figure:
-    columns = min(len(systems), 2 if len(datasets) <= 4 else 1)
+    columns = min(len(systems), 2 if len(datasets) <= 3 else 1)
     figure, grid = panels(len(systems), columns, 1 + 0.42 * len(sources))
     for axes, system in zip(grid, systems, strict=True):
         entries = [[scores.get((system, source, tested), "") for tested in datasets] for source in sources]
