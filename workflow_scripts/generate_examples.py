@@ -5,13 +5,13 @@ from emolet.config.training import Degradation, GANSettings
 from emolet.corpora import MANIFEST_FILE, SPLIT_FILE
 from emolet.pipeline.gpus import training_device
 from emolet.pipeline.script import reporter, run
-from emolet.store.cells import FEATURES_FILE, GAN_STATISTICS_FILE, GENERATED_FILE
+from emolet.store.cells import GAN_STATISTICS_FILE, GENERATED_FILE
 
 
 def main(
     clips: Path,
     split: Path,
-    features: Path,
+    features: list[Path],
     settings: GANSettings,
     frontend: FrontendSettings,
     seed: int,
@@ -23,15 +23,18 @@ def main(
     """Make more training examples from the features of one training set."""
     import pandas as pd
 
+    from emolet.training.features import cache_files
     from emolet.training.gan.generation import write_generated
 
+    caches = cache_files(features, clips)
+    assert caches
     write_generated(
         settings,
         frontend,
         seed,
         pd.read_parquet(clips / MANIFEST_FILE),
         pd.read_parquet(split / SPLIT_FILE),
-        features / FEATURES_FILE,
+        caches,
         training_device(device),
         output / GENERATED_FILE,
         output / GAN_STATISTICS_FILE,
