@@ -12,7 +12,7 @@ from emolet.errors import InputError
 from emolet.frontends.base import Maps, build_frontend
 
 Augment = Callable[[Maps, Tensor | float], Maps]
-"""Changes maps in which a gain is an offset, given the typical deviation of channel 0 within a band."""
+"""Changes features in which a gain is an offset, given the typical deviation of channel 0 within a band."""
 
 Adaptation = Callable[[Tensor, Tensor], Tensor]
 """From one speaker's arrays and the seconds of each to the offset that is subtracted from them all."""
@@ -76,7 +76,7 @@ class Classifier(nn.Module):
         """Take statistics before training. `batches` yields the real training clips in random order."""
 
     def sample(self, batches: Iterator[Inputs], clips: int) -> Iterator[Maps]:
-        """The maps of the first batches, until they hold so many clips."""
+        """The features of the first batches, until they hold so many clips."""
         for inputs in batches:
             maps = self.maps(inputs)
             yield maps

@@ -15,10 +15,10 @@ _WHOLE_CLIP_SECONDS = 1.5
 _FEW_CLIPS = 2
 # The skew of a mix is 0 if it is even, and 1 if it has one class. A voice alone can skew the predictions up
 # to the first of these; from the second, they are taken as they are.
-_SKEWS = (0.2, 0.6)
+_SKEWS = (0.25, 0.6)
 # The range of a class mean's logits while classes are counted. A temperature can rest on a single speaker.
 _LOGIT_RANGE = 36
-_ROUNDS = 3
+_ROUNDS = 5
 _CLIPS_PER_BATCH = 128
 
 
