@@ -10,7 +10,6 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-from snakemake.io import ancient
 from snakemake.settings.types import DeploymentMethod
 from snakemake_interface_common.exceptions import WorkflowError
 
@@ -46,14 +45,15 @@ def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
         job = self._job(wildcards)
         if job.inputs[name] and not self._is_finished(job.marker):
             self._usable(job.inputs[name])
-        # Ancient, since the fingerprint in a result's path already says whether it is current.
-        return [ancient(marker) for marker in job.inputs[name]]
+        # Never `ancient`: Snakemake overlooks missing outputs behind such an input if its job runs again.
+        return job.inputs[name]
 
     return markers
 
 
-def _param(name: str) -> Callable[[StudyWorkflow, Any], str]:
-    return lambda self, wildcards: self._job(wildcards).params[name]
+def _param(name: str) -> Callable[[StudyWorkflow, Any, Any], str]:
+    """Snakemake reruns nothing for a param that takes `input`. What matters of it is in the fingerprint."""
+    return lambda self, wildcards, input: self._job(wildcards).params[name]
 
 
 class StudyWorkflow:
@@ -88,7 +88,9 @@ class StudyWorkflow:
         self.uses_conda = DeploymentMethod.CONDA in methods
         self.in_image = DeploymentMethod.APPTAINER in methods and self.cluster.image is not None
         if self.cluster.cells_per_job > 1:
-            self._set_up_groups()
+            # Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it.
+            workflow.register_resource(_GROUP_SLOTS, 1)
+            workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
 
     @cached_property
     def plan(self) -> Plan:
@@ -103,11 +105,11 @@ class StudyWorkflow:
         """Whether the targets rest on any job of the study, as those that publish do not."""
         return "_jobs" in vars(self)
 
-    def title(self, wildcards: Any) -> str:
+    def title(self, wildcards: Any, input: Any) -> str:
         return self._job(wildcards).title
 
     def script(self, name: str) -> Callable[..., str]:
-        """The command that runs a script. A param that takes `input` may change without a rerun."""
+        """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
         command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
         return lambda wildcards, input: command
@@ -123,11 +125,12 @@ class StudyWorkflow:
             return words
         return f"PYTHONPATH={shlex.quote(search)} {words}"
 
-    def minutes(self, wildcards: Any, attempt: int) -> int | None:
-        return None if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        """Within a job, SLURM has granted time and memory already."""
+        return 1 if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
 
-    def megabytes(self, wildcards: Any, attempt: int) -> int | None:
-        return None if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
+    def megabytes(self, wildcards: Any, attempt: int) -> int:
+        return 1 if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
 
     def placement(self, rule: str) -> dict[str, Any]:
         """The partition, the account and the GPU; and the slots by which jobs take turns."""
@@ -140,9 +143,15 @@ class StudyWorkflow:
 
     def group(self, wildcards: Any) -> str | None:
         """On a cluster, the short cells of one system take turns in jobs of `cells_per_job`."""
-        if self._within_job and self.workflow.execution_settings:
-            self.workflow.execution_settings.keep_going = True  # One that fails must not stop the others.
-        return _group_name(self._job(wildcards)) if self._requests.is_grouped(self._job(wildcards)) else None
+        if not self._requests.is_grouped(self._job(wildcards)):
+            return None
+        name = f"{wildcards.dataset}-{wildcards.protocol}-{wildcards.system}"
+        # Snakemake takes these settings only after it has read the Snakefile.
+        groups = self.workflow.group_settings
+        groups.group_components = {name: self.cluster.cells_per_job, **groups.group_components}
+        if self._within_job:
+            self.workflow.execution_settings.keep_going = True
+        return name
 
     def cells(self, _: Any) -> list[str]:
         """With the splits and manifests, which tables read too."""
@@ -159,13 +168,13 @@ class StudyWorkflow:
         return self._active_list
 
     def cells_to_publish(self, _: Any) -> str:
-        """After a change of the code, those that the study's last run has finished, until it runs again."""
-        if not any(map(is_finished, self.plan.cells)):
+        """After a change of the code, those of the study's earlier run, until the new code has as many."""
+        if (finished := sum(map(is_finished, self.plan.cells))) < len(self.plan.cells):
             study = self.config.model_dump(mode="json", exclude_unset=True)
             data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
             for run in readable_runs():
                 is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
-                if is_same and any(map(is_finished, run.plan.cells)):
+                if is_same and sum(map(is_finished, run.plan.cells)) > finished:
                     print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
                     return self._list_file(run.plan.cell_list())
         return self._active_list
@@ -273,20 +282,6 @@ class StudyWorkflow:
     def _force(self, output: str) -> None:
         """As `--forcerun` does, but without making it a target."""
         self.workflow.dag.forcefiles.add(output)
-
-    def _set_up_groups(self) -> None:
-        """Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it."""
-        names = {_group_name(job) for job in self.plan.jobs.values() if job.rule == "train_cell"}
-        groups = self.workflow.group_settings
-        groups.group_components = dict.fromkeys(names, self.cluster.cells_per_job) | dict(
-            groups.group_components
-        )
-        self.workflow.register_resource(_GROUP_SLOTS, 1)
-        self.workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
-
-
-def _group_name(cell: Job) -> str:
-    return "-".join(cell.wildcards[name] for name in ("dataset", "protocol", "system"))
 
 
 def _refuse(problem: object) -> NoReturn:
