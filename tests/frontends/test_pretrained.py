@@ -45,15 +45,6 @@ def test_whisper_agrees_with_transformers(tmp_path, saving):
     torch.testing.assert_close(last, moments(torch.cat([states[2:], inner[0]], -1)), atol=1e-4, rtol=1e-4)
 
 
-def test_whispers_layers_may_return_tuples_as_before_transformers_5_4(tmp_path):
-    save_whisper(tmp_path)
-    frontend, wave = PretrainedEncoder(encoder=str(tmp_path)), sound(0.3)
-    expected = frontend(wave).values
-    for layer in frontend.network(wave.device).model.layers:
-        layer.register_forward_hook(lambda _, __, output: output if isinstance(output, tuple) else (output,))
-    assert torch.equal(frontend(wave).values, expected)
-
-
 def test_whispers_encoder_may_be_saved_alone(tmp_path):
     save_whisper(tmp_path / "whole").save_pretrained(tmp_path / "alone")
     values = [

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
-from torch.nn.functional import gelu
 
 from emolet.encoders.source import read_config, read_preprocessor, weight_files
+from emolet.encoders.whisper import WhisperEncoder
 from emolet.errors import InputError
 
 # Only pretraining uses it, and tuned models often come without.
@@ -31,7 +31,7 @@ class Network(nn.Module):
     def forward(self, wave: np.ndarray, layers: list[int], feed_forward: bool) -> Tensor:
         """`[layers, T, width]`: their outputs and, with `feed_forward`, the units inside that block too."""
         inputs = self.extractor(wave, sampling_rate=self.sample_rate, padding=False, return_tensors="pt")
-        inputs = inputs[self.extractor.model_input_names[0]].to(self.model.device)
+        inputs = inputs[self.extractor.model_input_names[0]].to(next(self.parameters()).device)
         return self.states(inputs, layers, feed_forward)
 
     def states(self, inputs: Tensor, layers: list[int], feed_forward: bool) -> Tensor:
@@ -55,22 +55,14 @@ class Network(nn.Module):
 
 
 class Whisper(Network):
-    """On the clip's true length. transformers insists on 30 s, most of which would be padding."""
+    """On the clip's true length, and not padded to 30 s."""
 
     def __init__(self, model: Any, extractor: Any) -> None:
         super().__init__(model, extractor)
         self.longest = min(extractor.n_samples, 2 * extractor.hop_length * model.max_source_positions)
 
     def outputs(self, inputs: Tensor) -> Sequence[Tensor]:
-        model, outputs = self.model, []
-        hidden = gelu(model.conv2(gelu(model.conv1(inputs)))).mT
-        hidden = hidden + model.embed_positions.weight[: hidden.shape[1]]
-        for layer in model.layers:
-            hidden = layer(hidden, None)
-            if isinstance(hidden, tuple):  # Before transformers 5.4, the attention weights come too.
-                hidden = hidden[0]
-            outputs.append(hidden)
-        return [*outputs[:-1], model.layer_norm(hidden)]
+        return self.model(inputs)
 
     def after_inner_units(self, layer: int) -> nn.Module:
         return self.model.layers[layer].fc2
@@ -80,7 +72,6 @@ class Whisper(Network):
 def load_network(folder: Path, digest: str, device: torch.device) -> Network:
     """`digest` only keys the cache. transformers gets tensors and vetted settings, and opens no file."""
     import transformers
-    from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
     config, preprocessor = read_config(folder), read_preprocessor(folder) | {"dither": 0.0}
     family = config.pop("model_type")
@@ -90,7 +81,7 @@ def load_network(folder: Path, digest: str, device: torch.device) -> Network:
             extractor = transformers.WhisperFeatureExtractor(
                 **{"feature_size": settings.num_mel_bins} | preprocessor
             )
-            network: Network = Whisper(_model(WhisperEncoder, settings, folder, "encoder."), extractor)
+            network: Network = Whisper(_whisper(settings, folder), extractor)
         else:
             on_spectra = family == "wav2vec2-bert"
             kind = "SeamlessM4TFeatureExtractor" if on_spectra else "Wav2Vec2FeatureExtractor"
@@ -102,17 +93,32 @@ def load_network(folder: Path, digest: str, device: torch.device) -> Network:
         return network.to(device).eval().requires_grad_(False)
 
 
-def _model(kind: Any, settings: Any, folder: Path, part: str | None = None) -> Any:
-    """The names of the weights lose all up to `part`. Whisper's decoder stays on disk."""
+def _weights(folder: Path) -> dict[str, Tensor]:
+    """Whisper's decoder stays on disk."""
+    weights: dict[str, Tensor] = {}
+    for path in weight_files(folder):
+        with safe_open(path, "pt") as file:
+            weights |= {name: file.get_tensor(name) for name in file.keys() if "decoder." not in name}  # noqa: SIM118
+    return weights
+
+
+@torch.inference_mode(False)
+def _whisper(settings: Any, folder: Path) -> WhisperEncoder:
+    weights = {name.split("encoder.")[-1]: weight for name, weight in _weights(folder).items()}
+    with torch.device("meta"):
+        model = WhisperEncoder(settings)
+    shapes = {name: weight.shape for name, weight in model.state_dict().items()}
+    _refuse({name for name in shapes if name not in weights or weights[name].shape != shapes[name]}, folder)
+    model.load_state_dict({name: weights[name].float() for name in shapes}, assign=True)
+    return model
+
+
+def _model(kind: Any, settings: Any, folder: Path) -> Any:
     from transformers.utils import logging
 
     # The random start is thrown away, so it must not move the caller's generator.
     with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
-        weights: dict[str, Tensor] = {}
-        for path in weight_files(folder):
-            with safe_open(path, "pt") as file:
-                names = [name for name in file.keys() if "decoder." not in name]  # noqa: SIM118
-                weights |= {name.split(part)[-1] if part else name: file.get_tensor(name) for name in names}
+        weights = _weights(folder)
         # It would list the unused head of a recogniser. What is missing is reported below.
         verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
         logging.set_verbosity_error()
@@ -130,7 +136,11 @@ def _model(kind: Any, settings: Any, folder: Path, part: str | None = None) -> A
             logging.set_verbosity(verbosity)
             if bars:
                 logging.enable_progress_bar()
-    wrong = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])} - _UNUSED_WEIGHTS
+    wrong = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    _refuse(wrong - _UNUSED_WEIGHTS, folder)
+    return model
+
+
+def _refuse(wrong: set[str], folder: Path) -> None:
     if wrong:
         raise InputError(f"the weights in {folder} do not fit its config: see {min(wrong)}, for one")
-    return model
