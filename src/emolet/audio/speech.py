@@ -73,9 +73,9 @@ class SpeechIsolator(nn.Module):
         sound = _sound(depths, speech, possible) & ~intrusions
         so_far = sound.long().cumsum(0)
         before, after = so_far == 0, (so_far == so_far[-1]) & ~sound
-        pauses = _widened(~_widened(sound, _LONG_PAUSE), _LONG_PAUSE)
+        pauses = widened(~widened(sound, _LONG_PAUSE), _LONG_PAUSE)
         # A hesitation leaves a short pause, but a gap that is too long for one leaves nothing.
-        gaps = _widened(_narrowed(~sound & ~before & ~after, _GAP), _GAP)
+        gaps = widened(narrowed(~sound & ~before & ~after, _GAP), _GAP)
         changed = found = _lasting(probabilities > _SURE).any()
         if self.usual_pause is None:
             pauses = pauses | before | after
@@ -83,10 +83,10 @@ class SpeechIsolator(nn.Module):
             changed = found & (
                 (torch.maximum(before.sum(), after.sum()) > self.usual_pause / _FRAME_SECONDS)
                 | gaps.any()
-                | _narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
+                | narrowed((depths > _UNUSUAL_DEPTH) & ~before & ~after, _LONG_PAUSE).any()
                 | (wave.abs().max() > _UNUSUAL_CLICK * peak)
             )
-        kept = _widened(~pauses, _MARGIN) & ~(gaps | intrusions | (depths > _SILENCE_DEPTH))
+        kept = widened(~pauses, _MARGIN) & ~(gaps | intrusions | (depths > _SILENCE_DEPTH))
         kept = kept[torch.arange(samples) // self.frame]
         changed = changed & kept.any()
         return Speech(mended.where(changed, wave), kept | ~changed, found)
@@ -130,7 +130,7 @@ def _without_clicks(frames: Tensor) -> Tensor:
     # Plosives are as sudden as clicks, but seldom the loudest part of a clip.
     loudest = lasting.max()
     clicks = peaks > (_CLICK_RATIOS[0] * lasting).clamp(loudest, _CLICK_RATIOS[1] * loudest)
-    limits = lasting.where(_widened(clicks, 1), peaks)[:, None]
+    limits = lasting.where(widened(clicks, 1), peaks)[:, None]
     return frames.clamp(-limits, limits)
 
 
@@ -141,21 +141,21 @@ def _depths(power: Tensor, speech: Tensor, possible: Tensor) -> tuple[Tensor, Te
     above = decibels - level
     loud = (above > _INTRUSION_HEIGHTS[1]) | ((above > _INTRUSION_HEIGHTS[0]) & ~possible)
     # A shout is as loud, but it reaches well into what the detector found.
-    shouts = _touching(_widened(above > _INTRUSION_HEIGHTS[0], _SHORT_GAP), _narrowed(speech, _HANGOVER))
-    intrusions = _widened(loud & ~shouts, _CLICK_NEIGHBOURS)
+    shouts = touching(widened(above > _INTRUSION_HEIGHTS[0], _SHORT_GAP), narrowed(speech, _HANGOVER))
+    intrusions = widened(loud & ~shouts, _CLICK_NEIGHBOURS)
     own = speech & ~intrusions
     return 10 * ((power * own).sum() / own.sum().clamp(min=1) + _TINY).log10() - decibels, intrusions
 
 
 def _sound(depths: Tensor, speech: Tensor, possible: Tensor) -> Tensor:
     """The frames well within speech, and those near it that stand out from the noise."""
-    possible = possible & _widened(speech, _POSSIBLE_REACH)
-    pauses = ~_widened(possible, _MARGIN)
+    possible = possible & widened(speech, _POSSIBLE_REACH)
+    pauses = ~widened(possible, _MARGIN)
     noise, floor = (depth - _ABOVE_NOISE for depth in _quantiles(depths, pauses, 0.5, 0.9))
     # The detector can lose a voice that shouts or sobs on. That is loud, and unlike noise it rises and falls.
-    loud = _widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
-    near = _widened(possible, _REACH) | _touching(loud, speech)
-    within = _narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
+    loud = widened(depths < floor.clamp(max=_SOUND_DEPTHS[0]), _SHORT_GAP)
+    near = widened(possible, _REACH) | touching(loud, speech)
+    within = narrowed(speech, _HANGOVER) & (depths < _SOUND_DEPTHS[1])
     return within | (near & (depths < noise.clamp(*_SOUND_DEPTHS)))
 
 
@@ -165,7 +165,7 @@ def _quantiles(values: Tensor, chosen: Tensor, *shares: float) -> list[Tensor]:
     return [ranked.gather(0, (share * count).long()[None]) for share in shares]
 
 
-def _touching(marks: Tensor, others: Tensor) -> Tensor:
+def touching(marks: Tensor, others: Tensor) -> Tensor:
     """The runs of `marks` that overlap one of the `others`."""
     runs = (~marks).long().cumsum(0)
     overlaps = torch.zeros(runs.shape[0] + 1).scatter_add(0, runs, (marks & others).float())
@@ -173,12 +173,14 @@ def _touching(marks: Tensor, others: Tensor) -> Tensor:
 
 
 def _lasting(marks: Tensor) -> Tensor:
-    return _widened(_narrowed(marks, _SHORTEST_SPEECH), _SHORTEST_SPEECH)
+    return widened(narrowed(marks, _SHORTEST_SPEECH), _SHORTEST_SPEECH)
 
 
-def _widened(marks: Tensor, frames: int) -> Tensor:
+def widened(marks: Tensor, frames: int) -> Tensor:
+    """Each run of `marks[T]` grows by so many frames on both sides."""
     return functional.max_pool1d(marks.float()[None, None], 2 * frames + 1, 1, frames)[0, 0] > 0
 
 
-def _narrowed(marks: Tensor, frames: int) -> Tensor:
-    return ~_widened(~marks, frames)
+def narrowed(marks: Tensor, frames: int) -> Tensor:
+    """Each run of `marks[T]` shrinks by so many frames on both sides."""
+    return ~widened(~marks, frames)

@@ -16,12 +16,14 @@ from emolet.inference.onnx_graphs import chained, for_each, traced
 # In samples of the lower rate, to each side. soxr's filter is shorter.
 _FILTER_REACH = 128
 _MOST_PHASES = 1000
+_START = 32
 
 
 class _Resampler(nn.Module):
     """soxr as a convolution, whose kernels are its responses to impulses."""
 
     kernels: Tensor
+    start: Tensor
 
     def __init__(self, rate: int, new_rate: int) -> None:
         super().__init__()
@@ -32,12 +34,18 @@ class _Resampler(nn.Module):
         self.reach = periods * self.down
         responses = soxr.resample(np.eye(2 * self.reach + self.down, dtype=np.float32), rate, new_rate)
         self.register_buffer("kernels", torch.tensor(responses[periods * self.up :][: self.up, None]))
+        # Where soxr works in two stages, its first few samples follow another rule.
+        self.register_buffer("start", torch.tensor(responses[:_START]))
 
     def forward(self, wave: Tensor) -> Tensor:
         padded = functional.pad(wave, (self.reach, self.reach + 2 * self.down))
         phases = functional.conv1d(padded[None], self.kernels, stride=self.down)[0]
         samples = (2 * wave.shape[1] * self.up + self.down) // (2 * self.down)
-        return phases.T.flatten()[torch.arange(samples)][None]
+        width = self.start.shape[1]
+        start = self.start @ functional.pad(wave[0], (0, width))[torch.arange(width)]
+        numbers = torch.arange(samples)
+        values = phases.T.flatten()[numbers]
+        return values.where(numbers >= _START, start[numbers.clamp(max=_START - 1)])[None]
 
 
 class _Whisper(nn.Module):

@@ -11,9 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.audio.bandwidth import resample
-from emolet.audio.speech import _narrowed as narrowed
-from emolet.audio.speech import _touching as touching
-from emolet.audio.speech import _widened as widened
+from emolet.audio.speech import narrowed, touching, widened
 from emolet.audio.speech_detector import HOP_SECONDS, framed, load_detector
 
 # All lengths are in frames of `HOP_SECONDS`. Frames are scored a block at a time, with context on each side.
