@@ -15,6 +15,7 @@ from emolet.device import select_device
 from emolet.models.classifier import Classifier
 from emolet.store.cells import FINISHED, MODEL_FILE, read_record
 from emolet.store.model_file import ModelCard, read_model
+from emolet.training.features import Caches
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class TrainedCell:
     seed: int
     clips: Clips
     split: pd.DataFrame
-    features: Path | None
+    features: Caches | None
     others: dict[str, Clips]
     device: torch.device
 
@@ -36,13 +37,17 @@ class TrainedCell:
         test = self.split["clip_id"][self.split["part"] == "test"]
         return np.flatnonzero(self.clips.manifest["clip_id"].isin(test))
 
+    def shown_clips(self, usual: pd.DataFrame) -> pd.DataFrame:
+        """The rows from which to pick a clip to show. In a pool, only the test set is the cell's dataset."""
+        return self.clips.manifest.iloc[self.tested] if "dataset" in usual else usual
+
 
 def write_measure(
     settings: MeasureSettings,
     folder: Path,
     clips: Clips,
     split: pd.DataFrame,
-    features: Path | None,
+    features: Caches | None,
     others: dict[str, Clips],
     frontend: str | None,
     device: str,

@@ -36,7 +36,7 @@ def _section(comparison: Comparison, clip: pd.Series) -> Section:
     for stem, (draw, caption) in _FIGURES.items():
         name = f"dual_stream_{stem}_{comparison.dataset}"
         plots.append(Plot(name, f"{title}. {caption}{credit}", partial(draw, clip, title)))
-    text = "What the descriptors measure in a training clip of median length, before they are summed up."
+    text = "What the descriptors measure in a clip of median length, before they are summed up."
     return Section(f"Descriptors of a clip of {dataset}", text, plots)
 
 

@@ -62,7 +62,7 @@ def _summary(comparison: Comparison, cells: pd.DataFrame) -> pd.DataFrame:
     rows = pd.concat([each.assign(rate_chosen=False), chosen.assign(rate_chosen=True)], ignore_index=True)
     for number, (column, _) in _TABLES.items():
         theirs = reported(f"ktransform_table{number}")
-        theirs = theirs[theirs["corpus"] == comparison.first.reader]
+        theirs = theirs[theirs["corpus"] == ("" if comparison.pool else comparison.first.reader)]
         theirs[f"reported_{column}"] = theirs.pop(column) / 100
         rows = rows.merge(theirs.drop(columns="corpus"), "left", ["head", "frontend", "learning_rate"])
     return comparison.with_identity(rows)

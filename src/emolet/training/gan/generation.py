@@ -17,7 +17,7 @@ from emolet.config.kinds import FrontendSettings
 from emolet.config.training import Degradation, GANSettings
 from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.degradation import draw_views
-from emolet.training.features import read_features, value_columns, write_rows
+from emolet.training.features import Caches, read_features, value_columns, write_rows
 from emolet.training.gan.adversarial import Adversaries
 from emolet.training.gan.diagnostics import Sketch, gan_diagnostics, sketch
 from emolet.training.gan.networks import NormalScores
@@ -34,7 +34,7 @@ def write_generated(
     seed: int,
     manifest: pd.DataFrame,
     split: pd.DataFrame,
-    features: Path,
+    features: Caches,
     device: torch.device,
     path: Path,
     statistics: Path,
@@ -87,7 +87,7 @@ def write_generated(
                 }
                 yield marks, [one.reshape(-1, *shape).numpy() for one in clips]
 
-    schema = pq.read_schema(features)
+    schema = pq.read_schema(features if isinstance(features, Path) else min(features.values()))
     columns = value_columns(schema)
     names = None if columns == ["values"] else columns
     # The declared file appears last, so that it never stands without its statistics.
