@@ -87,7 +87,9 @@ def test_fusion_lies_between_stee_alone_and_the_probe_alone(bench):
         probabilities("lfst_whisper", "1", probe_share=1),
     )
     np.testing.assert_allclose(alone[0], probabilities("lfst"), atol=1e-4)
-    np.testing.assert_allclose(alone[1], probabilities("whisper"), atol=1e-4)
+    # The probe alone has its own calibration, so its logits are the same but for one factor.
+    fused, probe = (np.diff(np.log(one.to_numpy())) for one in (alone[1], probabilities("whisper")))
+    np.testing.assert_allclose(fused / np.abs(fused).max(), probe / np.abs(probe).max(), atol=1e-5)
 
 
 def test_refitting_changes_the_weights_and_not_the_validation_scores(bench):
@@ -97,6 +99,12 @@ def test_refitting_changes_the_weights_and_not_the_validation_scores(bench):
     assert records[0]["validation"] == records[1]["validation"]
     assert models[0].card.temperature == models[1].card.temperature
     assert not torch.equal(*(model.classifier.probe.layers[0].weights for model in models))
+
+
+def test_refitting_keeps_the_scale_that_the_temperature_was_fitted_for(bench):
+    cells = bench.cell("whisper"), bench.cell("whisper", "once", refit=False)
+    logits = [np.log(pd.read_parquet(cell / "predictions.parquet")[COLUMNS]) for cell in cells]
+    assert logits[0].std(axis=1).mean() == pytest.approx(logits[1].std(axis=1).mean(), rel=0.1)
 
 
 @pytest.mark.parametrize("name", SYSTEMS[:2])
