@@ -50,7 +50,7 @@ def test_the_calibration_error_agrees_with_scikit_learns_curve():
     logits, targets = drawn(2000)
     tested = predictions(2 * logits, targets)
     confidence = softmax(2 * logits, 1).max(1)
-    accuracy, mean = calibration_curve(logits.argmax(1) == targets, confidence, n_bins=15)
+    accuracy, mean = calibration_curve(logits.argmax(1) == targets, confidence, n_bins=15, strategy="uniform")
     sizes = np.histogram(confidence, 15, (0, 1))[0]
     expected = np.average(np.abs(accuracy - mean), weights=sizes[sizes > 0])
     assert calibration_scores(tested)["ece"] == pytest.approx(expected) and expected > 0.1
@@ -61,7 +61,9 @@ def test_a_folds_labels_have_no_say_in_its_calibration_even_through_another_repe
     once = predictions(*drawn(300))
     tested = pd.concat([once, once.assign(seed=5 + once.index // 60)], ignore_index=True)
     in_fold = tested["clip_id"].isin(once["clip_id"][once["seed"] == 0])
-    before, after = map(corrected_by_other_folds, (tested, tested.assign(label=tested["label"].mask(in_fold, "a"))))
+    before, after = map(
+        corrected_by_other_folds, (tested, tested.assign(label=tested["label"].mask(in_fold, "a")))
+    )
     same = (before["p_a"] == after["p_a"]).groupby(before["seed"]).all()
     assert same[0] and not same[1]
     assert corrected_by_other_folds(once.assign(seed=0)) is None

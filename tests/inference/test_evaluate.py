@@ -53,7 +53,9 @@ def test_the_test_set_gets_the_cells_predictions_and_their_scores(evaluate, tabl
     pair = rows["label"], tested["predicted"]
     assert scores["accuracy"] == pytest.approx(accuracy_score(*pair)) and scores["resampled"] == "speakers"
     assert scores["uar"] == pytest.approx(recall_score(*pair, average="macro"))
-    assert (pd.read_csv(tmp_path / "out/confusion.csv", index_col=0) == confusion_matrix(*pair)).all(axis=None)
+    assert (pd.read_csv(tmp_path / "out/confusion.csv", index_col=0) == confusion_matrix(*pair)).all(
+        axis=None
+    )
     assert set(pd.read_csv(tmp_path / "out/speakers.csv")["speaker"]) == set(tested["speaker"])
 
 
@@ -69,7 +71,9 @@ def test_a_renamed_copy_of_a_training_clip_gives_away_its_speaker(evaluate, tabl
     assert "trained on 1 of these" in (tmp_path / "out/scores.md").read_text()
 
 
-def test_speakers_are_known_by_name_only_from_the_record_beside_the_model(evaluate, table, tested, model, tmp_path):
+def test_speakers_are_known_by_name_only_from_the_record_beside_the_model(
+    evaluate, table, tested, model, tmp_path
+):
     rows = table[table["speaker"].isin(tested["speaker"])]
     final = edited(model, tmp_path / "final.safetensors", provenance={"fingerprint": "this"})
     for fingerprint in ("this", "another"):
@@ -87,7 +91,10 @@ def test_labels_match_by_the_vocabulary_and_the_rest_is_named(evaluate, table, m
     renamed = edited(model, tmp_path / "renamed.safetensors", labels=["angry", "Sadness", "=calm"])
     rows = table[:24].replace({"high": "Anger", "low": "sad", "middle": "bored"})
     output = evaluate(rows, model=renamed)
-    assert "Anger is angry, sad is Sadness" in output and "8 clips with labels that the model lacks: bored (8)" in output
+    assert (
+        "Anger is angry, sad is Sadness" in output
+        and "8 clips with labels that the model lacks: bored (8)" in output
+    )
     assert pd.read_csv(tmp_path / "out/scores.csv")["clips"][0] == 16
     assert "'=calm" in (tmp_path / "out/confusion.csv").read_text()
     assert "Not scored" not in evaluate(rows, "--merge", "bored==calm", model=renamed)
@@ -106,7 +113,9 @@ def test_spans_channels_and_folders(evaluate, table, tested, model, tmp_path, ca
     clip = table[table["speaker"].isin(tested["speaker"])].iloc[0]
     wave = soundfile.read(clip["file"])[0]
     call = np.pad(wave, RATE)
-    soundfile.write(tmp_path / "call.wav", np.c_[buzz(330, len(call) / RATE, np.random.default_rng(0)), call], RATE)
+    soundfile.write(
+        tmp_path / "call.wav", np.c_[buzz(330, len(call) / RATE, np.random.default_rng(0)), call], RATE
+    )
     span = {"Audio": ["call.wav"], "Emotion": clip["label"], "start": 1, "end": 1 + len(wave) / RATE}
     evaluate(pd.DataFrame(span), "--channel", "right", "--column", "file=Audio")
     found = pd.read_csv(tmp_path / "out/predictions.csv")

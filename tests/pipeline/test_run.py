@@ -15,6 +15,7 @@ import pytest
 import torch
 
 from emolet.corpora.digests import SETTLING_NS
+from emolet.store.model_file import read_contents
 from tests.pipeline.study import ROOT, TABLE, cell_times, command, environment, rules, run, write_study
 
 MODEL = "results/models/mine/lfst.safetensors"
@@ -188,6 +189,43 @@ def test_so_does_a_final_model(folder):
     write_study(folder)
     assert "rule train_cell:" not in run(folder, MODEL)
     assert (folder / MODEL).read_bytes() == first
+
+
+def test_the_console_names_the_best_model_by_validation(first_run):
+    folder, output = first_run
+    means = pd.read_csv(folder / "results/tables/cells.csv").groupby("system")["validation_accuracy"].mean()
+    (named,) = re.findall(
+        r"2 systems by validation accuracy: results/models/mine/(\w+).safetensors\n", output
+    )
+    assert means[named] == means.max()
+
+
+def test_a_final_model_follows_the_studys_folds_without_training_again(folder):
+    def card():
+        return read_contents(folder / MODEL).header
+
+    first, trained = card(), cell_times(folder)
+    (final,) = folder.glob("results/cells/mine/final/lfst/*/model.safetensors")
+    alone = read_contents(final).header["temperature"]
+    assert first["temperature"] == alone * first["calibration"]["correction"] != alone
+    assert "s0" in json.loads((folder / MODEL).with_suffix(".json").read_text())["speakers"]
+    assert '"s0"' not in json.dumps(first) and len(first["heard_clips"]) == 8 * 60
+
+    shutil.rmtree(folder / ".snakemake")
+    write_study(folder, seeds=3)
+    assert rules(run(folder, MODEL)) == ["collect_model", "split_clips", "train_cell"]
+    assert card()["temperature"] != first["temperature"] and trained.items() < cell_times(folder).items()
+
+    shutil.rmtree(folder / ".snakemake")
+    write_study(folder, seeds=4, calibrate_on="validation")
+    assert rules(run(folder, MODEL)) == ["collect_model"]
+    assert (card()["temperature"], card()["calibration"]) == (alone, None)
+
+
+def test_a_missing_encoder_stops_the_run_before_any_job(folder):
+    write_study(folder, systems=["whisper"])
+    output = run(folder, status=1, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(folder / "hub"))
+    assert "frontend: {encoder: FOLDER}" in output and not rules(output) and (folder / TABLE).exists()
 
 
 def test_no_other_file_counts_as_the_final_model(folder):

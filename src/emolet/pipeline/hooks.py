@@ -20,7 +20,7 @@ from emolet.pipeline.preemption import keep_requeueing
 from emolet.pipeline.runs import Run
 from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, SOURCES_FILE, StudyWorkflow
 from emolet.report.parts import GATHERED_FILE
-from emolet.store.cells import FINISHED, read_record, validation_rank
+from emolet.store.cells import FINISHED, is_adapted, read_record, validation_rank
 
 _TABLES = RESULTS / "tables"
 _REPORT = RESULTS / "report.html"
@@ -75,7 +75,7 @@ def _best_models(study: StudyWorkflow) -> Iterator[str]:
                 records[cell.wildcards["system"]].append(record)
         if not records:
             continue
-        best = min(records, key=lambda system: validation_rank(records[system]))
+        best = min(records, key=lambda name: (is_adapted(records[name][0]), validation_rank(records[name])))
         reason = f", the best of {len(records)} systems by validation accuracy" if len(records) > 1 else ""
         lacking = "" if study.is_collected(markers[best]) else " (to make it, name it as the target)"
         yield f"The final model to take for {dataset}{reason}: {final_model(dataset, best)}{lacking}"

@@ -200,7 +200,7 @@ class StudyWorkflow:
         return self._usable([marker])
 
     def final_split(self, wildcards: Any) -> list[str]:
-        return [ancient(one) for one in self._usable(self.plan.jobs[self._final(wildcards)].inputs["split"])]
+        return self._usable(self.plan.jobs[self._final(wildcards)].inputs["split"])
 
     def calibrating_cells(self, wildcards: Any) -> list[str]:
         return self._usable(self._calibrating(self._final(wildcards)))

@@ -86,6 +86,11 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
+def is_adapted(record: dict[str, Any]) -> bool:
+    """Whether the cell heard unlabelled clips of each speaker that it was tested on."""
+    return bool(record.get("settings", {}).get("model", {}).get("adapt"))
+
+
 def flat_settings(settings: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """A record's settings under keys such as `training.epochs`."""
     return {f"{part}.{key}": value for part, values in settings.items() for key, value in values.items()}
