@@ -95,7 +95,8 @@ def assess(
         )
     if not clips["heard_clip"].any() and settings.reader in _trained_corpora(card):
         warnings.append(f"the model trained on the corpus {settings.reader}, which this is a copy or part of")
-    for found, how in ((by_audio, "these speakers"), (by_name, "speakers of the same names")):
+    namesakes = "speakers of the same names, taken here for the same people"
+    for found, how in ((by_audio, "these speakers"), (by_name, namesakes)):
         if speakers := sorted(set(clips["speaker"][found])):
             warnings.append(f"the model trained on {how}, and new voices score lower: {some(speakers, 10)}")
     if not listed and not clips["heard_speaker"].all() and settings.reader not in CORPORA:
