@@ -66,8 +66,11 @@ def test_the_files_have_their_documented_columns(two_repeats):
         "table3.csv": f"system seeds clips {' '.join(metrics)}",
         "mcnemar.csv": "system other only_system only_other p p_holm",
         "differences.csv": "system other metric difference low high verdict",
+        "calibration.csv": "system calibration clips accuracy confidence ece",
+        "coverage.csv": "system calibration min_confidence coverage clips accuracy accuracy_low accuracy_high",
     }
-    assert {path.name for path in two_repeats.folder.iterdir()} == {*expected, "table3.md", "table3.tex"}
+    others = "table3.md", "table3.tex", "suspect_labels.csv"
+    assert {path.name for path in two_repeats.folder.iterdir()} == {*expected, *others}
     for name, columns in expected.items():
         assert {"dataset", "protocol", *columns.split()} <= set(two_repeats[name])
     assert len(two_repeats["splits.parquet"]) == 10 * len(corpus())

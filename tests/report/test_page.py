@@ -59,7 +59,7 @@ def test_the_page_leads_with_the_answer_and_needs_no_other_file(report):
     )
     assert all(link.startswith(("data:", "#")) for link in page.links)
     pictures = [link for link in page.links if link.startswith("data:image/png")]
-    assert len(pictures) == len(list(report.glob("figures/*.png"))) == 8
+    assert len(pictures) == len(list(report.glob("figures/*.png"))) == 9
 
 
 def test_labels_stay_text(report):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from emolet.config.cross_corpus import POOLED_PROTOCOLS
 from emolet.evaluation.calibration import label_columns, probabilities
-from emolet.evaluation.comparisons import Comparison
+from emolet.evaluation.comparisons import KINDS, Comparison
 from emolet.evaluation.selection import by_validation
 
 COLUMNS = ["dataset", "clip_id", "label", "predicted", "probability"]
@@ -26,10 +26,15 @@ def judges(comparisons: Sequence[Comparison]) -> dict[str, dict[Comparison, str]
 def suspect_labels(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     """A row for each clip whose `judges`, on average, predict another class than its label.
 
-    `probability` is what they give to all classes but the label. The highest comes first.
+    `probability` is what they give to all classes but the label. The highest comes first. If any dataset
+    is not real speech with emotion labels, the columns of `KINDS` follow.
     """
-    found = [_suspects(systems).assign(dataset=name) for name, systems in judges(comparisons).items()]
-    rows = pd.concat(found)[COLUMNS] if found else pd.DataFrame(columns=COLUMNS)
+    found = [
+        _suspects(systems).assign(**next(iter(systems)).identity) for systems in judges(comparisons).values()
+    ]
+    is_flagged = any(comparison.identity[kind] for comparison in comparisons for kind in KINDS)
+    columns = [*COLUMNS, *KINDS] if is_flagged else COLUMNS
+    rows = pd.concat(found)[columns] if found else pd.DataFrame(columns=columns)
     return rows.sort_values(["probability", "dataset", "clip_id"], ascending=[False, True, True])
 
 

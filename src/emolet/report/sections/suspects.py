@@ -1,7 +1,7 @@
 """The labels that are likeliest to be wrong."""
 
 from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.suspects import judges, suspect_labels
+from emolet.evaluation.suspects import COLUMNS, judges, suspect_labels
 from emolet.report.caveats import corpus_caveats
 from emolet.report.section import Section
 from emolet.report.table import Table
@@ -22,7 +22,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         systems = judges(comparisons)[str(dataset)]
         first = next(iter(systems))
         shown = rows[:_MOST_SHOWN].assign(probability=formatted(rows["probability"], ".4f"))
-        shown = shown.drop(columns="dataset").set_axis(["Clip", "Label", "Predicted", "Probability"], axis=1)
+        shown = shown[COLUMNS[1:]].set_axis(["Clip", "Label", "Predicted", "Probability"], axis=1)
         names = [f"{system} under the protocol {one.protocol}" for one, system in systems.items()]
         notes = [
             "The probability is that of all classes but the label.",
