@@ -67,7 +67,7 @@ def test_the_files_have_their_documented_columns(two_repeats):
         "mcnemar.csv": "system other only_system only_other p p_holm",
         "differences.csv": "system other metric difference low high verdict",
         "calibration.csv": "system calibration clips accuracy confidence ece",
-        "coverage.csv": "system calibration min_confidence coverage clips accuracy accuracy_low accuracy_high",
+        "coverage.csv": "system calibration min_confidence coverage accuracy accuracy_low accuracy_high",
     }
     others = "table3.md", "table3.tex", "suspect_labels.csv"
     assert {path.name for path in two_repeats.folder.iterdir()} == {*expected, *others}

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.builtin.speech_commands import FIRST_VERSION_CLIPS, list_either_version
+from emolet.corpora.builtin import LARGE_CORPUS_DEFAULTS, Corpus, speech_commands
 from emolet.corpora.recording import Listing
 
 CORPUS = Corpus(
@@ -12,8 +11,8 @@ CORPUS = Corpus(
     language="English",
     credit="Warden, 2017",
     licence="CC BY 4.0",
-    clips=FIRST_VERSION_CLIPS,
-    seconds=FIRST_VERSION_CLIPS,
+    clips=speech_commands.FIRST_VERSION_CLIPS,
+    seconds=speech_commands.FIRST_VERSION_CLIPS,
     speakers=1881,
     defaults={
         "url": "https://storage.googleapis.com/download.tensorflow.org/data/speech_commands_v0.01.tar.gz",
@@ -25,4 +24,4 @@ CORPUS = Corpus(
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
-    return list_either_version(root)
+    return speech_commands.read(settings, root)
