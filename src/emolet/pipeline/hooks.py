@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from emolet.config.builtin.references import EncoderKeys
+from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.source import encoder_folder, local_folder
 from emolet.errors import InputError
 from emolet.pipeline.finished import is_finished
@@ -85,7 +85,9 @@ def _fetch_encoders(study: StudyWorkflow, jobs: list[Any]) -> None:
     """A missing network shows before any corpus is decoded, and a cluster's nodes need none."""
     systems = {job.wildcards.system for job in jobs if job.rule.name in ("train_cell", "measure_cell")}
     caches = (study.config.system(name).cached for name in systems)
-    for name, revision in {(one.encoder, one.revision) for one in caches if isinstance(one, EncoderKeys)}:
+    for name, revision in {
+        (one.encoder, one.revision) for one in caches if isinstance(one, PretrainedSettings)
+    }:
         if not local_folder(name, revision):
             print(f"Fetching the encoder {name}.", file=sys.stderr)
             try:
