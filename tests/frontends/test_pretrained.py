@@ -133,3 +133,12 @@ def test_pickles_foreign_code_and_broken_folders_are_refused(tmp_path):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match="nowhere' is no folder"):
         PretrainedEncoder(encoder=str(tmp_path / "nowhere"))
+
+
+@pytest.mark.parametrize("save", [save_whisper, save_wav2vec2])
+def test_an_earlier_last_layer_gives_the_same_values_of_fewer_layers(tmp_path, save):
+    save(tmp_path)
+    every, early = (PretrainedEncoder(encoder=str(tmp_path), last_layer=last) for last in (None, 2))
+    assert torch.equal(early(sound(0.5)).values, every(sound(0.5)).values[..., :2])
+    with pytest.raises(InputError, match="last_layer is 4"):
+        PretrainedEncoder(encoder=str(tmp_path), last_layer=4)

@@ -46,10 +46,10 @@ def encoder_folder(name: str, revision: str | None) -> Path:
         return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except Exception as error:  # The hub's client raises those of several libraries.
         reason = str(error).strip().partition("\n")[0]
+        command = f"hf download {name}{f' --revision {revision}' if revision else ''} --local-dir encoder"
         raise InputError(
             f"the encoder '{name}' is no folder, and the Hugging Face hub did not give it ({reason}).\n"
-            f"  Without a network, run `hf download {name} --local-dir encoder` on a machine that has one, "
-            "and copy that folder here.\n"
+            f"  Without a network, run `{command}` on a machine that has one, and copy that folder here.\n"
             "  A study names it with `frontend: {encoder: FOLDER}`, and a trained model with --encoder.\n"
             "  The systems logmel and lfst need no download: set `systems: [logmel, lfst]`."
         ) from None
