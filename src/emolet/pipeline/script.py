@@ -53,7 +53,9 @@ def run(work: Callable[..., None]) -> None:
                 work(**arguments)
             if is_cache(output):
                 seal(result_of(output))
-        print("finished")
+        print("finished", flush=True)
+        # All is written, and taking torch's objects apart would cost most of a second.
+        os._exit(0)
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
     except Interrupted as interruption:
