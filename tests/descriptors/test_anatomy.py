@@ -1,7 +1,6 @@
 """The measure `anatomy`, and the figures that the report draws from it."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from emolet.config.measures import DescriptorTracksSettings
 from emolet.corpora.splits import make_split
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.measures.descriptor_tracks import descriptor_tracks, track_summary
+from emolet.measures.trained_cell import TrainedCell
 from emolet.report.page import write_section
 from emolet.report.papers.descriptor_tracks import sections
 from tests.evaluation.study import write_study
@@ -27,7 +27,8 @@ def comparisons_with(wave, folder, **fields):
 
 def test_the_measure_shows_a_training_clip_whatever_the_order_of_rows(small_corpus, tmp_path):
     clips = clips_of(small_corpus, tmp_path)
-    subject = SimpleNamespace(clips=clips, split=make_split(clips.manifest, "speaker", 3, 0))
+    split = make_split(clips.manifest, "speaker", 3, 0)
+    subject = TrainedCell(None, None, 0, clips, split, None, {}, None)
     (row,) = descriptor_tracks(subject, DescriptorTracksSettings()).itertuples()
     assert subject.split.set_index("clip_id")["part"][row.clip_id] == "train"
     assert np.nanmedian(row.pitch) == pytest.approx(PITCHES[row.label], rel=0.1)

@@ -44,5 +44,5 @@ def test_all_other_lengths_are_refused(kind):
         with pytest.raises(InputError, match="lengths must be"):
             frontend(wave, lengths)
     for other in (wave[0], wave[:, None], wave[:, :0], wave.long()):
-        with pytest.raises(InputError, match="a wave must be"):
+        with pytest.raises(InputError, match="a waveform must be"):
             frontend(other)

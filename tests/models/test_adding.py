@@ -57,7 +57,7 @@ def add_and_train(small_corpus, tmp_path):
 
 def test_a_front_end_takes_one_file_and_one_line(add_and_train):
     study = SMALL | {"frontend": {"bands": 12, "taps": "65"}, "recipe": "clean"}
-    shown = "system.reads_waves, list(model.classifier.frontend.kernels.shape)"
+    shown = "system.reads_waveforms, list(model.classifier.frontend.kernels.shape)"
     found = add_and_train(
         "frontends/filters.py", FRONTEND, "FRONTENDS", FRONTEND_LINE, study, "filters", shown
     )

@@ -123,7 +123,9 @@ def test_correcting_a_label_decodes_and_encodes_nothing(folder):
 
 def test_a_dry_run_writes_no_file(folder):
     def files():
-        return {file: file.stat().st_mtime_ns for file in folder.rglob("*") if file.is_file()}
+        """Apart from Snakemake's own cache of a dry run."""
+        found = (file for file in folder.rglob("*") if file.is_file() and "iocache" not in file.parts)
+        return {file: file.stat().st_mtime_ns for file in found}
 
     time.sleep(SETTLING_NS / 1e9)
     run(folder, "--dry-run")  # The first look at a moved corpus remembers its digests.
