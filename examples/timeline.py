@@ -22,7 +22,7 @@ def read(path: str, channel: int, rate: int) -> np.ndarray:
     """One channel at `rate` Hz, as float32."""
     with av.open(path) as file:
         floats, samples = av.AudioResampler("fltp"), bytearray()
-        resampler = soxr.ResampleStream(file.streams.audio[0].rate, rate, 1)
+        resampler = soxr.ResampleStream(file.streams.audio[0].codec_context.sample_rate, rate, 1)
         for packed in file.decode(audio=0):
             for frame in floats.resample(packed):
                 samples += resampler.resample_chunk(frame.to_ndarray()[channel]).tobytes()

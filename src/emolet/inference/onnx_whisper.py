@@ -68,7 +68,7 @@ class _Whisper(nn.Module):
     def pieces(self, wave: Tensor) -> tuple[Tensor, Tensor]:
         """The waveform at Whisper's rate, and the bounds of its pieces as `np.array_split` cuts them."""
         missing = torch.sym_max(0, round(LEAST_SECONDS * self.frontend.sample_rate) - wave.shape[1])
-        wave = self.resampler(functional.pad(wave, (0, missing)))
+        wave = self.resampler(functional.pad(wave, (0, missing)))  # type: ignore[arg-type]
         count = (wave.shape[1] + self.network.longest - 1) // self.network.longest
         numbers = torch.arange(count)[:, None] + torch.arange(2)
         return wave.clone(), numbers * (wave.shape[1] // count) + numbers.clamp(max=wave.shape[1] % count)

@@ -1,5 +1,6 @@
 """Predictions of a trained model on waveforms and files."""
 
+import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -36,6 +37,9 @@ _WIDE_BAND = 8000
 _BANDWIDTH_WINDOWS = 32
 # Each thread holds Python's lock for part of its time, which bounds the gain.
 _MOST_THREADS = 4
+# PyTorch keeps 1,024 compiled kernels, a few for each length of audio. Scattered over the heap, they would
+# hold on to 300 MB in an hour of stretches. It reads these variables when it first convolves.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
 class BandwidthWarning(UserWarning):
@@ -280,6 +284,8 @@ def load(
     Example:
         table = emolet.load("results/models/emodb/lfst.safetensors").predict_file("call.wav")
     """
+    for name, capacity in _KERNEL_CACHES.items():
+        os.environ.setdefault(name, capacity)
     return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
 
 
