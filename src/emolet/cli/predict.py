@@ -71,6 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_confidence(arguments.min_confidence)
     if figure and figure.suffix.lower() not in _PICTURES:
         raise InputError(f"the figure's name must end in {', '.join(_PICTURES)}, and {figure} does not")
+    from emolet.encoders.networks import load_network
     from emolet.inference.predictor import load
     from emolet.inference.span_tables import names_channels, read_spans
 
@@ -104,6 +105,7 @@ def run(arguments: argparse.Namespace) -> int:
         sys.stdout.flush()
         if figure:
             drawn.append(outcome)
+    load_network.cache_clear()  # Drawing, and unloading PyTorch, need memory of their own.
     if figure:
         from emolet.report.figures.timeline import draw_timeline
 

@@ -105,7 +105,7 @@ def _weights(folder: Path) -> dict[str, Tensor]:
 @torch.inference_mode(False)
 def _whisper(settings: Any, folder: Path) -> WhisperEncoder:
     weights = {name.split("encoder.")[-1]: weight for name, weight in _weights(folder).items()}
-    with torch.device("meta"):
+    with torch.random.fork_rng(devices=[]):  # The caller's generator must not move.
         model = WhisperEncoder(settings)
     shapes = {name: weight.shape for name, weight in model.state_dict().items()}
     _refuse({name for name in shapes if name not in weights or weights[name].shape != shapes[name]}, folder)

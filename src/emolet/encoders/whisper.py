@@ -10,12 +10,17 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, scaled_dot_product_attention
 
 
+class _Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        """Weights are always loaded, so a random start would only take time and memory."""
+
+
 class _Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads, self.scale = heads, (width // heads) ** -0.5
-        self.q_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
-        self.k_proj = nn.Linear(width, width, bias=False)
+        self.q_proj, self.v_proj, self.out_proj = (_Linear(width, width) for _ in range(3))
+        self.k_proj = _Linear(width, width, bias=False)
 
     def forward(self, hidden: Tensor) -> Tensor:
         queries, keys, values = (
@@ -32,7 +37,7 @@ class _Layer(nn.Module):
         width, inner = config.d_model, config.encoder_ffn_dim
         self.self_attn = _Attention(width, config.encoder_attention_heads)
         self.self_attn_layer_norm, self.final_layer_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.fc1, self.fc2 = nn.Linear(width, inner), nn.Linear(inner, width)
+        self.fc1, self.fc2 = _Linear(width, inner), _Linear(inner, width)
         self.activation = gelu
         if config.activation_function != "gelu":
             from transformers.activations import ACT2FN
