@@ -1,12 +1,15 @@
 """The windows of a file or an array. Nothing is opened or checked before the first is asked for."""
 
+import math
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from emolet.audio.bandwidth import resample
 from emolet.audio.channels import STRETCH, channel_weights, combine
 from emolet.audio.decoding import Audio, AudioInfo, open_audio, span_samples
 from emolet.audio.preprocessing import is_silent
@@ -24,14 +27,15 @@ _RATES = (1_000, 768_000)
 class Window(NamedTuple):
     """A mono `wave` that starts at the recording's sample `first`.
 
-    In a timeline, its row gives only the samples of its `speech`, and it gets none if that was a false alarm.
+    In a timeline, the model hears the `stretch` instead, which has a margin and is at the model's rate.
+    It gets no row if that holds no speech after all.
     """
 
     wave: np.ndarray
     rate: int
     first: int
     channel: Channel = 0
-    speech: tuple[int, int] | None = None
+    stretch: np.ndarray | None = None
 
 
 class Cutter(NamedTuple):
@@ -78,11 +82,11 @@ class Cutter(NamedTuple):
             for first, last in spans(track.samples, rate, cutting.window, cutting.step):
                 yield Window(track.read(first, last), rate, start + first, track.channel)
         else:
-            for first, last, before, after in find_stretches(
-                track.read, track.samples, rate, self.speech_rate
-            ):
-                speech = start + first, start + last
-                yield Window(track.read(before, after), rate, start + before, track.channel, speech)
+            samples = max(1, round(track.samples * self.speech_rate / rate))
+            read = partial(track.resampled, self.speech_rate)
+            for stretch in find_stretches(read, samples, self.speech_rate):
+                first, last = (min(track.samples, round(time * rate)) for time in stretch[:2])
+                yield Window(track.read(first, last), rate, start + first, track.channel, stretch.wave)
 
 
 class _Track(NamedTuple):
@@ -97,6 +101,16 @@ class _Track(NamedTuple):
     def read(self, first: int, last: int) -> np.ndarray:
         frames = self.audio.read(self.start + first, self.start + last)
         return frames if self.weights is None else combine(frames, self.weights)
+
+    def resampled(self, new_rate: int, first: int, last: int) -> np.ndarray:
+        """Samples at `new_rate` as resampling the whole track would give them, since a graph gets those."""
+        rate = self.audio.info.rate
+        # Every tick falls on a sample at both rates. The filter reaches less than 0.2 s.
+        ticks = math.gcd(rate, new_rate)
+        early = max(0, math.floor((first / new_rate - 0.2) * ticks))
+        late = min(self.samples, math.ceil((last / new_rate + 0.2) * rate))
+        wave = resample(self.read(early * rate // ticks, late), rate, new_rate)
+        return wave[first - early * new_rate // ticks :][: last - first]
 
     def pieces(self) -> Iterator[np.ndarray]:
         size = max(1, _VALUES_PER_READ // self.audio.info.channels // STRETCH) * STRETCH

@@ -3,14 +3,14 @@
 Nothing in `StretchFinder` branches on the audio, so an exported graph does exactly the same.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emolet.audio.bandwidth import resample
 from emolet.audio.speech import narrowed, touching, widened
 from emolet.audio.speech_detector import HOP_SECONDS, framed, load_detector
 
@@ -32,6 +32,15 @@ _FRAGMENT, _FRAGMENT_PAUSE = 26, 15
 _STEADY_DEPTH, _QUIET, _INAUDIBLE = 12, 20, 35
 # A longer stretch is cut into pieces of about this length, each cut being moved to the best pause in reach.
 _LONGEST, _PIECE, _CUT_REACH = 470, 312, 104
+_RESIDUE = 1e-6
+
+
+class Stretch(NamedTuple):
+    """Speech from `start` to `end` in seconds. Its `wave` has a margin."""
+
+    start: float
+    end: float
+    wave: np.ndarray
 
 
 class StretchFinder(nn.Module):
@@ -138,22 +147,20 @@ def _highest(values: Tensor, frames: int) -> Tensor:
     return functional.max_pool1d(values[None, None], 2 * frames + 1, 1, frames)[0, 0]
 
 
-@torch.inference_mode()
-def find_stretches(
-    read: Callable[[int, int], np.ndarray], samples: int, rate: int, model_rate: int
-) -> list[list[int]]:
-    """Each stretch of speech as `group` gives it, but in samples.
+def without_residue(wave: Tensor) -> Tensor:
+    """Digital silence is zero again. A resampler leaves rounding errors in it that depend on its blocks."""
+    return wave.where(wave.abs() > _RESIDUE, 0)
 
-    `read(first, last)` gives a part of a mono recording of so many `samples` at `rate` Hz. Speech is looked
-    for at `model_rate`, as an exported graph has to.
-    """
-    finder, ratio = StretchFinder(model_rate), rate / model_rate
-    length = max(1, round(samples / ratio))
-    bounds = finder.blocks(length).tolist()
-    # One array for all, since small ones that outlast each block's large ones would fragment the heap.
-    scores = torch.empty(len(bounds), *finder.score_shape)
-    for number, (first, last) in enumerate(bounds):
-        block = read(min(samples - 1, round(first * ratio)), min(samples, round(last * ratio)))
-        scores[number] = finder.scores(torch.tensor(resample(block, rate, model_rate)))
-    stretches = finder.stretches(scores, length).tolist()
-    return [[min(samples, round(frame * finder.hop * ratio)) for frame in one] for one in stretches]
+
+def find_stretches(read: Callable[[int, int], np.ndarray], samples: int, rate: int) -> Iterator[Stretch]:
+    """`read(first, last)` gives a part of a mono recording of so many `samples` at `rate` Hz."""
+    finder = StretchFinder(rate)
+    with torch.inference_mode():
+        blocks = finder.blocks(samples).clamp(max=samples).tolist()
+        # One array for all, since small ones that outlast each block's large ones would fragment the heap.
+        scores = torch.empty(len(blocks), *finder.score_shape)
+        for number, block in enumerate(blocks):
+            scores[number] = finder.scores(torch.tensor(read(*block)))
+        bounds = (finder.stretches(scores, samples) * finder.hop).clamp(max=samples).tolist()
+    for first, last, before, after in bounds:
+        yield Stretch(first / rate, last / rate, without_residue(torch.tensor(read(before, after))).numpy())
