@@ -22,7 +22,7 @@ from emolet.frontends.base import Maps
 from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.inference.onnx_graphs import as_model, chained, for_each, traced
 from emolet.inference.onnx_whisper import whisper_graph
-from emolet.inference.stretches import StretchFinder, find_stretches
+from emolet.inference.stretches import StretchFinder, find_stretches, without_residue
 from emolet.models.classifier import Classifier, Inputs
 from emolet.store.model_file import ModelCard
 
@@ -202,6 +202,7 @@ def _timeline_graph(clip: GraphProto, card: ModelCard, example: Tensor) -> Graph
     """The steps of `find_stretches`, and then the graph of a clip on each stretch."""
     timeline = _Timeline(card.preprocessing.sample_rate)
     scoring = traced(timeline.block_scores, {"block": example}, ["block_scores"], block=1)
+    clip = chained(traced(without_residue, {"part": example}, ["stretch"], part=1), clip)
     long = example.repeat(1, 12)
     scores = torch.zeros(len(timeline.bounds(long)), *timeline.score_shape)
     rows = {"seconds": torch.zeros(3, 2).double(), "heard": torch.zeros(3, 1, len(card.labels))}
@@ -225,8 +226,8 @@ def _expected(classification: _Classification, card: ModelCard, wave: np.ndarray
 def _expected_timeline(classification: _Classification, card: ModelCard, wave: np.ndarray) -> np.ndarray:
     rate = card.preprocessing.sample_rate
     rows = [
-        [first / rate, last / rate, *_expected(classification, card, wave[before:after])[0]]
-        for first, last, before, after in find_stretches(lambda a, b: wave[a:b], len(wave), rate, rate)
+        [start, end, *_expected(classification, card, stretch)[0]]
+        for start, end, stretch in find_stretches(lambda first, last: wave[first:last], len(wave), rate)
     ]
     return np.array([row for row in rows if not np.isnan(row[-1])]).reshape(-1, 2 + len(card.labels))
 
