@@ -81,7 +81,7 @@ class ImportanceSettings(MeasureSettings):
 
     def applies(self, system: System) -> bool:
         # The dimensions of a pretrained encoder have no names.
-        return system.frontend.gives == "array" and system.frontend.kind != "pretrained"
+        return system.frontend.gives == "array" and system.frontend.kind not in ("pretrained", "distilled")
 
 
 class DescriptorTracksSettings(MeasureSettings):

@@ -11,6 +11,7 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, CrossCorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
+from emolet.config.pretraining import PretrainingSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
 from emolet.errors import InputError
@@ -77,6 +78,7 @@ class Study(Grid, Choices):
     grids: dict[str, Grid] = {}
     corpora: dict[Name, CorpusSettings] = {}
     definitions: dict[Name, Definition] = {}
+    pretraining: dict[Name, PretrainingSettings] = {}
     measuring: dict[Measure, dict[str, Any]] = {}
     without: Annotated[list[Name], BeforeValidator(_listed)] = []
     folds: int | None = Field(None, ge=2)

@@ -40,6 +40,11 @@ class Network(nn.Module):
         states = torch.cat([outputs[layer] for layer in layers])
         return torch.cat([states, torch.cat(inner)], -1) if feed_forward else states
 
+    def batch_outputs(self, waveforms: np.ndarray) -> Sequence[Tensor]:
+        """Each layer's `[B, T, width]`, of equally long `waveforms[B, N]`."""
+        inputs = self.extractor(waveforms, sampling_rate=self.sample_rate, padding=False, return_tensors="pt")
+        return self.outputs(inputs[self.extractor.model_input_names[0]].to(self.model.device))
+
     def outputs(self, inputs: Tensor) -> Sequence[Tensor]:
         return self.model(inputs, output_hidden_states=True).hidden_states[1:]
 

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from emolet.atomic import atomic_path
-from emolet.models.classifier import Classifier
 
 CHECKPOINT_FILE = "checkpoint.pt"
 
@@ -31,8 +30,8 @@ def read_checkpoint(path: Path) -> dict[str, Any] | None:
 
 @dataclass
 class TrainingState:
-    model: Classifier
-    averaged: Classifier
+    model: nn.Module
+    averaged: nn.Module
     optimiser: torch.optim.Optimizer
     scaler: torch.amp.GradScaler
     arithmetic: str  # The device and the dtype.

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from torch import Tensor, nn
 from emolet.config.training import TrainingSettings
 from emolet.device import seed_torch, training_dtype
 from emolet.evaluation.metrics import scores
-from emolet.frontends.base import STEPS_PER_GPU_PLAN
+from emolet.frontends.base import STEPS_PER_GPU_PLAN, Frontend
 from emolet.models.classifier import Classifier, Inputs
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
@@ -37,47 +38,39 @@ class LabelledExamples:
     generated: int = 0  # So many of the last examples are no real clips.
 
 
-class Trainer:
-    """Trains `model` with AdamW under a cosine schedule, and keeps a moving average (EMA) of its weights.
+class Step(NamedTuple):
+    """The data of one update. Only batches that are `regular` recur in one shape, and become CUDA graphs."""
 
-    Validation scores the EMA, and `model` ends with the EMA of the best epoch.
+    inputs: Inputs
+    targets: Tensor
+    regular: bool
 
-    Example:
-        trainer = Trainer(model, system.training, train, validation, seed=0)
-        finished = trainer.run(folder / "checkpoint.pt", print)
+
+class Loop:
+    """Trains `model` under a cosine schedule, and keeps a moving average (EMA) of its weights.
+
+    Validation scores the EMA, and `model` ends with the EMA of the best epoch. Subclasses give the batches,
+    the loss and the validation. `frontend` is the model's, unless training reads its values from a cache.
     """
 
     def __init__(
         self,
-        model: Classifier,
+        model: nn.Module,
+        frontend: Frontend | None,
+        optimiser: torch.optim.Optimizer,
         settings: TrainingSettings,
-        train: LabelledExamples,
-        validation: LabelledExamples,
+        steps_per_epoch: int,
         seed: int,
     ) -> None:
-        self.model, self.settings, self.seed = model, settings, seed
-        self.train, self.validation = train, validation
-        self.device = train.examples.device
+        self.frontend, self.settings, self.seed = frontend, settings, seed
+        self.device = next(model.parameters()).device
         self.dtype = training_dtype(self.device, settings.mixed_precision)
-        balancing = class_weights(train.targets, int(train.targets.max()) + 1)
-        self.class_weights = (balancing if settings.class_balance else torch.ones_like(balancing)).to(
-            self.device
-        )
-        frame_rate = model.frontend.sample_rate / model.frontend.hop
-        cropping = settings.crop_seconds if train.examples.framed else None
-        self.crop = None if cropping is None else math.ceil(cropping * frame_rate)
-        if self.crop and settings.repeat_short_clips:
-            # A corpus of short words must not be trained on mere repetitions.
-            self.crop = min(self.crop, int(np.quantile(train.examples.frames, 0.9, method="higher")))
-        self.steps_per_epoch = math.ceil(len(train.examples) / settings.batch_size)
-        self.steps = settings.epochs * self.steps_per_epoch
-
-        self._prepare_model()
+        self.steps_per_epoch, self.steps = steps_per_epoch, settings.epochs * steps_per_epoch
         averaged = copy.deepcopy(model).eval()
         self.state = TrainingState(
             model,
             averaged,
-            self._optimiser(),
+            optimiser,
             torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16),
             f"{self.device.type} {self.dtype}",
         )
@@ -88,10 +81,25 @@ class Trainer:
         self._replayer = Replayer(self._update, self.device)
         self._plan: Hashable = None
         self._replayable = (
-            settings.cuda_graphs
-            and self.dtype != torch.float16
-            and (model.frontend.replayable or train.examples.waveforms is None)
+            settings.cuda_graphs and self.dtype != torch.float16 and (frontend is None or frontend.replayable)
         )
+
+    def batches(self, epoch: int, random: np.random.Generator) -> list[Batch]:
+        raise NotImplementedError
+
+    def load(self, batch: Batch) -> Step:
+        raise NotImplementedError
+
+    def losses(self, inputs: Inputs, targets: Tensor, augmentation: Augmentation) -> tuple[Tensor, Tensor]:
+        """The loss to report, and the one to minimise."""
+        raise NotImplementedError
+
+    def end_epoch(self) -> dict[str, float]:
+        """The epoch's row of the history, with the validation `loss` of the EMA."""
+        raise NotImplementedError
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False)
 
     def run(self, checkpoint: Path, report: Callable[[str], None]) -> bool:
         """Train to the end, from `checkpoint` if it exists. False means that the run diverged."""
@@ -111,16 +119,14 @@ class Trainer:
                 raise Interrupted(f"saved in epoch {epoch}, after step {len(state.losses)}")
 
             loss = torch.stack([loss.to(self.device) for loss in state.losses]).mean().item()
-            row = {"epoch": epoch, "train_loss": loss, **self.model.end_epoch()}
-            row |= validate(
-                state.averaged, self.validation, self.class_weights.cpu(), self.settings.focal_gamma
-            )
+            row = {"epoch": epoch, "train_loss": loss, **self.end_epoch()}
             row["seconds"] = time.perf_counter() - started
             state.history.append(row)
             state.losses, state.seconds = [], 0.0
+            uar = f", UAR {row['uar']:.1%}" if "uar" in row else ""
             report(
                 f"epoch {epoch}/{self.settings.epochs}  loss {row['train_loss']:.3f}  validation loss "
-                f"{row['loss']:.3f}, UAR {row['uar']:.1%}  {row['seconds']:.1f} s"
+                f"{row['loss']:.3f}{uar}  {row['seconds']:.1f} s"
             )
             if not math.isfinite(row["train_loss"] + row["loss"]):
                 return False
@@ -130,67 +136,49 @@ class Trainer:
             if time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS[self.device.type]:
                 state.save(checkpoint)
                 saved = time.monotonic()
-        self.model.load_state_dict(state.best_weights)
+        state.model.load_state_dict(state.best_weights)
         return True
 
     def train_epoch(self, epoch: int) -> bool:
         """Do the steps that the epoch still lacks. False means that the job was asked to leave first."""
         # Batches, crops and augmentation depend on seed, epoch and step alone: all systems get the same.
-        settings, losses, random = self.settings, self.state.losses, np.random.default_rng([self.seed, epoch])
-        batches = training_batches(
-            self.train.examples.frames, settings.batch_size, self.crop, random, settings.repeat_short_clips
-        )
-        batches = self._in_views(batches, random)
-        self.model.train()
+        losses, batches = self.state.losses, self.batches(epoch, np.random.default_rng([self.seed, epoch]))
+        self.state.model.train()
         for number in range(len(losses), len(batches)):
             # A GPU keeps the front-end's plan for some steps, and resumes exactly only at a new plan.
             on_cpu, new_plan = self.device.type == "cpu", number % STEPS_PER_GPU_PLAN == 0
             if (on_cpu or new_plan) and asked_to_leave():
                 return False
-            if new_plan and not on_cpu and self.train.examples.waveforms is not None:
-                self._plan = self.model.frontend.hold_plan()
+            if new_plan and not on_cpu and self.frontend is not None:
+                learning = [weight.requires_grad for weight in self.frontend.parameters()]
+                self._plan = self.frontend.hold_plan(), *learning
             random = np.random.default_rng([self.seed, epoch, number + 1])
             losses.append(self.step(batches[number], (epoch - 1) * self.steps_per_epoch + number, random))
         return True
 
     def step(self, batch: Batch, number: int, random: np.random.Generator) -> Tensor:
         """One update. On a GPU, nothing in it waits for a result."""
-        settings, inputs = self.settings, self.train.examples.inputs(batch)
+        settings, (inputs, targets, regular) = self.settings, self.load(batch)
         seed_torch(int(random.integers(2**63)), self.device)
         rate_share = cosine_schedule(number, self.steps, settings.warmup)
         # The EMA's decay grows with training, so that it soon forgets the random start.
         ema_share = 1 / (1 + settings.weight_averaging * number)
-        targets, drawn = self.train.targets[batch.rows], draw(len(batch.rows), settings, random)
-        numbers = targets, drawn, torch.tensor([rate_share, ema_share])
-        # Only batches of equally long clips recur in the same shape, so only those become CUDA graphs.
-        lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
+        numbers = targets, draw(len(batch.rows), settings, random), torch.tensor([rate_share, ema_share])
         return self._replayer(
             inputs,
             *(values.to(self.device, non_blocking=True) for values in numbers),
             key=self._plan,
-            replay=self._replayable and lengths is not None and bool(lengths.min() == lengths.max()),
+            replay=self._replayable and regular,
         )
 
     def _update(self, inputs: Inputs, targets: Tensor, drawn: Tensor, shares: Tensor) -> Tensor:
         """`shares` are those of the peak learning rate, and of the new weights in their EMA."""
-        model, settings = self.model, self.settings
         optimiser, scaler = self.state.optimiser, self.state.scaler
-        augmentation = Augmentation(settings, drawn)
-        with torch.autocast(self.device.type, self.dtype, self.dtype != torch.float32, cache_enabled=False):
-            logits = model.logits(inputs, augmentation)
-        loss = focal_loss(
-            logits,
-            targets,
-            self.class_weights,
-            settings.focal_gamma,
-            settings.label_smoothing,
-            augmentation.mixed,
-        )
-        own = model.own_loss(logits, targets)
+        loss, minimised = self.losses(inputs, targets, Augmentation(self.settings, drawn))
         optimiser.zero_grad()
-        scaler.scale(loss if own is None else loss + own).backward()
+        scaler.scale(minimised).backward()
         scaler.unscale_(optimiser)
-        nn.utils.clip_grad_value_(model.parameters(), settings.clip_value, foreach=True)
+        nn.utils.clip_grad_value_(self.state.model.parameters(), self.settings.clip_value, foreach=True)
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * shares[0]
         scaler.step(optimiser)
@@ -199,11 +187,6 @@ class Trainer:
         torch._foreach_mul_(changes, shares[1])
         torch._foreach_add_(self._ema_weights, changes)
         return loss.detach()
-
-    def _in_views(self, batches: list[Batch], random: np.random.Generator) -> list[Batch]:
-        if self.train.examples.views is None:
-            return batches
-        return [replace(batch, views=draw_views(len(batch.rows), self.settings, random)) for batch in batches]
 
     def _finished(self) -> bool:
         history, settings = self.state.history, self.settings
@@ -217,6 +200,69 @@ class Trainer:
         if self.settings.stop_on == "uar":
             return -row["uar"], row["loss"]
         return 0.0, row["loss"]
+
+
+class Trainer(Loop):
+    """Trains a classifier with AdamW and the focal loss.
+
+    Example:
+        trainer = Trainer(model, system.training, train, validation, seed=0)
+        finished = trainer.run(folder / "checkpoint.pt", print)
+    """
+
+    def __init__(
+        self,
+        model: Classifier,
+        settings: TrainingSettings,
+        train: LabelledExamples,
+        validation: LabelledExamples,
+        seed: int,
+    ) -> None:
+        self.model, self.settings, self.seed = model, settings, seed
+        self.train, self.validation = train, validation
+        self.device = train.examples.device
+        balancing = class_weights(train.targets, int(train.targets.max()) + 1)
+        self.class_weights = (balancing if settings.class_balance else torch.ones_like(balancing)).to(
+            self.device
+        )
+        frame_rate = model.frontend.sample_rate / model.frontend.hop
+        cropping = settings.crop_seconds if train.examples.framed else None
+        self.crop = None if cropping is None else math.ceil(cropping * frame_rate)
+        if self.crop and settings.repeat_short_clips:
+            # A corpus of short words must not be trained on mere repetitions.
+            self.crop = min(self.crop, int(np.quantile(train.examples.frames, 0.9, method="higher")))
+        self._prepare_model()
+        frontend = None if train.examples.waveforms is None else model.frontend
+        steps = math.ceil(len(train.examples) / settings.batch_size)
+        super().__init__(model, frontend, self._optimiser(), settings, steps, seed)
+
+    def batches(self, epoch: int, random: np.random.Generator) -> list[Batch]:
+        settings, frames = self.settings, self.train.examples.frames
+        batches = training_batches(frames, settings.batch_size, self.crop, random, settings.repeat_short_clips)
+        return self._in_views(batches, random)
+
+    def load(self, batch: Batch) -> Step:
+        inputs = self.train.examples.inputs(batch)
+        lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
+        regular = lengths is not None and bool(lengths.min() == lengths.max())
+        return Step(inputs, self.train.targets[batch.rows], regular)
+
+    def losses(self, inputs: Inputs, targets: Tensor, augmentation: Augmentation) -> tuple[Tensor, Tensor]:
+        with self.autocast():
+            logits = self.model.logits(inputs, augmentation)
+        gamma, smoothing = self.settings.focal_gamma, self.settings.label_smoothing
+        loss = focal_loss(logits, targets, self.class_weights, gamma, smoothing, augmentation.mixed)
+        own = self.model.own_loss(logits, targets)
+        return loss, loss if own is None else loss + own
+
+    def end_epoch(self) -> dict[str, float]:
+        averaged, weights = cast(Classifier, self.state.averaged), self.class_weights.cpu()
+        return self.model.end_epoch() | validate(averaged, self.validation, weights, self.settings.focal_gamma)
+
+    def _in_views(self, batches: list[Batch], random: np.random.Generator) -> list[Batch]:
+        if self.train.examples.views is None:
+            return batches
+        return [replace(batch, views=draw_views(len(batch.rows), self.settings, random)) for batch in batches]
 
     @torch.no_grad()
     def _prepare_model(self) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from emolet.config import kinds
-from emolet.config.builtin import ablations, custom, dual_stream, filter_banks, ktransform, references, stee
+from emolet.config.builtin import ablations, custom, distilled, dual_stream, filter_banks, ktransform, references, stee
 
 FRONTENDS: dict[str, type[kinds.FrontendSettings]] = {
     "stft": filter_banks.STFTSettings,
@@ -26,6 +26,7 @@ FRONTENDS: dict[str, type[kinds.FrontendSettings]] = {
     "descriptors": dual_stream.DescriptorSettings,
     "opensmile": references.OpenSMILESettings,
     "pretrained": references.PretrainedSettings,
+    "distilled": distilled.DistilledSettings,
     "custom": custom.CustomSettings,
 }
 
@@ -42,15 +43,17 @@ MODELS: dict[str, type[kinds.ModelSettings]] = {
     "svm": references.SVMSettings,
     "probe": references.ProbeSettings,
     "fused": references.FusedSettings,
+    "finetuned": distilled.FineTunedSettings,
 }
 
 # Written as a config's `definitions` are, and in the order in which tables list them.
 SYSTEMS: dict[str, dict[str, Any]] = (
     stee.SYSTEMS | ablations.SYSTEMS | ktransform.SYSTEMS | dual_stream.SYSTEMS | references.SYSTEMS
 )
+SYSTEMS |= distilled.SYSTEMS
 # Any other front-end gets a system of its own name, except those that only serve the systems above.
 SYSTEMS |= {
     kind: {"frontend": {"kind": kind}, "model": {"kind": "stee" if settings.gives == "maps" else "svm"}}
     for kind, settings in FRONTENDS.items()
-    if kind not in (*SYSTEMS, "power_spectrum", "descriptors", "pretrained", "custom")
+    if kind not in (*SYSTEMS, "power_spectrum", "descriptors", "pretrained", "distilled", "custom")
 }

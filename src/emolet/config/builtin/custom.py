@@ -37,4 +37,4 @@ class CustomSettings(BandSettings):
 
 def import_path(settings: FrontendSettings) -> str | None:
     """The code that building this front-end imports, if it is not emolet's."""
-    return settings.import_path if isinstance(settings, CustomSettings) else None
+    return getattr(settings, "import_path", None)

@@ -11,6 +11,8 @@ from emolet.config.settings import Settings
 from emolet.encoders.source import encoder_files
 from emolet.errors import InputError
 
+Shrinkages = Annotated[tuple[Annotated[float, Field(ge=1e-3)], ...], Field(min_length=1)]
+
 
 class OpenSMILESettings(FrontendSettings):
     implementation = "emolet.frontends.features.opensmile:OpenSMILE"
@@ -60,7 +62,7 @@ class SVMSettings(SolvedSettings):
 class ProbeKeys(Settings):
     """`shrinkages` are the values to try for what is added to the scatter of arrays of length 1."""
 
-    shrinkages: tuple[Annotated[float, Field(ge=1e-3)], ...] = Field((0.15, 0.5, 1.5, 5), min_length=1)
+    shrinkages: Shrinkages = (0.15, 0.5, 1.5, 5)
     refit: bool = True
 
 

@@ -32,6 +32,7 @@ class STFT(Frontend):
         torch.Size([2, 1, 96, 100])
     """
 
+    replayable = True
     reentrant = True
 
     window: Tensor

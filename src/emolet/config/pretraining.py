@@ -1,0 +1,103 @@
+"""One entry of the config's `pretraining:` map: a student that learns to predict a teacher's layers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+
+from emolet.config.builtin.distilled import StudentSettings
+from emolet.config.builtin.references import PretrainedSettings
+from emolet.config.settings import Settings, unknown
+from emolet.config.training import Degradation, TrainingSettings
+
+# The keys of `training` that pretraining reads, with its defaults.
+_TRAINING = {
+    "epochs": 40,
+    "batch_size": 64,
+    "crop_seconds": 2.56,
+    "learning_rate": 3e-3,
+    "frontend_learning_rate": 1e-2,
+    "weight_decay": 0.05,
+    "warmup": 0.04,
+    "clip_value": 1.0,
+    "weight_averaging": 0.05,
+    "mixed_precision": True,
+    "cuda_graphs": True,
+    "band_shift": 0.0125,
+    "equalisation": 0.15,
+    "masks": 0,
+    "mask_share": 0.15,
+    "views": 2,
+    "clean_share": 0.6,
+    "noise": 0.7,
+    "lowest_snr_db": 5,
+    "narrowing": 0.3,
+    "echo": 0.4,
+}
+
+
+class Source(Settings):
+    """A dataset is heard at each of the `speeds`, and an hour of it is drawn `weight` times as often."""
+
+    speeds: tuple[Annotated[float, Field(ge=0.5, le=2)], ...] = Field((1.0,), min_length=1)
+    weight: PositiveFloat = 1.0
+
+
+class PieceSettings(Settings):
+    """What decides the pieces of audio: the speeds of each dataset, and their degraded views."""
+
+    speeds: dict[str, tuple[float, ...]]
+    degradation: Degradation | None
+
+
+class TeacherSettings(Settings):
+    """The targets are so many principal `components` of the outputs of the `layers`, which count from 1."""
+
+    encoder: str = Field("openai/whisper-small", min_length=1)
+    revision: str | None = None
+    layers: tuple[PositiveInt, ...] = Field((4, 6, 8), min_length=1)
+    components: PositiveInt = 384
+
+    def outside_files(self) -> list[Path]:
+        return PretrainedSettings(kind="pretrained", encoder=self.encoder).outside_files()
+
+
+class PretrainingSettings(StudentSettings):
+    """A front-end that can learn does so for the first `frontend_epochs`; None means all."""
+
+    datasets: dict[str, Source] = Field(min_length=1)
+    teacher: TeacherSettings = TeacherSettings()
+    training: dict[str, Any] = Field(default_factory=dict, validate_default=True)
+    steps_per_epoch: PositiveInt = 500
+    frontend_epochs: NonNegativeInt | None = None
+    seed: NonNegativeInt = 0
+
+    @field_validator("datasets", mode="before")
+    @classmethod
+    def _names_or_map(cls, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            return {name: given[name] or {} for name in sorted(given, key=str)}
+        names = [given] if isinstance(given, str) else given
+        return {name: {} for name in sorted(map(str, names))} if isinstance(names, list | tuple) else given
+
+    @field_validator("training")
+    @classmethod
+    def _spelled_out(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if strangers := given.keys() - _TRAINING.keys():
+            raise ValueError(unknown("key", min(strangers), _TRAINING))
+        checked = TrainingSettings.model_validate(_TRAINING | given)
+        if checked.crop_seconds is None:
+            raise ValueError("pretraining works on crops, so `crop_seconds` must be a number")
+        return checked.model_dump(include=set(_TRAINING))
+
+    def loop(self) -> TrainingSettings:
+        return TrainingSettings(**self.training, stop_on="last")
+
+    def pieces(self) -> PieceSettings:
+        degradation = self.loop().degradation
+        return PieceSettings(
+            speeds={name: source.speeds for name, source in self.datasets.items()},
+            # How often a view is drawn does not change it.
+            degradation=degradation and degradation.model_copy(update={"clean_share": 0}),
+        )

@@ -1,0 +1,23 @@
+"""A model's record of the clips that it learned from: short digests of their samples, and no names."""
+
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from itertools import batched
+
+# Among 100,000 clips on each side, a false match has a chance of 1 in 28,000.
+_BYTES = 6
+
+
+def pack_digests(digests: Iterable[str]) -> str:
+    """Eight letters for each hexadecimal digest. Sorted, they keep nothing of the order of clips."""
+    return b64encode(b"".join(sorted(set(map(_short, digests))))).decode()
+
+
+def among(digests: Iterable[str], packed: str) -> list[bool]:
+    """Whether each digest is one of those that were packed."""
+    known = set(map(bytes, batched(b64decode(packed), _BYTES, strict=False)))
+    return [_short(digest) in known for digest in digests]
+
+
+def _short(digest: str) -> bytes:
+    return bytes.fromhex(digest)[:_BYTES]

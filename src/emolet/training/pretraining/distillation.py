@@ -1,0 +1,182 @@
+"""Pretraining by distillation: from a crop, clean or degraded, predict the teacher's frames of the clean piece."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from safetensors.torch import save
+from torch import Tensor, nn
+from torch.nn.functional import smooth_l1_loss
+
+from emolet.atomic import atomic_path, write_text
+from emolet.config.builtin.distilled import FRAME_SAMPLES, RATE, WeightsCard
+from emolet.config.pretraining import PretrainingSettings
+from emolet.encoders.student import moments
+from emolet.encoders.weights import FORMAT_VERSION, HEADER_KEY, WEIGHTS_FILE
+from emolet.errors import InputError
+from emolet.frontends.features.distilled import Student
+from emolet.models.classifier import Augment, Inputs
+from emolet.store.cells import HISTORY_FILE
+from emolet.store.heard_clips import pack_digests
+from emolet.training.augmentation import Augmentation
+from emolet.training.checkpoint import CHECKPOINT_FILE
+from emolet.training.degradation import draw_views
+from emolet.training.examples import Batch
+from emolet.training.loop import Loop, Step
+from emolet.training.pretraining.muon import Muon
+from emolet.training.pretraining.pieces import Pieces
+from emolet.training.pretraining.targets import read_targets
+from emolet.training.provenance import provenance
+
+# A probe reads means over time. They vary about a third as much as frames do.
+_MEAN_WEIGHT, _MEAN_GAIN = 0.5, 3
+_VALIDATION_SHARE, _MOST_VALIDATION_CLIPS, _VALIDATION_BATCHES = 0.02, 200, 4
+_STATISTICS_CROPS = 256
+
+
+class Distillation(nn.Module):
+    """The student, with the heads that are thrown away after pretraining."""
+
+    def __init__(self, settings: PretrainingSettings) -> None:
+        super().__init__()
+        self.student, self.norm = Student(settings), nn.LayerNorm(settings.width)
+        self.frames = nn.Linear(settings.width, settings.teacher.components)
+        self.mean = nn.Linear(2 * settings.width, settings.teacher.components)
+
+    def forward(self, wave: Tensor, targets: Tensor, augment: Augment | None = None) -> Tensor:
+        """The loss on the frames `targets[B, T, components]`, and on their mean."""
+        states = self.norm(self.student(wave, augment)[-1][0])
+        of_mean = smooth_l1_loss(self.mean(moments(states)).float(), _MEAN_GAIN * targets.mean(1))
+        return smooth_l1_loss(self.frames(states).float(), targets) + _MEAN_WEIGHT * of_mean
+
+
+class Pretrainer(Loop):
+    """An epoch is `steps_per_epoch` batches of random crops. A piece that is shorter than a crop repeats."""
+
+    def __init__(
+        self, settings: PretrainingSettings, pieces: Pieces, targets: Path, device: torch.device
+    ) -> None:
+        training, random = settings.loop(), np.random.default_rng([settings.seed, 0])
+        self.audio, self.targets = pieces.store(device), read_targets(targets, pieces, device)
+        self.crop = math.ceil(round((training.crop_seconds or 0) * RATE) / FRAME_SAMPLES)
+        weights = pieces.table["dataset"].map({name: one.weight for name, one in settings.datasets.items()})
+        chances, held_out = weights.to_numpy() * pieces.frames, _held_out(pieces.table, random)
+        self.chances = chances * ~held_out
+        self.validation = self._crops(chances * held_out, _VALIDATION_BATCHES, training.batch_size, random)
+
+        torch.manual_seed(settings.seed)
+        self.model, self.device = Distillation(settings).to(device), device
+        self.model.student.eval().fit(self._wave(self._crops(self.chances, 1, _STATISTICS_CROPS, random)[0]))
+        frontend = self.model.student.frontend
+        self.learnable = [one for one in frontend.parameters() if one.requires_grad]
+        self.frontend_epochs = settings.frontend_epochs if settings.frontend.learned else 0
+        optimiser = _optimiser(self.model, settings, device)
+        super().__init__(self.model, frontend, optimiser, training, settings.steps_per_epoch, settings.seed)
+
+    def train_epoch(self, epoch: int) -> bool:
+        for weight in self.learnable:
+            weight.requires_grad_(self.frontend_epochs is None or epoch <= self.frontend_epochs)
+        return super().train_epoch(epoch)
+
+    def batches(self, epoch: int, random: np.random.Generator) -> list[Batch]:
+        settings = self.settings
+        batches = self._crops(self.chances, self.steps_per_epoch, settings.batch_size, random)
+        if not settings.degradation:
+            return batches
+        return [replace(batch, views=draw_views(len(batch.rows), settings, random)) for batch in batches]
+
+    def load(self, batch: Batch) -> Step:
+        targets = self.targets.cut(replace(batch, views=None))[0].to(self.device, non_blocking=True)
+        return Step(Inputs(self._wave(batch)), targets.float(), regular=True)
+
+    def losses(self, inputs: Inputs, targets: Tensor, augmentation: Augmentation) -> tuple[Tensor, Tensor]:
+        with self.autocast():
+            loss = self.model(inputs.wave, targets, augmentation)
+        return loss, loss
+
+    @torch.no_grad()
+    def end_epoch(self) -> dict[str, float]:
+        losses = [self.state.averaged(step.inputs.wave, step.targets) for step in map(self.load, self.validation)]
+        return {"loss": torch.stack(losses).mean().item()}
+
+    def _wave(self, batch: Batch) -> Tensor:
+        return self.audio.cut(batch)[0].to(self.device, non_blocking=True).flatten(1).float()
+
+    def _crops(self, chances: np.ndarray, count: int, size: int, random: np.random.Generator) -> list[Batch]:
+        rows = random.choice(len(chances), (count, size), p=chances / chances.sum())
+        starts = random.integers(0, np.maximum(self.audio.sizes[rows] - self.crop, 0) + 1)
+        return [Batch(*one, np.full(size, self.crop), looping=True) for one in zip(rows, starts, strict=True)]
+
+
+def pretrain(
+    settings: PretrainingSettings,
+    card: WeightsCard,
+    pieces: Pieces,
+    targets: Path,
+    device: torch.device,
+    folder: Path,
+    report: Callable[[str], None],
+) -> None:
+    """Write the student's weights and its history into `folder`. It resumes from a checkpoint there."""
+    trainer = Pretrainer(settings, pieces, targets, device)
+    if not trainer.run(folder / CHECKPOINT_FILE, report):
+        raise InputError("pretraining diverged: the loss is not finite; lower `training.learning_rate`")
+    history = pd.DataFrame(trainer.state.history).rename(columns={"loss": "validation_loss"})
+    write_text(folder / HISTORY_FILE, history.to_csv(index=False))
+    table = pieces.table.assign(hours=pieces.frames * pieces.table["speed"] * FRAME_SAMPLES / RATE / 3600)
+    heard = table.groupby("dataset").agg(clips=("clip_id", "nunique"), hours=("hours", "sum"))
+    heard["hours"] /= table.groupby("dataset")["speed"].nunique()
+    header = {
+        "format_version": FORMAT_VERSION,
+        "card": card.model_dump(mode="json"),
+        "heard_clips": pack_digests(table["digest"]),
+        "amounts": heard.round(2).to_dict("index"),
+        "settings": settings.model_dump(mode="json"),
+        "provenance": provenance(device) | {"training_seconds": float(history["seconds"].sum())},
+    }
+    # Half precision halves the file. The front-end is small, and a rounded frequency would detune it.
+    weights = {
+        name: (tensor.half() if name.startswith("encoder.") else tensor).cpu().contiguous()
+        for name, tensor in trainer.model.student.state_dict().items()
+    }
+    with atomic_path(folder / WEIGHTS_FILE) as partial:
+        partial.write_bytes(save(weights, {HEADER_KEY: json.dumps(header)}))
+    (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+
+
+def _held_out(table: pd.DataFrame, random: np.random.Generator) -> np.ndarray:
+    """Which pieces only show the progress: those of a few clips, at all their speeds."""
+    clip = table.groupby(["dataset", "clip_id"]).ngroup().to_numpy()
+    if (clips := clip.max() + 1) < 2:
+        raise InputError("pretraining needs at least two clips with speech")
+    count = min(math.ceil(_VALIDATION_SHARE * clips), _MOST_VALIDATION_CLIPS)
+    return np.isin(clip, random.choice(clips, count, replace=False))
+
+
+def _optimiser(model: Distillation, settings: PretrainingSettings, device: torch.device) -> Muon:
+    training = settings.loop()
+    rate, decay, front_rate = training.learning_rate, training.weight_decay, training.frontend_learning_rate
+    groups: dict[Any, list[nn.Parameter]] = defaultdict(list)
+    for name, weight in model.named_parameters():
+        if name.startswith("student.frontend."):
+            groups[rate if front_rate is None else front_rate, 0.0, None].append(weight)
+        else:
+            is_hidden = name.startswith("student.") and "depthwise" not in name and "stem.0" not in name
+            is_matrix = weight.ndim > 1
+            groups[rate, decay * is_matrix, weight.shape if is_hidden and is_matrix else None].append(weight)
+    return Muon(
+        [
+            {"params": weights, "peak": peak, "weight_decay": decay, "orthogonal": shape is not None}
+            for (peak, decay, shape), weights in groups.items()
+        ],
+        betas=(0.9, 0.98),
+        fused=True,
+        capturable=device.type == "cuda",
+    )
