@@ -25,6 +25,7 @@ rule results:
         report="results/report.html",
         measures=study.measures,
         models=study.final_models if study.config.final_models else [],
+        weights=study.all_weights,
 
 
 rule models:
@@ -33,7 +34,14 @@ rule models:
         models=study.final_models,
 
 
+rule weights:
+    """The weights of each entry under `pretraining`."""
+    input:
+        weights=study.all_weights,
+
+
 include: "rules/corpora.smk"
+include: "rules/pretraining.smk"
 include: "rules/training.smk"
 include: "rules/results.smk"
 include: "rules/report.smk"

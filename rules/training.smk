@@ -2,6 +2,7 @@ rule cache_features:
     """Compute a fixed front-end's features once, for all cells of a dataset."""
     input:
         audio=study.audio,
+        weights=study.weights,  # that this study pretrains; `frontend` has their path
     output:
         touch("results/features/{dataset}/{frontend}/{fingerprint}/done"),
     log:

@@ -8,7 +8,7 @@ from emolet.config.settings import unknown
 from emolet.corpora.builtin import CORPORA
 from emolet.corpora.digests import digest_of
 from emolet.corpora.listing import local_root
-from emolet.corpora.readers import LAYOUTS
+from emolet.corpora.readers import LAYOUTS, UNLABELLED
 from emolet.errors import InputError
 
 TELEPHONE_SUFFIX = "_telephone"
@@ -50,6 +50,8 @@ def _with_defaults(name: str, settings: CorpusSettings) -> CorpusSettings:
 
 
 def _corpus_defaults(reader: str | None) -> Mapping[str, Any]:
+    if reader == UNLABELLED:  # One narrow file, or much silence, must not decide how all are heard.
+        return {"sample_rate": 16_000, "speech": True}
     return CORPORA[reader].defaults if reader in CORPORA else {}
 
 

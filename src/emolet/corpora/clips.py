@@ -17,6 +17,8 @@ from emolet.config.corpus import CorpusSettings
 from emolet.corpora import AUDIO_FILE, CHECK_FILE, CLIPS_FILE, MANIFEST_FILE
 from emolet.corpora.check import Report, check_surveyed, list_some_recordings, most_unusable
 from emolet.corpora.listing import local_root
+from emolet.corpora.long_recordings import survey_spans
+from emolet.corpora.readers import UNLABELLED
 from emolet.corpora.survey import choose_preprocessing, survey_audio
 from emolet.errors import InputError
 
@@ -56,7 +58,8 @@ def decode_audio(settings: CorpusSettings, downloaded: Path | None, folder: Path
     listing = list_some_recordings(settings, _root(settings, downloaded, folder))
     # The rate to prepare at is known only after the last clip, so the decoded ones wait on disk.
     with TemporaryFile(dir=folder) as spool:
-        survey = survey_audio(listing, spool)
+        unlabelled = settings.reader == UNLABELLED
+        survey = survey_spans(settings, listing, spool) if unlabelled else survey_audio(listing, spool)
         usable = survey.assign(spooled=survey["frames"].cumsum() - survey["frames"])[survey["error"] == ""]
         if listing.errors or usable.empty or len(survey) - len(usable) > most_unusable(settings, len(survey)):
             _require_sound(check_surveyed(settings, listing, survey), folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.labels import check_names, settle_labels
-from emolet.corpora.readers import LAYOUTS, reader_module
+from emolet.corpora.readers import LAYOUTS, UNLABELLED, reader_module
 from emolet.corpora.recording import Listing, Recording
 
 
@@ -35,7 +35,7 @@ def list_recordings(settings: CorpusSettings, root: Path) -> Listing:
             f"{root} holds {listing.miscount}, so scores cannot be compared with published ones"
         )
     settle_labels(listing, settings)
-    if settings.reader in LAYOUTS:
+    if settings.reader in LAYOUTS and settings.reader != UNLABELLED:
         check_names(listing, settings)
     for recording in listing.recordings:
         if recording.channel is None:

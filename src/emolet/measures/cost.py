@@ -18,6 +18,7 @@ from torch.utils._pytree import tree_leaves
 
 from emolet.config.measures import CostSettings
 from emolet.frontends.array import ArrayFrontend
+from emolet.frontends.features.distilled import DistilledEncoder
 from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.measures.trained_cell import TrainedCell
 from emolet.training.provenance import hardware
@@ -44,7 +45,9 @@ def cost(cell: TrainedCell, settings: CostSettings) -> pd.DataFrame:
     frontends = {model.frontend, *(part for part in model.modules() if isinstance(part, PretrainedEncoder))}
     weights = [*_parameters([model]), *model.buffers()]
     # Other arrays come from NumPy or openSMILE, whose work no counter sees.
-    countable = isinstance(model.frontend, PretrainedEncoder) or not isinstance(model.frontend, ArrayFrontend)
+    countable = isinstance(model.frontend, PretrainedEncoder | DistilledEncoder) or not isinstance(
+        model.frontend, ArrayFrontend
+    )
     row = {
         "parameters": sum(weight.numel() for weight in _parameters([model])),
         "frontend_parameters": sum(weight.numel() for weight in _parameters(frontends)),

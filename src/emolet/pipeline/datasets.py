@@ -15,6 +15,7 @@ from emolet.corpora.compatibility import refuse_same_corpus, require_same_prepro
 from emolet.corpora.digests import Contents, corpus_contents
 from emolet.corpora.folds import check_folds, refuse_unknown_speakers
 from emolet.corpora.listing import local_root
+from emolet.corpora.readers import UNLABELLED
 from emolet.corpora.vocabulary import class_key
 from emolet.errors import InputError
 from emolet.pipeline.paths import SCRATCH
@@ -88,19 +89,30 @@ class Dataset:
 
 
 def read_datasets(study: Study) -> dict[str, Dataset]:
-    """Those that the study trains on, and those that its measures test on."""
+    """Those that the study trains or pretrains on, and those that its measures test on."""
     _refuse_misspelt_names(study)
     _require_local_copies(study)
     entries = list(study.entries())
     measures = {measure for entry in entries for measure in entry.measures}
     others = [name for measure in sorted(measures) for name in study.measure(measure).other_datasets()]
+    others += pretraining_datasets(study)
     datasets = {}
     for name in dict.fromkeys([*(entry.dataset for entry in entries), *others]):
         if name not in study.without:
             corpus = catalogue.resolve_corpus(name, study.corpora.get(name, CorpusSettings()))
             root = local_root(corpus)
             datasets[name] = Dataset(name, corpus, corpus_contents(corpus, root, SCRATCH) if root else None)
+    for name in {entry.dataset for entry in entries}:
+        if datasets[name].corpus.reader == UNLABELLED:
+            raise InputError(f"dataset {name} has no labels, so it can only be listed under `pretraining`")
     return datasets
+
+
+def pretraining_datasets(study: Study) -> list[str]:
+    names = [name for settings in study.pretraining.values() for name in settings.datasets]
+    if dropped := set(names) & set(study.without):
+        raise InputError(f"config key without: pretraining needs {min(dropped)}; remove it there")
+    return names
 
 
 def pooled_datasets(study: Study, datasets: dict[str, Dataset]) -> list[str]:
@@ -142,6 +154,7 @@ def _refuse_misspelt_names(study: Study) -> None:
     """Nothing reads an unused name, so a mistake in it would lose a path or keep a dataset in silence."""
     named = {entry.dataset for entry in study.model_copy(update={"without": []}).entries()}
     named.update(*(study.measure(name).other_datasets() for name in study.measuring))
+    named.update(pretraining_datasets(study))
     known = {*named, *CORPORA, *(name + catalogue.TELEPHONE_SUFFIX for name in CORPORA)}
     for name, settings in study.corpora.items():
         if name in known:

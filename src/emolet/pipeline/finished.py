@@ -10,7 +10,7 @@ from emolet.store.cells import RECORD_FILE
 
 CHECKSUMS_FILE = "checksums.json"
 # These can be made again at little cost, so damage needs no word from the user.
-_CACHES = ("audio", "clips", "pools", "splits", "features", "generated")
+_CACHES = ("audio", "clips", "pools", "splits", "features", "generated", "pieces", "targets", "pretrained")
 
 
 def is_cache(marker: str | Path) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from emolet.config.builtin import FRONTENDS
 from emolet.config.builtin.custom import import_path
+from emolet.config.builtin.distilled import DistilledSettings, require_allowed
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED, POOLED_PROTOCOLS, SINGLE_CORPUS
 from emolet.config.study import Study
@@ -16,9 +17,11 @@ from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.corpora import MANIFEST_FILE, SPLIT_FILE, catalogue
 from emolet.corpora.readers import reader_module
+from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.pipeline.datasets import Dataset, pooled_datasets, read_datasets
 from emolet.pipeline.fingerprints import Code, fingerprint
 from emolet.pipeline.finished import is_finished
+from emolet.pipeline.heard import has_heard, weights_card
 from emolet.pipeline.paths import MARKERS, result_of
 from emolet.store.cells import GAN_STATISTICS_FILE, CellEntry, dump_cell_list
 
@@ -61,6 +64,7 @@ class Plan:
     cells: list[str] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     finals: list[str] = field(default_factory=list)  # The cells of final models.
+    weights: dict[str, str] = field(default_factory=dict)  # The job of each entry under `pretraining`.
     wanted: list[str] = field(default_factory=list)  # What the default target asks for.
     datasets: dict[str, Dataset] = field(default_factory=dict)
     pool: list[str] = field(default_factory=list)  # The datasets of the protocol `cross_corpus`.
@@ -128,6 +132,7 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
     """Mistakes in the study raise an `InputError` here, before any work."""
     planner = _Planner(study, code or Code())
     plan, finals = planner.plan, {}
+    plan.weights = {name: planner.pretrained(name).marker for name in study.pretraining}
     for name, protocol, system, seeds, measures in study.entries():
         folds = plan.datasets[name].folds(protocol, study.folds)
         is_pooled = protocol == CROSS_CORPUS
@@ -155,7 +160,7 @@ class _Planner:
     def __init__(self, study: Study, code: Code) -> None:
         self.study, self.code, self.plan = study, code, Plan(datasets=read_datasets(study))
         self.plan.pool = pooled_datasets(study, self.plan.datasets)
-        for name in ("download", "audio", "clips", "pool", "split", "features", "system"):
+        for name in ("download", "audio", "clips", "pool", "split", "pretrained", "features", "system"):
             setattr(self, name, cache(getattr(self, name)))
 
     def add(
@@ -242,14 +247,59 @@ class _Planner:
             {"folds": folds},
         )
 
-    def features(self, name: str, frontend: str, degradation: Degradation | None) -> Job:
+    def pretrained(self, name: str) -> Job:
+        """Entries with the same audio share their pieces, and with the same teacher their targets too."""
+        settings, device = self.study.pretraining[name], self.study.device
+        corpora, teacher = {"corpora": "+".join(settings.datasets)[:100]}, settings.teacher
+        pieces = self.add(
+            "cut_pieces",
+            f"{name} pieces",
+            corpora,
+            {"audio": [self.audio(dataset) for dataset in settings.datasets]},
+            {"settings": settings.pieces().model_dump_json()},
+        )
+        targets = self.add(
+            "cache_targets",
+            f"{name} targets",
+            corpora,
+            {"pieces": [pieces]},
+            {"settings": teacher.model_dump_json(), "device": device},
+            code=self.code.of_settings(teacher),
+        )
+        card = weights_card(settings, self.plan.datasets)
+        return self.add(
+            "pretrain",
+            f"{name} pretraining",
+            {"name": name},
+            {"pieces": [pieces], "targets": [targets]},
+            {"settings": settings.model_dump_json(), "card": card.model_dump_json(), "device": device},
+            code=self.code.of_settings(settings),
+            instead={"card": ""},  # A corrected credit must not cost a run.
+        )
+
+    def with_weights(self, system: System) -> tuple[System, str | None]:
+        """Weights that this study pretrains get the path and the card that they will have, and their name."""
+        frontend = system.frontend
+        if not isinstance(frontend, DistilledSettings):
+            return system, None
+        if (name := frontend.weights) not in self.study.pretraining:
+            frontend.required_card()
+            return system, None
+        job = self.pretrained(str(name))
+        card = json.loads(job.params["card"])
+        planned = {"weights": str(job.result / WEIGHTS_FILE), "card": card, "digest": None}
+        planned["import_path"] = card["frontend"].get("import_path")
+        frontend = DistilledSettings.parse(frontend.model_dump() | planned)
+        return system.model_copy(update={"frontend": frontend}), name
+
+    def features(self, name: str, frontend: str, degradation: Degradation | None, weights: str | None) -> Job:
         """`frontend` is JSON, since settings with options of the user's own cannot be hashed."""
         settings = FRONTENDS[json.loads(frontend)["kind"]].model_validate_json(frontend)
         return self.add(
             "cache_features",
             f"{name} {settings.kind} features",
             {"dataset": name, "frontend": settings.kind},
-            {"audio": [self.audio(name)]},
+            {"audio": [self.audio(name)], "weights": [self.pretrained(weights)] if weights else []},
             {"frontend": frontend, "degradation": degradation.model_dump_json() if degradation else "null"},
             code=self.code.of_settings(settings),
         )
@@ -273,12 +323,13 @@ class _Planner:
             system = self.study.system(system_name, "demo")
         else:
             system = self.study.system(system_name, "cpu", corpus.speech is not False)
+        system, weights = self.with_weights(system)
         # The GAN's settings count through the generated examples, if there are any.
         digest = fingerprint(system.model_dump(mode="json", exclude={"gan"}), self.code.of_settings(system))
         features = []
         if system.cached:
             cached = json.dumps(system.cached.model_dump(mode="json"), sort_keys=True)
-            features.append(self.features(name, cached, system.training.degradation))
+            features.append(self.features(name, cached, system.training.degradation, weights))
         return system, system.model_dump_json(), digest, features
 
     def cell(self, name: str, protocol: str, folds: int, system_name: str, seed: int) -> Job:
@@ -288,6 +339,9 @@ class _Planner:
         split = self.split(name, protocol, folds, seed)
         has_gan = features and system.gan.method != "none"
         origin = {"dataset": name, "synthetic": self.is_synthetic(name), "protocol": protocol, "folds": folds}
+        if protocol != FINAL and has_heard(system.frontend, self.plan.datasets[name]):
+            require_allowed(system.frontend, f"{system_name} heard {name}")
+            origin["heard_in_pretraining"] = True
         if len(sources) > 1:
             corpora = {one: self.plan.datasets[one].corpus for one in self.plan.trained_on(name, protocol)}
             origin["trained_on"] = [
@@ -319,6 +373,7 @@ class _Planner:
         if not settings.applies(system):
             return []
         others = [other for other in settings.other_datasets() if other not in (name, *self.study.without)]
+        others = [other for other in others if not has_heard(system.frontend, self.plan.datasets[other])]
         if protocol == CROSS_CORPUS:
             heard = [self.plan.datasets[one] for one in self.plan.trained_on(name, protocol)]
             new = (other for other in others if other not in self.plan.pool)

@@ -3,9 +3,11 @@
 import json
 import math
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from emolet.config.pretraining import PretrainingSettings
 from emolet.config.study import Study
 from emolet.config.system import System
 from emolet.corpora import AUDIO_FILE, CLIPS_FILE, catalogue
@@ -17,7 +19,7 @@ from emolet.pipeline.paths import result_of
 from emolet.pipeline.plan import Job, Plan
 from emolet.pipeline.usage import Size, Usage
 
-TRAINING_RULES = ("train_cell", "generate_examples")
+TRAINING_RULES = ("train_cell", "generate_examples", "cache_targets", "pretrain")
 USUAL_RATE = 16_000
 _DEMO_RATE = 8000
 _GUESSED_CLIPS = 10_000
@@ -99,6 +101,8 @@ class Requests:
     def usage(self, job: Job, size: Size | None = None) -> Usage:
         if job.rule == "download_corpus":
             return Usage(3600, 0).with_start(on_gpu=False)
+        if job.rule in ("cut_pieces", "cache_targets", "pretrain"):
+            return self._pretraining(job).with_start(self.on_gpu and job.rule in TRAINING_RULES)
         size = size or self.size(job)
         if job.rule in ("decode_audio", "prepare_clips", "pool_clips"):
             return usage.decoding(size).with_start(on_gpu=False)
@@ -115,6 +119,19 @@ class Requests:
         else:
             work = usage.caching(system.cached or system.frontend, system.training.degradation, size)
         return work.with_start(self.on_gpu and job.rule in TRAINING_RULES)
+
+    def _pretraining(self, job: Job) -> Usage:
+        """Pieces and targets are sized by the settings of a job that reads them."""
+        runs = map(self.plan.jobs.__getitem__, self.plan.weights.values())
+        run = next(one for one in runs if job.marker in (one.marker, *chain(*one.inputs.values())))
+        settings = PretrainingSettings.model_validate_json(run.params["settings"])
+        sizes = {name: self.dataset_size(name).seconds for name in settings.datasets}
+        seconds = sum(sizes[name] / speed for name, one in settings.datasets.items() for speed in one.speeds)
+        if job.rule == "cut_pieces":
+            return usage.cutting(settings, seconds)
+        return (usage.teaching if job.rule == "cache_targets" else usage.pretraining)(
+            settings, seconds, self.on_gpu
+        )
 
 
 def joined_size(sizes: list[Size]) -> Size:

@@ -11,8 +11,10 @@ from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
+from emolet.config.builtin.distilled import DistilledSettings
 from emolet.config.builtin.references import PretrainedSettings
 from emolet.config.kinds import FrontendSettings
+from emolet.config.pretraining import PretrainingSettings
 from emolet.config.system import System
 from emolet.config.training import Degradation
 from emolet.encoders.source import local_folder, read_config, read_sizes
@@ -31,6 +33,10 @@ _DECODING_SECONDS = 0.02  # For a clip, and again for each second of audio.
 _MODEL_SECONDS = 0.004
 _ARRAY_SECONDS = 0.002  # A model on arrays, for a clip.
 _BAND_SECONDS = 0.00025  # A band of a learned front-end, for a second of audio at 16 kHz.
+_VIEW_SECONDS = 0.003  # Degrading a second of audio.
+_WEIGHT_SECONDS = 2e-9  # A weight of an encoder, for a second of audio.
+# Pretraining maps its files, and reads from disk what does not fit.
+_MOST_MAPPED_MEGABYTES = 16_000
 _ACTIVATIONS_KEPT = 30
 _MEASURE_PASSES = 16
 # A weight in float32, and as much again for its file and for the activations of 30 s.
@@ -84,6 +90,26 @@ def generating(system: System, size: Size, on_gpu: bool) -> Usage:
     step = _GPU_STEP_SECONDS if on_gpu else _GAN_STEP_SECONDS
     cache = _input_megabytes(system, size)
     return Usage(system.gan.steps * step + size.clips / 50, cache + min(10 * cache, 4000))
+
+
+def cutting(settings: PretrainingSettings, seconds: float) -> Usage:
+    """Here and below, `seconds` are those of all pieces."""
+    return Usage(seconds * _VIEW_SECONDS * _views(settings.loop().degradation), 1000)
+
+
+def teaching(settings: PretrainingSettings, seconds: float, on_gpu: bool) -> Usage:
+    weights = encoder_size(settings.teacher.encoder, settings.teacher.revision).weights
+    work = seconds * _WEIGHT_SECONDS * weights / (_GPU_SPEEDUP if on_gpu else 1)
+    return Usage(work, 4000 + 1e-6 * _BYTES_PER_ENCODER_WEIGHT * weights)
+
+
+def pretraining(settings: PretrainingSettings, seconds: float, on_gpu: bool) -> Usage:
+    training, weights = settings.loop(), 7 * settings.blocks * settings.width**2
+    batch = training.batch_size * (training.crop_seconds or 0)
+    step = batch * (_frontend_seconds(settings.frontend, Size(1, 1, 16_000)) + 3 * _WEIGHT_SECONDS * weights)
+    files = 2e-6 * seconds * (16_000 * _views(training.degradation) + 25 * settings.teacher.components)
+    work = training.epochs * settings.steps_per_epoch * step / (_GPU_SPEEDUP if on_gpu else 1)
+    return Usage(work, 20 * batch + min(files, _MOST_MAPPED_MEGABYTES))
 
 
 def measuring(system: System, size: Size, folds: int) -> Usage:
@@ -143,6 +169,8 @@ def _views(degradation: Degradation | None) -> int:
 def _cache_megabytes(frontend: FrontendSettings, size: Size) -> float:
     if frontend.gives == "maps":
         return 4e-6 * 2 * _values_per_second(frontend) * size.seconds
+    if isinstance(frontend, DistilledSettings) and (card := frontend.card):
+        return 4e-6 * 6 * card.width * card.blocks * size.clips
     if not isinstance(frontend, PretrainedSettings):
         return 4e-6 * 8000 * size.clips
     encoder = encoder_size(frontend.encoder, frontend.revision)

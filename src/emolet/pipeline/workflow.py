@@ -14,6 +14,7 @@ from snakemake.settings.types import DeploymentMethod
 from snakemake_interface_common.exceptions import WorkflowError
 
 from emolet.config.study import Study
+from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
@@ -61,6 +62,8 @@ class StudyWorkflow:
 
     download, audio, clips, split = map(_input, ("download", "audio", "clips", "split"))
     features, generated, cell = map(_input, ("features", "generated", "cell"))
+    pieces, targets, weights = map(_input, ("pieces", "targets", "weights"))
+    card = _param("card")
     corpus, digest, folds, frontend = map(_param, ("corpus", "digest", "folds", "frontend"))
     degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
 
@@ -193,6 +196,19 @@ class StudyWorkflow:
         if model.exists() and not (trained.exists() and filecmp.cmp(model, trained, shallow=False)):
             self._force(str(model))
         return self._usable([marker])
+
+    def all_weights(self, _: Any) -> list[str]:
+        return [f"results/weights/{name}.safetensors" for name in self.config.pretraining]
+
+    def pretrained(self, wildcards: Any) -> str:
+        """As `final_cell`, for the weights in `results/weights/`."""
+        copy = RESULTS / "weights" / f"{wildcards.name}.safetensors"
+        if not (marker := self.plan.weights.get(wildcards.name)):
+            _refuse(f"{copy}: the active study has no entry '{wildcards.name}' under `pretraining`")
+        trained = result_of(marker) / WEIGHTS_FILE
+        if copy.exists() and not (trained.exists() and filecmp.cmp(copy, trained, shallow=False)):
+            self._force(str(copy))
+        return self._usable([marker])[0]
 
     def tables_sources(self, _: Any = None) -> str:
         return fingerprint(self._active_list, self._report_code)

@@ -238,7 +238,9 @@ class Trainer(Loop):
 
     def batches(self, epoch: int, random: np.random.Generator) -> list[Batch]:
         settings, frames = self.settings, self.train.examples.frames
-        batches = training_batches(frames, settings.batch_size, self.crop, random, settings.repeat_short_clips)
+        batches = training_batches(
+            frames, settings.batch_size, self.crop, random, settings.repeat_short_clips
+        )
         return self._in_views(batches, random)
 
     def load(self, batch: Batch) -> Step:
@@ -257,7 +259,9 @@ class Trainer(Loop):
 
     def end_epoch(self) -> dict[str, float]:
         averaged, weights = cast(Classifier, self.state.averaged), self.class_weights.cpu()
-        return self.model.end_epoch() | validate(averaged, self.validation, weights, self.settings.focal_gamma)
+        return self.model.end_epoch() | validate(
+            averaged, self.validation, weights, self.settings.focal_gamma
+        )
 
     def _in_views(self, batches: list[Batch], random: np.random.Generator) -> list[Batch]:
         if self.train.examples.views is None:

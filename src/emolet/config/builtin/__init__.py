@@ -10,7 +10,16 @@ from typing import Any
 from pydantic import Field
 
 from emolet.config import kinds
-from emolet.config.builtin import ablations, custom, distilled, dual_stream, filter_banks, ktransform, references, stee
+from emolet.config.builtin import (
+    ablations,
+    custom,
+    distilled,
+    dual_stream,
+    filter_banks,
+    ktransform,
+    references,
+    stee,
+)
 
 FRONTENDS: dict[str, type[kinds.FrontendSettings]] = {
     "stft": filter_banks.STFTSettings,

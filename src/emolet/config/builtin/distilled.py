@@ -47,7 +47,7 @@ class StudentSettings(Settings):
 
 
 class HeardCorpus(Settings):
-    """`audio` is the digest of a local corpus's files. Only a built-in `reader` has a credit and a licence."""
+    """`audio` is the digest of a local corpus's files. A built-in `reader` has a credit and a licence."""
 
     dataset: str
     reader: str
@@ -118,6 +118,15 @@ def weights_path(weights: str | None) -> Path:
     return Path(weights).expanduser() if weights else SHIPPED_WEIGHTS
 
 
+def require_allowed(frontend: FrontendSettings, finding: str) -> None:
+    """Refuse to test on audio that the weights have heard, unless the study asks for that."""
+    if not getattr(frontend, "allow_heard", True):
+        raise InputError(
+            f"{finding} in pretraining, so its scores there do not hold for new speakers. Leave that out, or "
+            "set `frontend: {allow_heard: true}`, and the tables will say so"
+        )
+
+
 class FineTunedSettings(ModelSettings):
     """`shrinkages` are those of the probe from which training starts."""
 
@@ -143,7 +152,9 @@ class FineTunedSettings(ModelSettings):
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings:
         if not isinstance(frontend, DistilledSettings):
-            raise InputError(f"the model '{self.kind}' needs the front-end 'distilled', not '{frontend.kind}'")
+            raise InputError(
+                f"the model '{self.kind}' needs the front-end 'distilled', not '{frontend.kind}'"
+            )
         return frontend
 
     def reads_waveforms(self, frontend: FrontendSettings) -> bool:

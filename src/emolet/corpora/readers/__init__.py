@@ -1,4 +1,4 @@
-"""The readers of a user's own corpus: `folders`, and `table`, which the other modules here serve.
+"""The readers of a user's own corpus: `folders`, `unlabelled`, and `table`, which the other modules serve.
 
 Like a module of `builtin`, each has `read(settings, root) -> Listing`. Readers are loaded by name, so that a
 change to one leaves the fingerprints of other corpora alone. They run whenever the Snakefile is parsed, so
@@ -7,8 +7,9 @@ they list files and decode none.
 
 from emolet.config.corpus import CorpusSettings
 
+UNLABELLED = "unlabelled"
 # The readers of users' own corpora, whose labels are typed.
-LAYOUTS = ("table", "folders")
+LAYOUTS = ("table", "folders", UNLABELLED)
 
 
 def reader_module(settings: CorpusSettings) -> str:

@@ -1,4 +1,4 @@
-"""Pretraining by distillation: from a crop, clean or degraded, predict the teacher's frames of the clean piece."""
+"""Pretraining by distillation: from a clean or degraded crop, predict the teacher's frames of the clean one."""
 
 import json
 import math
@@ -103,7 +103,9 @@ class Pretrainer(Loop):
 
     @torch.no_grad()
     def end_epoch(self) -> dict[str, float]:
-        losses = [self.state.averaged(step.inputs.wave, step.targets) for step in map(self.load, self.validation)]
+        losses = [
+            self.state.averaged(step.inputs.wave, step.targets) for step in map(self.load, self.validation)
+        ]
         return {"loss": torch.stack(losses).mean().item()}
 
     def _wave(self, batch: Batch) -> Tensor:

@@ -75,7 +75,9 @@ def write_pieces(settings: PieceSettings, corpora: Mapping[str, Clips], folder: 
 
 def _clips(settings: PieceSettings, corpora: Mapping[str, Clips]) -> Iterator[_Clip]:
     for name, clips in corpora.items():
-        heard = clips.manifest.loc[~clips.manifest["lacks_speech"], ["clip_id", "digest", "offset", "samples"]]
+        heard = clips.manifest.loc[
+            ~clips.manifest["lacks_speech"], ["clip_id", "digest", "offset", "samples"]
+        ]
         for clip_id, digest, offset, samples in heard.itertuples(index=False):
             wave = np.asarray(clips.audio[offset : offset + samples])
             for speed in settings.speeds[name]:

@@ -1,0 +1,31 @@
+"""What pretrained weights have heard, as far as a study can tell before any audio is decoded."""
+
+from emolet.config.builtin.distilled import DistilledSettings, HeardCorpus, WeightsCard
+from emolet.config.kinds import FrontendSettings
+from emolet.config.pretraining import PretrainingSettings
+from emolet.corpora.builtin import CORPORA
+from emolet.pipeline.datasets import Dataset
+
+
+def weights_card(settings: PretrainingSettings, datasets: dict[str, Dataset]) -> WeightsCard:
+    heard = []
+    for dataset in map(datasets.__getitem__, settings.datasets):
+        reader, audio = str(dataset.corpus.reader), dataset.contents.audio if dataset.contents else ""
+        facts = CORPORA.get(reader)
+        credit, licence = (f"{facts.title}: {facts.credit}", facts.licence) if facts else ("", "")
+        heard.append(
+            HeardCorpus(dataset=dataset.name, reader=reader, audio=audio, credit=credit, licence=licence)
+        )
+    student = {key: getattr(settings, key) for key in ("frontend", "width", "blocks")}
+    return WeightsCard(**student, teacher=settings.teacher.encoder, heard=tuple(heard))
+
+
+def has_heard(frontend: FrontendSettings, dataset: Dataset) -> bool:
+    """Whether the weights heard this corpus, or another part of it. A cell also compares single clips."""
+    if not isinstance(frontend, DistilledSettings):
+        return False
+    return any(
+        (one.reader in CORPORA and one.reader == dataset.corpus.reader)
+        or (dataset.contents is not None and one.audio == dataset.contents.audio)
+        for one in frontend.required_card().heard
+    )
