@@ -1,33 +1,28 @@
-# The weights of `lfst_pretrained` and its twins, and their scores on two corpora that they never hear.
-# It needs a GPU. The target `weights` stops after pretraining. See docs/pretraining.md.
+# Pretrains LFST with its encoder, and three twins on a smaller budget. It then scores them on two corpora
+# that they never hear; the target `weights` stops before that. It needs a GPU. See docs/pretraining.md.
 corpora:
+  # test-clean, and train-clean-5 of Mini LibriSpeech (openslr.org/31)
+  librispeech: {path: corpora/librispeech}
   cremad: {path: corpora/cremad}
   banglaser: {path: corpora/banglaser}
-  librispeech: {path: corpora/librispeech} # test-clean, and train-clean-5 of Mini LibriSpeech
 
 pretraining:
-  lfst: &full
+  lfst_long: &long
     datasets:
       cremad: &acted {speeds: [0.8, 0.9, 1, 1.1, 1.22]}
       banglaser: *acted
       librispeech:
     frontend_epochs: 5
-  short: &short
-    <<: *full
+  lfst_short: &short
+    <<: *long
     training: {epochs: 5}
-  short_frozen:
+  frozen_short:
     <<: *short
     frontend_epochs: 0
-  short_logmel:
+  logmel_short:
     <<: *short
     frontend: {kind: logmel}
 
-definitions:
-  full: {base: lfst_pretrained, frontend: {weights: lfst}}
-  short: {base: lfst_pretrained, frontend: {weights: short}}
-  short_frozen: {base: lfst_pretrained, frontend: {weights: short_frozen}}
-  short_logmel: {base: lfst_pretrained, frontend: {weights: short_logmel}}
-
 datasets: [emodb, ravdess]
-systems: [full, short, short_frozen, short_logmel]
+systems: [lfst_long, lfst_short, frozen_short, logmel_short]
 final_models: false

@@ -101,6 +101,8 @@ class Study(Grid, Choices):
                 raise ValueError(f"definitions: '{name}' is built in; give your system another name")
             if definition.base is None and "kind" not in definition.frontend:
                 raise ValueError(f"definitions.{name}: give it a `base`, or a `frontend.kind`")
+        if taken := self.pretraining.keys() & {*SYSTEMS, *self.definitions, "majority"}:
+            raise ValueError(f"pretraining: '{min(taken)}' is a system already; choose another name")
         for name in {*self.definitions, *(entry.system for entry in self.entries())}:
             self._lineage(name)
         return self
@@ -156,8 +158,10 @@ class Study(Grid, Choices):
         return built_in, own
 
     def _variant(self, name: str) -> Definition:
+        if name in self.pretraining:
+            return Definition(frontend={"kind": "distilled", "weights": name}, model={"kind": "probe"})
         base, recipe, rate = variant(name)
         if base == name:
-            raise ValueError(unknown("system", name, [*SYSTEMS, *self.definitions]))
+            raise ValueError(unknown("system", name, [*SYSTEMS, *self.definitions, *self.pretraining]))
         training = {"learning_rate": rate} if rate else {}
         return Definition.parse({"base": base, "recipe": recipe, "training": training})

@@ -1,4 +1,4 @@
-"""Pretraining by distillation: from a clean or degraded crop, predict the teacher's frames of the clean one."""
+"""Distillation: from a clean or degraded crop, a student predicts the teacher's frames of the clean one."""
 
 import json
 import math
