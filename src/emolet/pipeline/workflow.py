@@ -1,12 +1,14 @@
 """The answers that the rules ask for while Snakemake builds its graph. Nothing here imports torch."""
 
 import filecmp
+import gc
+import inspect
 import json
 import os
 import shlex
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -23,6 +25,7 @@ from emolet.pipeline.paths import PUBLISHED, RESULTS, ROOT, RUN_VARIABLE, SCRATC
 from emolet.pipeline.plan import Job, Plan, plan_study
 from emolet.pipeline.resources import TRAINING_RULES, Requests, placement
 from emolet.pipeline.runs import read_run, readable_runs
+from emolet.shutdown import spare_last_collection
 from emolet.store.cells import MODEL_FILE, RECORD_FILE
 
 GPU_SLOTS = "gpu_slots"
@@ -44,7 +47,7 @@ PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
 def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
     def markers(self: StudyWorkflow, wildcards: Any) -> list[str]:
         job = self._job(wildcards)
-        if job.inputs[name] and not self._is_finished(job.marker):
+        if any(map(self._exists, job.inputs[name])) and not self._is_finished(job.marker):
             self._usable(job.inputs[name])
         # Never `ancient`: Snakemake overlooks missing outputs behind such an input if its job runs again.
         return job.inputs[name]
@@ -68,10 +71,12 @@ class StudyWorkflow:
     degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
+        self._spare_snakemake_work()
         self.workflow, self.code = workflow, Code()
         self.snakefile = None if is_main(workflow) else Path(workflow.main_snakefile)
         self.options = ConfigOptions([], [])
         # Asked once, while the graph is built.
+        self._exists = cache(os.path.exists)
         self._is_finished = cache(lambda marker: self._within_job or is_finished(marker))
         self._cell_lists: dict[str, str] = {}
         # A cluster job reads the Snakefile again, only to start a script whose inputs are there.
@@ -91,7 +96,9 @@ class StudyWorkflow:
         self.uses_conda = DeploymentMethod.CONDA in methods
         self.in_image = DeploymentMethod.APPTAINER in methods and self.cluster.image is not None
         if self.cluster.cells_per_job > 1:
-            self._set_up_groups()
+            # Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it.
+            workflow.register_resource(_GROUP_SLOTS, 1)
+            workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
 
     @cached_property
     def plan(self) -> Plan:
@@ -113,7 +120,7 @@ class StudyWorkflow:
         """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
         command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
-        return lambda wildcards, input: command
+        return _with_signature(lambda wildcards, input: command)
 
     def command(self, python: str, script: str) -> str:
         """Jobs run the code that planned them, whichever emolet their environment has."""
@@ -126,11 +133,12 @@ class StudyWorkflow:
             return words
         return f"PYTHONPATH={shlex.quote(search)} {words}"
 
-    def minutes(self, wildcards: Any, attempt: int) -> int | None:
-        return None if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        """Within a job, SLURM has granted time and memory already."""
+        return 1 if self._within_job else self._requests.minutes(self._job(wildcards), attempt)
 
-    def megabytes(self, wildcards: Any, attempt: int) -> int | None:
-        return None if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
+    def megabytes(self, wildcards: Any, attempt: int) -> int:
+        return 1 if self._within_job else self._requests.megabytes(self._job(wildcards), attempt)
 
     def placement(self, rule: str) -> dict[str, Any]:
         """The partition, the account and the GPU; and the slots by which jobs take turns."""
@@ -143,9 +151,15 @@ class StudyWorkflow:
 
     def group(self, wildcards: Any) -> str | None:
         """On a cluster, the short cells of one system take turns in jobs of `cells_per_job`."""
-        if self._within_job and self.workflow.execution_settings:
-            self.workflow.execution_settings.keep_going = True  # One that fails must not stop the others.
-        return _group_name(self._job(wildcards)) if self._requests.is_grouped(self._job(wildcards)) else None
+        if not self._requests.is_grouped(self._job(wildcards)):
+            return None
+        name = f"{wildcards.dataset}-{wildcards.protocol}-{wildcards.system}"
+        # Snakemake takes these settings only after it has read the Snakefile.
+        groups = self.workflow.group_settings
+        groups.group_components = {name: self.cluster.cells_per_job, **groups.group_components}
+        if self._within_job:
+            self.workflow.execution_settings.keep_going = True
+        return name
 
     def cells(self, _: Any) -> list[str]:
         """With the splits and manifests, which tables read too."""
@@ -261,6 +275,16 @@ class StudyWorkflow:
             _refuse(f"there are no cells in {PUBLISHED}. The target publish adds a study's finished ones.")
         return digest_bytes(PUBLISHED, PUBLISHED.glob("*/**/*.*"))
 
+    def _spare_snakemake_work(self) -> None:
+        """Together these would take a quarter of a large dry run."""
+        # The graph is many small objects that all stay.
+        gc.set_threshold(100_000)
+        spare_last_collection()
+        # Snakemake asks for a function's signature several times a job, and Python works it out anew.
+        for name, function in vars(StudyWorkflow).items():
+            if inspect.isfunction(function) and not name.startswith("_"):
+                setattr(self, name, _with_signature(partial(function, self)))
+
     def _job(self, wildcards: Any) -> Job:
         if not (job := self._jobs.get(frozenset(wildcards.items()))):
             raise WorkflowError(f"the active study has no job for {wildcards}")
@@ -273,7 +297,7 @@ class StudyWorkflow:
     def _usable(self, markers: list[str]) -> list[str]:
         """Where a marker has outlived its result, or the result is damaged, its job runs again."""
         for marker in markers:
-            if not self._is_finished(marker) and Path(marker).exists():
+            if self._exists(marker) and not self._is_finished(marker):
                 self._force(marker)
         return markers
 
@@ -290,19 +314,10 @@ class StudyWorkflow:
         """As `--forcerun` does, but without making it a target."""
         self.workflow.dag.forcefiles.add(output)
 
-    def _set_up_groups(self) -> None:
-        """Snakemake runs a group's jobs at once, unless a resource that is local to the group forbids it."""
-        names = {_group_name(job) for job in self.plan.jobs.values() if job.rule == "train_cell"}
-        groups = self.workflow.group_settings
-        groups.group_components = dict.fromkeys(names, self.cluster.cells_per_job) | dict(
-            groups.group_components
-        )
-        self.workflow.register_resource(_GROUP_SLOTS, 1)
-        self.workflow.resource_scopes.update({_GROUP_SLOTS: "local"})
 
-
-def _group_name(cell: Job) -> str:
-    return "-".join(cell.wildcards[name] for name in ("dataset", "protocol", "system"))
+def _with_signature(function: Any) -> Any:
+    function.__signature__ = inspect.signature(function)
+    return function
 
 
 def _refuse(problem: object) -> NoReturn:
