@@ -1,4 +1,3 @@
-import io
 import json
 import pickle
 import shutil
@@ -18,7 +17,6 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 import emolet
-from emolet.cli.main import main
 from emolet.config.builtin.filter_banks import FILTER_BANKS
 from emolet.inference import predictor, recordings
 from emolet.inference.windows import spans
@@ -26,17 +24,6 @@ from emolet.store.model_file import FORMAT_VERSION
 from tests.small_corpus import COLUMNS, RATE, buzz
 
 STORED = Path(__file__).parent / "stored"
-
-
-@pytest.fixture
-def predict(capsys):
-    def run(*arguments):
-        capsys.readouterr()
-        status = main(["predict", *map(str, arguments)])
-        output, errors = capsys.readouterr()
-        return status, pd.read_csv(io.StringIO(output)) if output else None, errors
-
-    return run
 
 
 def sound(pitch, seconds=0.5, rate=RATE):
@@ -202,8 +189,10 @@ def test_windows_cover_the_recording(samples, window, share):
     assert (cut[1:, 0] <= cut[:-1, 1] + 1).all() and (np.diff(cut) <= 1.5 * window * RATE + 1).all()
 
 
-def test_up_to_thirty_seconds_are_one_row():
-    assert [len(list(spans(samples, RATE, None, None))) for samples in (30 * RATE, 30 * RATE + 1)] == [1, 6]
+def test_up_to_thirty_seconds_are_one_row_and_a_model_of_other_sounds_keeps_windows(model):
+    loaded, wave = emolet.load(model), sound(110, 31)
+    assert [len(loaded.predict(wave[:samples], RATE)) for samples in (30 * RATE, 30 * RATE + 1)] == [1, 6]
+    assert list(loaded.predict(wave[: 10 * RATE], RATE, timeline=True)["end"]) == [5, 10]
 
 
 def test_unlike_bandwidth_is_warned_of(model, predict, tmp_path):

@@ -11,6 +11,8 @@ SECTIONS = {
     "sections.ablations": "comparison",
     "sections.classes": "breakdown",
     "sections.speakers": "breakdown",
+    "sections.confidence": "breakdown",
+    "sections.suspects": "breakdown",
     "sections.cost": "breakdown",
     "sections.robustness": "breakdown",
     "sections.learned": "frontends",
