@@ -12,7 +12,7 @@ import pyarrow as pa
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
-from emolet.store.cells import FINISHED, MAJORITY, CellEntry, read_record
+from emolet.store.cells import FINISHED, MAJORITY, CellEntry, is_adapted, read_record
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
 # Flags for data that is not real speech with emotion labels, and how a title names each.
@@ -120,6 +120,10 @@ class Comparison:
         """The kind of the system's `frontend` or `model`."""
         return self.settings(system)[part].get("kind")
 
+    def adapted(self, system: str) -> bool:
+        """Whether the system heard unlabelled clips of each test speaker."""
+        return system in self._cells and is_adapted(self.records[self._cells[system][0]])
+
     def trained_on_degraded_audio(self, system: str) -> bool:
         """Whether the system's training added noise, echo or narrow channels."""
         return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
@@ -179,12 +183,24 @@ def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
 
 
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
-    """The rows of all comparisons, between the columns that say where each comes from."""
-    frames = [rows_of(comparison).assign(**comparison.identity) for comparison in comparisons]
+    """The rows of all comparisons, between the columns that say where each comes from.
+
+    If any system is adapted, rows that name a system get the column `adapted`.
+    """
+    pairs = [(comparison, rows_of(comparison)) for comparison in comparisons]
+    if any(comparison.adapted(system) for comparison, _ in pairs for system in comparison.systems):
+        pairs = [(comparison, _with_adapted(comparison, rows)) for comparison, rows in pairs]
+    frames = [rows.assign(**comparison.identity) for comparison, rows in pairs]
     # An empty frame would blur the columns' types, so it only serves where no other gives the header.
     rows = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
     first, last = ["dataset", "protocol"], list(KINDS)
     return rows[[*first, *(column for column in rows if column not in first + last), *last]]
+
+
+def _with_adapted(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+    adapted = list(filter(comparison.adapted, comparison.systems))
+    flags = {"system": "adapted", "other": "other_adapted"}
+    return rows.assign(**{flag: rows[key].isin(adapted) for key, flag in flags.items() if key in rows})
 
 
 def _read_comparison(entries: list[CellEntry]) -> Comparison:

@@ -8,10 +8,14 @@ from torch import Tensor, nn
 
 from emolet.config.system import System
 from emolet.config.training import TrainingSettings
+from emolet.errors import InputError
 from emolet.frontends.base import Maps, build_frontend
 
 Augment = Callable[[Maps, Tensor | float], Maps]
 """Changes features in which a gain is an offset, given the typical deviation of channel 0 within a band."""
+
+Adaptation = Callable[[Tensor, Tensor], Tensor]
+"""From one speaker's arrays and the seconds of each to the offset that is subtracted from them all."""
 
 
 class Inputs(NamedTuple):
@@ -84,6 +88,13 @@ class Classifier(nn.Module):
 
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
         raise NotImplementedError
+
+    def adaptation(self) -> Adaptation:
+        """How the model adapts to a speaker. One that cannot says why."""
+        raise InputError(
+            f"a model of the kind '{self.settings.kind}' cannot adapt to a speaker; "
+            "only a probe can, such as starter or a model of the system whisper"
+        )
 
     def own_loss(self, logits: Tensor, targets: Tensor) -> Tensor | None:
         """What to add to the loss of the training batch that gave `logits`."""

@@ -19,6 +19,7 @@ from emolet.config.training import Degradation
 from emolet.corpora import MANIFEST_FILE, SPLIT_FILE, catalogue
 from emolet.corpora.readers import reader_module
 from emolet.encoders.weights import WEIGHTS_FILE
+from emolet.errors import InputError
 from emolet.pipeline.datasets import Dataset, pooled_datasets, read_datasets
 from emolet.pipeline.fingerprints import Code, fingerprint
 from emolet.pipeline.finished import is_finished
@@ -337,6 +338,17 @@ class _Planner:
         else:
             system = self.study.system(system_name, "cpu", corpus.speech is not False)
         system, weights = self.with_weights(system)
+        contents = self.plan.datasets[name].contents
+        if (
+            system.needs_speakers
+            and contents
+            and contents.clips
+            and not (contents.groups or contents.problems)
+        ):
+            raise InputError(
+                f"the system {system_name} centres each speaker's clips, and the dataset {name} names no "
+                "speakers. Add a `speaker` column, or choose a system without `adapt` and `centring`"
+            )
         # The GAN's settings count through the generated examples, if there are any.
         digest = fingerprint(system.model_dump(mode="json", exclude={"gan"}), self.code.of_settings(system))
         features = []
