@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 import emolet
 from emolet.audio.bandwidth import resample
+from emolet.cli.main import main
 from emolet.config.corpus import CorpusSettings
 from emolet.config.pretraining import PretrainingSettings
 from emolet.config.study import Study
@@ -19,6 +20,7 @@ from emolet.device import make_reproducible
 from emolet.encoders.weights import WEIGHTS_FILE, read_header
 from emolet.errors import InputError
 from emolet.frontends.base import build_frontend
+from emolet.inference.onnx_export import export_onnx
 from emolet.pipeline.datasets import Dataset
 from emolet.pipeline.heard import weights_card
 from emolet.training import loop
@@ -28,7 +30,7 @@ from emolet.training.pretraining import targets as teaching
 from emolet.training.pretraining.distillation import pretrain
 from emolet.training.pretraining.muon import Muon
 from emolet.training.pretraining.pieces import Pieces, write_pieces
-from tests.small_corpus import RATE, leave_at, train, utterance
+from tests.small_corpus import RATE, clips_of, leave_at, train, utterance
 from tests.tiny_encoders import save_wav2vec2, save_whisper
 
 CPU = torch.device("cpu")
@@ -193,6 +195,33 @@ def test_a_model_on_the_weights_needs_their_file_no_more(base, weights, clips, s
     assert {name.partition(".")[0] for name in changed} == ({"encoder"} if "finetuned" in base else set())
     record = json.loads((folder / "cell.json").read_bytes())
     assert record["settings"]["frontend"]["card"]["heard"][0]["dataset"] == "calls"
+
+
+def test_a_model_at_8_khz_exports_and_adapts(weights, clips, small_corpus, tmp_path):
+    model = emolet.load(train(system_on(weights), clips, tmp_path) / "model.safetensors")
+    assert export_onnx(model.classifier, model.card, tmp_path / "model.onnx") < 1e-3
+
+    files = [str(file) for file in sorted(small_corpus.parent.glob("0-*.wav"))]
+    for name, options in (("plain", []), ("adapted", ["--adapt"])):
+        output = ["-o", str(tmp_path / f"{name}.csv")]
+        assert main(["predict", str(tmp_path / "model.safetensors"), *files, *output, *options]) == 0
+    plain, adapted = (pd.read_csv(tmp_path / f"{name}.csv")["p_low"] for name in ("plain", "adapted"))
+    assert adapted.notna().all() and not adapted.equals(plain)
+
+
+def test_clips_that_the_weights_heard_are_not_tested_under_other_names(
+    prepared, weights, small_corpus, tmp_path
+):
+    corpus = shutil.copytree(small_corpus.parent, tmp_path / "corpus")
+    for speaker in range(4):
+        shutil.copy(prepared / f"calls/{speaker}.wav", corpus / f"{speaker}-0-0.wav")
+    clips = clips_of(corpus / "labels.csv", tmp_path / "clips", speech=False)
+    with pytest.raises(InputError, match=r"heard \d of the \d+ test clips"):
+        train(system_on(weights), clips, tmp_path)
+    record = json.loads(
+        (train(system_on(weights, allow_heard=True), clips, tmp_path) / "cell.json").read_bytes()
+    )
+    assert record["provenance"]["heard_in_pretraining"]
 
 
 def test_arrays_depend_on_neither_batch_nor_level_nor_rate(weights):

@@ -124,6 +124,15 @@ class Comparison:
         """Whether the system heard unlabelled clips of each test speaker."""
         return system in self._cells and is_adapted(self.records[self._cells[system][0]])
 
+    def pretrained(self, system: str) -> bool:
+        """Whether the system starts from weights that emolet has pretrained."""
+        return system in self._cells and self.kind(system, "frontend") == "distilled"
+
+    def heard_in_pretraining(self, system: str) -> bool:
+        """Whether those weights heard the corpus that they are tested on."""
+        origins = (self.records[cell].get("provenance", {}) for cell in self._cells.get(system, []))
+        return any(origin.get("heard_in_pretraining") for origin in origins)
+
     def trained_on_degraded_audio(self, system: str) -> bool:
         """Whether the system's training added noise, echo or narrow channels."""
         return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
@@ -185,11 +194,12 @@ def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
     """The rows of all comparisons, between the columns that say where each comes from.
 
-    If any system is adapted, rows that name a system get the column `adapted`.
+    If any system is adapted, rows that name a system get the column `adapted`; and so for other flags.
     """
     pairs = [(comparison, rows_of(comparison)) for comparison in comparisons]
-    if any(comparison.adapted(system) for comparison, _ in pairs for system in comparison.systems):
-        pairs = [(comparison, _with_adapted(comparison, rows)) for comparison, rows in pairs]
+    for flag in ("adapted", "pretrained", "heard_in_pretraining"):
+        if any(getattr(comparison, flag)(system) for comparison, _ in pairs for system in comparison.systems):
+            pairs = [(comparison, _with_flag(flag, comparison, rows)) for comparison, rows in pairs]
     frames = [rows.assign(**comparison.identity) for comparison, rows in pairs]
     # An empty frame would blur the columns' types, so it only serves where no other gives the header.
     rows = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
@@ -197,10 +207,10 @@ def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], p
     return rows[[*first, *(column for column in rows if column not in first + last), *last]]
 
 
-def _with_adapted(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
-    adapted = list(filter(comparison.adapted, comparison.systems))
-    flags = {"system": "adapted", "other": "other_adapted"}
-    return rows.assign(**{flag: rows[key].isin(adapted) for key, flag in flags.items() if key in rows})
+def _with_flag(flag: str, comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+    flagged = list(filter(getattr(comparison, flag), comparison.systems))
+    columns = {"system": flag, "other": f"other_{flag}"}
+    return rows.assign(**{column: rows[key].isin(flagged) for key, column in columns.items() if key in rows})
 
 
 def _read_comparison(entries: list[CellEntry]) -> Comparison:

@@ -19,6 +19,7 @@ from emolet.encoders.networks import Whisper
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
+from emolet.frontends.features.distilled import DistilledEncoder
 from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.inference.onnx_graphs import as_model, chained, for_each, traced
 from emolet.inference.onnx_whisper import whisper_graph
@@ -162,7 +163,7 @@ def export_onnx(classifier: Classifier, card: ModelCard, path: Path, timeline: b
 
 
 def _encoder(classifier: Classifier) -> PretrainedEncoder | None:
-    """The model's Whisper, if it has one. No other front-end that gives an array can be exported."""
+    """The model's Whisper, if it has one. Of other front-ends for arrays, only `distilled` is traced."""
     encoder = None
     for part in classifier.modules():
         network = part.network(torch.device("cpu")) if isinstance(part, PretrainedEncoder) else None
@@ -170,7 +171,7 @@ def _encoder(classifier: Classifier) -> PretrainedEncoder | None:
             if sum(weight.numel() for weight in network.parameters()) > _MOST_WEIGHTS:
                 raise InputError(f"{part.encoder} cannot be exported: an ONNX file holds at most 2 GB")
             encoder = part
-        elif isinstance(part, ArrayFrontend):
+        elif isinstance(part, ArrayFrontend) and not isinstance(part, DistilledEncoder):
             raise InputError(
                 "this model cannot be exported: it sums up each clip in an array (descriptors, openSMILE or "
                 "an encoder other than Whisper), with code that no ONNX graph holds; "

@@ -60,7 +60,8 @@ def dataset_caveats(comparison: Comparison) -> list[str]:
 def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
     """Which of these systems learn from more than the training set."""
     adapted, pretrained, refitted, degraded = [], [], [], []
-    for system in filter(comparison.finished, systems):
+    systems = list(filter(comparison.finished, systems))
+    for system in systems:
         settings = comparison.settings(system)
         if comparison.adapted(system):
             adapted.append(system)
@@ -73,10 +74,23 @@ def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
     remarks = {
         "Adapted to unlabelled clips of each test speaker, and so ranked apart": adapted,
         "Pretrained on other speech, which may include any public corpus": pretrained,
+        "Pretrained without labels": [
+            f"{system} ({_pretraining_data(comparison, system)})"
+            for system in systems
+            if comparison.pretrained(system)
+        ],
+        "Heard this corpus in pretraining, so the scores do not hold for new speakers": list(
+            filter(comparison.heard_in_pretraining, systems)
+        ),
         "Fitted again on the training and validation sets together": refitted,
         "Trained with added noise, echo or narrow channels": degraded,
     }
     return [f"{remark}: {listed(names)}." for remark, names in remarks.items() if names]
+
+
+def _pretraining_data(comparison: Comparison, system: str) -> str:
+    card = comparison.settings(system)["frontend"]["card"]
+    return f"on {listed([corpus['dataset'] for corpus in card['heard']])}, taught by {card['teacher']}"
 
 
 def pair_notes(comparison: Comparison, pairs: Sequence[tuple[str, str]]) -> list[str]:

@@ -54,8 +54,9 @@ def marked(comparison: Comparison, system: str) -> str:
 
 
 def named(comparison: Comparison, system: str) -> str:
-    """The system's name, and whether it is adapted."""
-    return f"{system} (adapted)" if comparison.adapted(system) else system
+    """The system's name, and whether it is pretrained or adapted."""
+    marks = [mark for mark in ("pretrained", "adapted") if getattr(comparison, mark)(system)]
+    return f"{system} ({', '.join(marks)})" if marks else system
 
 
 def formatted(numbers: pd.Series, spec: str) -> pd.Series:

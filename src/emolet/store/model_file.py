@@ -43,7 +43,7 @@ class ModelCard(Settings):
 
     A model that `needs_speech` gives no label to audio in which the detector finds none. Without a
     `calibration`, the temperature comes from the validation set alone. `heard_clips` are the packed digests
-    of its training and validation clips, which files before version 5 lack.
+    of its training, validation and pretraining clips, which files before version 5 lack.
     """
 
     labels: tuple[str, ...] = Field(min_length=2)

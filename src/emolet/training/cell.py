@@ -35,6 +35,7 @@ from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.examples import Batch
 from emolet.training.features import Caches, read_examples, read_features
 from emolet.training.loop import LabelledExamples, Trainer, predict_logits, validate
+from emolet.training.pretraining.heard import check_test_clips, pretraining_clips
 from emolet.training.provenance import provenance
 
 _MOST_WITHOUT_SPEECH = 0.2
@@ -77,6 +78,8 @@ def train_cell(
             "them; it needs two classes and one such clip. Add speakers to the corpus, or use more folds"
         )
 
+    origin = origin | check_test_clips(system.frontend, manifest["digest"].iloc[test_rows])
+
     torch.manual_seed(seed)
     model = build_classifier(system, clips.sample_rate, len(labels)).to(device)
     examples = read_examples(system, clips, features, model.frontend.hop, device, system.training.degradation)
@@ -113,7 +116,8 @@ def train_cell(
             temperature=_temperature(model, validation),
             validation=record["validation"],
             provenance=record["provenance"],
-            heard_clips=pack_digests(manifest["digest"].iloc[np.r_[train_rows, validation_rows]]),
+            heard_clips=pack_digests(manifest["digest"].iloc[np.r_[train_rows, validation_rows]])
+            + pretraining_clips(system.frontend),
         )
         if model.refits:
             model.refit(*_both_arrays(model, train, validation, clean=False))

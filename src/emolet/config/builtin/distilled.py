@@ -122,7 +122,7 @@ def require_allowed(frontend: FrontendSettings, finding: str) -> None:
     """Refuse to test on audio that the weights have heard, unless the study asks for that."""
     if not getattr(frontend, "allow_heard", True):
         raise InputError(
-            f"{finding} in pretraining, so its scores there do not hold for new speakers. Leave that out, or "
+            f"{finding} in pretraining, so scores there do not hold for new speakers. Leave that out, or "
             "set `frontend: {allow_heard: true}`, and the tables will say so"
         )
 

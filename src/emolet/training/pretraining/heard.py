@@ -8,11 +8,16 @@ from emolet.encoders.weights import read_header
 from emolet.store.heard_clips import among
 
 
-def check_tested_clips(frontend: FrontendSettings, digests: Collection[str]) -> bool:
-    """Whether the weights heard any of these test clips. That is an error, unless the study allows it."""
+def pretraining_clips(frontend: FrontendSettings) -> str:
+    """The packed digests of the clips that its weights heard. Those of other front-ends are not known."""
     if not isinstance(frontend, DistilledSettings):
-        return False
-    path = weights_path(frontend.weights)
-    if heard := sum(among(digests, read_header(path)["heard_clips"])):
-        require_allowed(frontend, f"{path} heard {heard} of the {len(digests)} test clips")
-    return heard > 0
+        return ""
+    return read_header(weights_path(frontend.weights))["heard_clips"]
+
+
+def check_test_clips(frontend: FrontendSettings, digests: Collection[str]) -> dict[str, bool]:
+    """What a cell's provenance says if the weights heard any of these. The study must allow that."""
+    if not (heard := sum(among(digests, pretraining_clips(frontend)))):
+        return {}
+    require_allowed(frontend, f"the weights heard {heard} of the {len(digests)} test clips")
+    return {"heard_in_pretraining": True}
