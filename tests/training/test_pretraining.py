@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 
@@ -81,8 +82,9 @@ def weights(prepared):
     return run(prepared, prepared / "run")
 
 
-def system_on(weights, base="lfst_pretrained", training=None, **keys):
-    own = {"base": base, "frontend": {"weights": str(weights), **keys}, "training": training or {}}
+def system_on(weights, model="probe", training=None, **keys):
+    frontend = {"kind": "distilled", "weights": str(weights), **keys}
+    own = {"frontend": frontend, "model": {"kind": model}, "training": training or {}}
     return Study.parse({"definitions": {"own": own}}).system("own")
 
 
@@ -180,10 +182,10 @@ def test_muon_follows_pytorchs():
     assert (ours - theirs).norm() < 0.05 * (theirs - start).norm()  # Theirs computes in bfloat16.
 
 
-@pytest.mark.parametrize("base", ["lfst_pretrained", "lfst_finetuned"])
-def test_a_model_on_the_weights_needs_their_file_no_more(base, weights, clips, small_corpus, tmp_path):
+@pytest.mark.parametrize("kind", ["probe", "finetuned"])
+def test_a_model_on_the_weights_needs_their_file_no_more(kind, weights, clips, small_corpus, tmp_path):
     copy = shutil.copy(weights, tmp_path / "copy.safetensors")
-    folder = train(system_on(copy, base, {"epochs": 2, "crop_seconds": 0.3}), clips, tmp_path)
+    folder = train(system_on(copy, kind, {"epochs": 2, "crop_seconds": 0.3}), clips, tmp_path)
     copy.unlink()
     tested, model = pd.read_parquet(folder / "predictions.parquet"), emolet.load(folder / "model.safetensors")
     again = model.predict_file(small_corpus.parent / f"{tested['clip_id'][0]}.wav")
@@ -192,20 +194,22 @@ def test_a_model_on_the_weights_needs_their_file_no_more(base, weights, clips, s
 
     stored, pretrained = model.classifier.frontend.student.state_dict(), load_file(weights)
     changed = {name for name, value in pretrained.items() if not torch.equal(stored[name], value.float())}
-    assert {name.partition(".")[0] for name in changed} == ({"encoder"} if "finetuned" in base else set())
+    assert {name.partition(".")[0] for name in changed} == ({"encoder"} if kind == "finetuned" else set())
     record = json.loads((folder / "cell.json").read_bytes())
     assert record["settings"]["frontend"]["card"]["heard"][0]["dataset"] == "calls"
 
 
-def test_a_model_at_8_khz_exports_and_adapts(weights, clips, small_corpus, tmp_path):
+def test_a_model_at_8_khz_exports_and_adapts(weights, clips, small_corpus, tmp_path, capsys):
     model = emolet.load(train(system_on(weights), clips, tmp_path) / "model.safetensors")
     assert export_onnx(model.classifier, model.card, tmp_path / "model.onnx") < 1e-3
 
     files = [str(file) for file in sorted(small_corpus.parent.glob("0-*.wav"))]
-    for name, options in (("plain", []), ("adapted", ["--adapt"])):
-        output = ["-o", str(tmp_path / f"{name}.csv")]
-        assert main(["predict", str(tmp_path / "model.safetensors"), *files, *output, *options]) == 0
-    plain, adapted = (pd.read_csv(tmp_path / f"{name}.csv")["p_low"] for name in ("plain", "adapted"))
+    tables = []
+    for options in ([], ["--adapt"]):
+        capsys.readouterr()
+        assert main(["predict", str(tmp_path / "model.safetensors"), *files, *options]) == 0
+        tables.append(pd.read_csv(io.StringIO(capsys.readouterr().out)))
+    plain, adapted = (table["p_low"] for table in tables)
     assert adapted.notna().all() and not adapted.equals(plain)
 
 
