@@ -112,6 +112,18 @@ class Requests:
         folds = int(self.plan.jobs[cell.inputs["split"][0]].params["folds"])
         return _system_usage(job.rule, cell.params["settings"], size, folds, self.on_gpu)
 
+    def _pretraining(self, job: Job) -> Usage:
+        """Pieces and targets are sized by the settings of a job that reads them."""
+        runs = map(self.plan.jobs.__getitem__, self.plan.weights.values())
+        run = next(one for one in runs if job.marker in (one.marker, *chain(*one.inputs.values())))
+        settings = PretrainingSettings.model_validate_json(run.params["settings"])
+        sizes = {name: self.dataset_size(name).seconds for name in settings.datasets}
+        seconds = sum(sizes[name] / speed for name, one in settings.datasets.items() for speed in one.speeds)
+        if job.rule == "cut_pieces":
+            return usage.cutting(settings, seconds)
+        work = usage.teaching if job.rule == "cache_targets" else usage.pretraining
+        return work(settings, seconds, self.on_gpu)
+
 
 @cache
 def _system_usage(rule: str, settings: str, size: Size, folds: int, on_gpu: bool) -> Usage:
@@ -124,19 +136,6 @@ def _system_usage(rule: str, settings: str, size: Size, folds: int, on_gpu: bool
         return usage.measuring(system, size, folds).with_start(on_gpu=False)
     frontend = system.cached or system.frontend
     return usage.caching(frontend, system.training.degradation, size).with_start(on_gpu=False)
-
-    def _pretraining(self, job: Job) -> Usage:
-        """Pieces and targets are sized by the settings of a job that reads them."""
-        runs = map(self.plan.jobs.__getitem__, self.plan.weights.values())
-        run = next(one for one in runs if job.marker in (one.marker, *chain(*one.inputs.values())))
-        settings = PretrainingSettings.model_validate_json(run.params["settings"])
-        sizes = {name: self.dataset_size(name).seconds for name in settings.datasets}
-        seconds = sum(sizes[name] / speed for name, one in settings.datasets.items() for speed in one.speeds)
-        if job.rule == "cut_pieces":
-            return usage.cutting(settings, seconds)
-        return (usage.teaching if job.rule == "cache_targets" else usage.pretraining)(
-            settings, seconds, self.on_gpu
-        )
 
 
 def joined_size(sizes: list[Size]) -> Size:

@@ -3,8 +3,6 @@
 PyTorch's own Muon takes no convolutions, and reads its learning rate back, which a CUDA graph cannot do.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
@@ -19,7 +17,7 @@ class Muon(torch.optim.AdamW):
     """A group with `orthogonal: True` holds weights of one shape, which are updated in one batch."""
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self) -> None:  # type: ignore[override]
         # GradScaler leaves skipping a step to a fused optimiser.
         if (overflow := getattr(self, "found_inf", None)) is not None and overflow:
             return
