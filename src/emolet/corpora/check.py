@@ -14,6 +14,7 @@ from emolet.corpora.duplicates import linked_groups, originals
 from emolet.corpora.findings import find_errors, find_warnings
 from emolet.corpora.labels import CLUSTERING_MODULE
 from emolet.corpora.listing import list_recordings
+from emolet.corpora.readers import UNLABELLED
 from emolet.corpora.recording import Listing, Recording, sum_up
 from emolet.corpora.survey import choose_preprocessing, decode, survey_audio
 from emolet.errors import InputError
@@ -46,6 +47,8 @@ class Report:
 
 def check_corpus(settings: CorpusSettings, root: Path) -> Report:
     """Open every clip under `root`, and collect all problems."""
+    if settings.reader == UNLABELLED:
+        raise InputError("unlabelled recordings have no labels to check; pretraining checks their audio")
     listing = list_some_recordings(settings, root)
     return check_surveyed(settings, listing, survey_audio(listing))
 
