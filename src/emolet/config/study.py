@@ -11,6 +11,7 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, CrossCorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
+from emolet.config.pretraining import PretrainingSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
 from emolet.errors import InputError
@@ -77,6 +78,7 @@ class Study(Grid, Choices):
     grids: dict[str, Grid] = {}
     corpora: dict[Name, CorpusSettings] = {}
     definitions: dict[Name, Definition] = {}
+    pretraining: dict[Name, PretrainingSettings] = {}
     measuring: dict[Measure, dict[str, Any]] = {}
     without: Annotated[list[Name], BeforeValidator(_listed)] = []
     folds: int | None = Field(None, ge=2)
@@ -100,6 +102,8 @@ class Study(Grid, Choices):
                 raise ValueError(f"definitions: '{name}' is built in; give your system another name")
             if definition.base is None and "kind" not in definition.frontend:
                 raise ValueError(f"definitions.{name}: give it a `base`, or a `frontend.kind`")
+        if taken := self.pretraining.keys() & {*SYSTEMS, *self.definitions, "majority"}:
+            raise ValueError(f"pretraining: '{min(taken)}' is a system already; choose another name")
         for name in {*self.definitions, *(entry.system for entry in self.entries())}:
             self._lineage(name)
         return self
@@ -155,8 +159,10 @@ class Study(Grid, Choices):
         return built_in, own
 
     def _variant(self, name: str) -> Definition:
+        if name in self.pretraining:
+            return Definition(frontend={"kind": "distilled", "weights": name}, model={"kind": "probe"})
         base, recipe, rate = variant(name)
         if base == name:
-            raise ValueError(unknown("system", name, [*SYSTEMS, *self.definitions]))
+            raise ValueError(unknown("system", name, [*SYSTEMS, *self.definitions, *self.pretraining]))
         training = {"learning_rate": rate} if rate else {}
         return Definition.parse({"base": base, "recipe": recipe, "training": training})

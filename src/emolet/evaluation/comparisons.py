@@ -12,7 +12,7 @@ import pyarrow as pa
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
-from emolet.store.cells import FINISHED, MAJORITY, CellEntry, read_record
+from emolet.store.cells import FINISHED, MAJORITY, CellEntry, is_adapted, read_record
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
 # Flags for data that is not real speech with emotion labels, and how a title names each.
@@ -120,6 +120,19 @@ class Comparison:
         """The kind of the system's `frontend` or `model`."""
         return self.settings(system)[part].get("kind")
 
+    def adapted(self, system: str) -> bool:
+        """Whether the system heard unlabelled clips of each test speaker."""
+        return system in self._cells and is_adapted(self.records[self._cells[system][0]])
+
+    def pretrained(self, system: str) -> bool:
+        """Whether the system starts from weights that emolet has pretrained."""
+        return system in self._cells and self.kind(system, "frontend") == "distilled"
+
+    def heard_in_pretraining(self, system: str) -> bool:
+        """Whether those weights heard the corpus that they are tested on."""
+        origins = (self.records[cell].get("provenance", {}) for cell in self._cells.get(system, []))
+        return any(origin.get("heard_in_pretraining") for origin in origins)
+
     def trained_on_degraded_audio(self, system: str) -> bool:
         """Whether the system's training added noise, echo or narrow channels."""
         return any(self.settings(system)["training"].get(key) for key in ("noise", "narrowing", "echo"))
@@ -179,12 +192,25 @@ def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
 
 
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
-    """The rows of all comparisons, between the columns that say where each comes from."""
-    frames = [rows_of(comparison).assign(**comparison.identity) for comparison in comparisons]
+    """The rows of all comparisons, between the columns that say where each comes from.
+
+    If any system is adapted, rows that name a system get the column `adapted`; and so for other flags.
+    """
+    pairs = [(comparison, rows_of(comparison)) for comparison in comparisons]
+    for flag in ("adapted", "pretrained", "heard_in_pretraining"):
+        if any(getattr(comparison, flag)(system) for comparison, _ in pairs for system in comparison.systems):
+            pairs = [(comparison, _with_flag(flag, comparison, rows)) for comparison, rows in pairs]
+    frames = [rows.assign(**comparison.identity) for comparison, rows in pairs]
     # An empty frame would blur the columns' types, so it only serves where no other gives the header.
     rows = pd.concat([frame for frame in frames if len(frame)] or frames[:1], ignore_index=True)
     first, last = ["dataset", "protocol"], list(KINDS)
     return rows[[*first, *(column for column in rows if column not in first + last), *last]]
+
+
+def _with_flag(flag: str, comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+    flagged = list(filter(getattr(comparison, flag), comparison.systems))
+    columns = {"system": flag, "other": f"other_{flag}"}
+    return rows.assign(**{column: rows[key].isin(flagged) for key, column in columns.items() if key in rows})
 
 
 def _read_comparison(entries: list[CellEntry]) -> Comparison:

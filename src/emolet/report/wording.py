@@ -49,8 +49,14 @@ def item_name(stem: str, comparison: Comparison) -> str:
 
 
 def marked(comparison: Comparison, system: str) -> str:
-    """The system's name, with a dagger if any of its cells diverged."""
-    return system + DAGGER if comparison.diverged(system) else system
+    """As `named`, with a dagger if any of the system's cells diverged."""
+    return named(comparison, system) + (DAGGER if comparison.diverged(system) else "")
+
+
+def named(comparison: Comparison, system: str) -> str:
+    """The system's name, and whether it is pretrained or adapted."""
+    marks = [mark for mark in ("pretrained", "adapted") if getattr(comparison, mark)(system)]
+    return f"{system} ({', '.join(marks)})" if marks else system
 
 
 def formatted(numbers: pd.Series, spec: str) -> pd.Series:

@@ -11,6 +11,8 @@ from emolet.config.settings import Settings
 from emolet.encoders.source import encoder_files
 from emolet.errors import InputError
 
+Shrinkages = Annotated[tuple[Annotated[float, Field(ge=1e-3)], ...], Field(min_length=1)]
+
 
 class OpenSMILESettings(FrontendSettings):
     implementation = "emolet.frontends.features.opensmile:OpenSMILE"
@@ -60,14 +62,19 @@ class SVMSettings(SolvedSettings):
 class ProbeKeys(Settings):
     """`shrinkages` are the values to try for what is added to the scatter of arrays of length 1."""
 
-    shrinkages: tuple[Annotated[float, Field(ge=1e-3)], ...] = Field((0.15, 0.5, 1.5, 5), min_length=1)
+    shrinkages: Shrinkages = (0.15, 0.5, 1.5, 5)
     refit: bool = True
 
 
 class ProbeSettings(ProbeKeys, SolvedSettings):
+    """Training removes the share `centring` of each speaker's offset. With `adapt`, the test adapts too."""
+
     implementation = "emolet.models.classical.probe:ProbeClassifier"
     # Each view takes a pass through the encoder, which was itself trained on noisy audio.
     when_degraded = {"training": {"views": 2}}
+
+    centring: float = Field(0.0, ge=0, le=1)
+    adapt: bool = False
 
 
 class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
@@ -85,5 +92,6 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},
+    "whisper_adapted": {"base": "whisper", "model": {"centring": 0.6, "adapt": True}},
     "lfst_whisper": {"base": "lfst", "model": {"kind": "fused"}},
 }

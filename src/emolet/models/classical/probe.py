@@ -1,17 +1,20 @@
 """A probe: one shrunken linear discriminant for each layer of an encoder, and the sum of their scores."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
 from emolet.config.system import System
+from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models.calibration import best_fit, spread
-from emolet.models.classifier import Augment, Classifier, SolvedClassifier
+from emolet.models.classical.adaptation import speaker_offset
+from emolet.models.classifier import Adaptation, Augment, Classifier, SolvedClassifier
 from emolet.models.scaling import Scaler
 
 _SPREAD_CLIPS = 1000
@@ -23,9 +26,13 @@ class Solution(NamedTuple):
 
 
 class Discriminant(nn.Module):
-    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand."""
+    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand.
+
+    For adaptation, it keeps each class's mean values in the training set.
+    """
 
     emphasis: Tensor
+    class_means: Tensor
 
     def __init__(self, features: int, classes: int) -> None:
         super().__init__()
@@ -33,6 +40,8 @@ class Discriminant(nn.Module):
         self.register_buffer("emphasis", torch.ones(features))
         self.weights = nn.Parameter(torch.zeros(features, classes))
         self.bias = nn.Parameter(torch.zeros(classes))
+        self.register_buffer("class_means", torch.zeros(classes, features))
+        self.register_load_state_dict_pre_hook(_allow_no_classes)
 
     def forward(self, values: Tensor) -> Tensor:
         return self.points(values) @ self.weights + self.bias
@@ -46,6 +55,7 @@ class Discriminant(nn.Module):
         members = one_hot(targets, len(self.bias)).float()
         averaging = (members / members.sum(0)).T
         self.scaler.fit(values)
+        self.class_means.copy_(averaging @ values.where(values.isfinite(), self.scaler.mean))
         # Most dimensions of a speech encoder say nothing of the classes. Those whose means differ count more.
         self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt())
         residuals = self.points(values)
@@ -65,6 +75,11 @@ class Discriminant(nn.Module):
             yield Solution(weights, -(means.T * weights).sum(0) / 2)
 
 
+def _allow_no_classes(layer: Discriminant, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Model files before version 5 lack what adaptation needs."""
+    state.setdefault(f"{prefix}class_means", layer.class_means)
+
+
 class LinearProbe(nn.Module):
     """Logits from `values[B, 1, features, layers]`."""
 
@@ -81,6 +96,10 @@ class LinearProbe(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         scores = [layer(values[:, 0, :, place]) for place, layer in enumerate(self.layers)]
         return self.scale * torch.stack(scores).sum(0)
+
+    def class_means(self) -> Tensor:
+        """`[classes, 1, features, layers]`: the mean array of each class in the training set."""
+        return torch.stack([layer.get_buffer("class_means") for layer in self.layers], -1)[:, None]
 
     @torch.no_grad()
     def solve(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
@@ -143,6 +162,11 @@ class ProbeClassifier(WithProbe, SolvedClassifier):
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)
+
+    def adaptation(self) -> Adaptation:
+        if not (means := self.probe.class_means()).any():
+            raise InputError("this model's file is from before probes could adapt; train it again")
+        return partial(speaker_offset, self.probe, means)
 
     @torch.no_grad()
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
