@@ -179,7 +179,7 @@ def test_the_example_gives_the_same_timeline_without_torch(whisper_model, call, 
     graph, file = tmp_path / "timeline.onnx", tmp_path / "call.m4a"
     assert main(["export", str(whisper_model), "--timeline", "-o", str(graph)]) == 0
     monologue = np.concatenate([utterance("sad", number) for number in range(9)])
-    wave = soxr.resample(np.r_[call[0], monologue], RATE, 44100)
+    wave = soxr.resample(np.r_[call[0], pause(2), monologue, pause(2)], RATE, 44100)
     file.write_bytes(encode("ipod", "aac", [0 * wave, wave], rate=44100))
 
     def example(channel):

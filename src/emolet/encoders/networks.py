@@ -45,8 +45,13 @@ class Network(nn.Module):
         states = torch.cat([outputs[layer] for layer in layers])
         return torch.cat([states, torch.cat(inner)], -1) if feed_forward else states
 
-    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
-        """Of at least the first `depth` layers."""
+    def batch_outputs(self, waveforms: np.ndarray) -> Sequence[Tensor]:
+        """Each layer's `[B, T, width]`, of equally long `waveforms[B, N]`."""
+        inputs = self.extractor(waveforms, sampling_rate=self.sample_rate, padding=False, return_tensors="pt")
+        return self.outputs(inputs[self.extractor.model_input_names[0]].to(next(self.parameters()).device))
+
+    def outputs(self, inputs: Tensor, depth: int | None = None) -> Sequence[Tensor]:
+        """Of at least the first `depth` layers, or else of all."""
         return self.model(inputs, output_hidden_states=True).hidden_states[1:]
 
     def after_inner_units(self, layer: int) -> nn.Module:
@@ -62,7 +67,7 @@ class Whisper(Network):
         super().__init__(model, extractor)
         self.longest = min(extractor.n_samples, 2 * extractor.hop_length * model.max_source_positions)
 
-    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
+    def outputs(self, inputs: Tensor, depth: int | None = None) -> Sequence[Tensor]:
         return self.model(inputs, depth)
 
     def after_inner_units(self, layer: int) -> nn.Module:
@@ -106,7 +111,7 @@ def _weights(folder: Path) -> dict[str, Tensor]:
 @torch.inference_mode(False)
 def _whisper(settings: Any, folder: Path) -> WhisperEncoder:
     weights = {name.split("encoder.")[-1]: weight for name, weight in _weights(folder).items()}
-    with torch.device("meta"):
+    with torch.random.fork_rng(devices=[]):  # The caller's generator must not move.
         model = WhisperEncoder(settings)
     shapes = {name: weight.shape for name, weight in model.state_dict().items()}
     _refuse({name for name in shapes if name not in weights or weights[name].shape != shapes[name]}, folder)

@@ -1,5 +1,6 @@
 """Predictions of a trained model on waveforms and files."""
 
+import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -37,6 +38,9 @@ _WIDE_BAND = 8000
 _BANDWIDTH_WINDOWS = 32
 # Each thread holds Python's lock for part of its time, which bounds the gain.
 _MOST_THREADS = 4
+# PyTorch keeps 1,024 compiled kernels, a few for each length of audio. Scattered over the heap, they would
+# hold on to 300 MB in an hour of stretches. It reads these variables when it first convolves.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
 class BandwidthWarning(UserWarning):
@@ -250,14 +254,15 @@ class Predictor:
         recording, window = task
         if not isinstance(window, Window):
             return _Heard(recording, window)
-        wave, rate, first, channel, speech = window
-        start, end = speech or (first, first + len(wave))
+        wave, rate, first, channel, stretch = window
         unknown = np.full(len(self.labels), np.nan, np.float32)
-        unlabelled = Prediction(start / rate, end / rate, None, unknown, channel)
+        unlabelled = Prediction(first / rate, (first + len(wave)) / rate, None, unknown, channel)
+        steps = self.card.preprocessing
+        heard = (wave, rate) if stretch is None else (stretch, steps.sample_rate)
         # Normalising would turn silence into loud dither, and that into a confident emotion.
-        prepared = None if is_silent(wave) else prepare_clip(wave, rate, self.card.preprocessing)
+        prepared = None if is_silent(wave) else prepare_clip(*heard, steps)
         if prepared is None or (prepared.lacks_speech and self.card.needs_speech):
-            return _Heard(recording, None if speech else unlabelled)
+            return _Heard(recording, unlabelled if stretch is None else None)
         try:
             with self._evaluating():
                 inputs = Inputs(torch.from_numpy(prepared.wave)[None].to(self.device))
@@ -335,6 +340,8 @@ def load(
     Example:
         table = emolet.load("results/models/emodb/lfst.safetensors").predict_file("call.wav")
     """
+    for name, capacity in _KERNEL_CACHES.items():
+        os.environ.setdefault(name, capacity)
     return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
 
 

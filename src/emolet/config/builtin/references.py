@@ -11,6 +11,8 @@ from emolet.config.settings import Settings
 from emolet.encoders.source import encoder_files
 from emolet.errors import InputError
 
+Shrinkages = Annotated[tuple[Annotated[float, Field(ge=1e-3)], ...], Field(min_length=1)]
+
 
 class OpenSMILESettings(FrontendSettings):
     implementation = "emolet.frontends.features.opensmile:OpenSMILE"
@@ -64,7 +66,7 @@ class ProbeKeys(Settings):
     A feature is weighted by the spread of its class means, to the power `emphasis`.
     """
 
-    shrinkages: tuple[Annotated[float, Field(ge=1e-3)], ...] = Field((0.15, 0.5, 1.5, 5), min_length=1)
+    shrinkages: Shrinkages = (0.15, 0.5, 1.5, 5)
     refit: bool = True
     emphasis: float = Field(1.0, ge=0, le=4)
 
