@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-import huggingface_hub
+import huggingface_hub.constants
 import pandas as pd
 import pytest
 
@@ -71,7 +71,7 @@ def test_offline_the_error_names_the_way_on(command, tmp_path, monkeypatch, caps
 
 def test_it_labels_new_speakers_plain_and_adapted(with_whisper, real_data):
     emotions = {"01": "neutral", "03": "happy", "04": "sad", "05": "angry"}
-    files = [file for file in (real_data / "ravdess/Actor_02").glob("*.wav") if file.name[6:8] in emotions]
+    files = [file for file in (real_data / "ravdess/Actor_02").glob("03-*") if file.name[6:8] in emotions]
     model = emolet.load("starter")
     for adapt in (False, True):
         predicted = model.predict_files(files, adapt=adapt)["predicted"]

@@ -431,7 +431,7 @@ def test_the_wheel_carries_the_workflow(folder, tmp_path):
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
     )
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "installed", "zip")
-    assert (tmp_path / "installed/emolet/ready/starter.safetensors").is_file()
+    assert (tmp_path / "installed/emolet/store/starter.safetensors").is_file()
     write_study(folder, systems=["lfst"], seeds=3)
     output = run(folder, TABLE, "--printshellcmds", paths=[tmp_path / "installed"])
     assert "installed/emolet/workflow/workflow_scripts/train_cell.py" in output

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-READY_MODELS = {"starter": Path(__file__).parents[1] / "ready" / "starter.safetensors"}
+READY_MODELS = {"starter": Path(__file__).with_name("starter.safetensors")}
 
 
 def model_path(given: Path) -> Path:

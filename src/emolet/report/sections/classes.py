@@ -38,6 +38,8 @@ def class_table(
 ) -> Table:
     """The table of `system`, whose CSV file also has `others`. Each needs a finished cell."""
     rows = pd.concat([_class_rows(comparison, one) for one in dict.fromkeys([system, *others])])
+    if any(map(comparison.adapted, comparison.systems)):
+        rows["adapted"] = rows["system"].map(comparison.adapted)
     own = rows[rows["system"] == system]
     scores = own.set_index("label")[list(_SCORES)]
     averages = {
