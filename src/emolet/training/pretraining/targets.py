@@ -57,7 +57,7 @@ class Teacher:
         waveforms = self.audio.cut(batch)[0].flatten(1).float().numpy()
         dtype = training_dtype(self.device, mixed_precision=True)
         with torch.autocast(self.device.type, dtype, enabled=dtype == torch.bfloat16):
-            outputs = self.network.batch_outputs(waveforms)
+            outputs = self.network.batch_outputs(waveforms, max(self.layers))
         states = torch.cat([outputs[layer - 1] for layer in self.layers], -1).float()
         return adaptive_avg_pool1d(states.mT, int(batch.frames[0])).mT
 
