@@ -68,7 +68,7 @@ class Whisper(Network):
         super().__init__(model, extractor)
         self.longest = min(extractor.n_samples, 2 * extractor.hop_length * model.max_source_positions)
 
-    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
+    def outputs(self, inputs: Tensor, depth: int | None = None) -> Sequence[Tensor]:
         return self.model(inputs, depth)
 
     def after_inner_units(self, layer: int) -> nn.Module:
