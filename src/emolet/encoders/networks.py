@@ -41,11 +41,18 @@ class Network(nn.Module):
             for layer in layers if feed_forward else []:
                 reader = self.after_inner_units(layer)
                 hooks.enter_context(reader.register_forward_pre_hook(lambda _, given: inner.append(given[0])))
-            outputs = self.outputs(inputs)
+            outputs = self.outputs(inputs, max(layers) + 1)
         states = torch.cat([outputs[layer] for layer in layers])
         return torch.cat([states, torch.cat(inner)], -1) if feed_forward else states
 
-    def outputs(self, inputs: Tensor) -> Sequence[Tensor]:
+    def batch_outputs(self, waveforms: np.ndarray, depth: int) -> Sequence[Tensor]:
+        """Each layer's `[B, T, width]`, of equally long `waveforms[B, N]`."""
+        inputs = self.extractor(waveforms, sampling_rate=self.sample_rate, padding=False, return_tensors="pt")
+        device = next(self.parameters()).device
+        return self.outputs(inputs[self.extractor.model_input_names[0]].to(device), depth)
+
+    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
+        """Of at least the first `depth` layers."""
         return self.model(inputs, output_hidden_states=True).hidden_states[1:]
 
     def after_inner_units(self, layer: int) -> nn.Module:
@@ -61,8 +68,8 @@ class Whisper(Network):
         super().__init__(model, extractor)
         self.longest = min(extractor.n_samples, 2 * extractor.hop_length * model.max_source_positions)
 
-    def outputs(self, inputs: Tensor) -> Sequence[Tensor]:
-        return self.model(inputs)
+    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
+        return self.model(inputs, depth)
 
     def after_inner_units(self, layer: int) -> nn.Module:
         return self.model.layers[layer].fc2

@@ -61,9 +61,10 @@ class WhisperEncoder(nn.Module):
         self.layers = nn.ModuleList(_Layer(config) for _ in range(config.encoder_layers))
         self.layer_norm = nn.LayerNorm(width)
 
-    def forward(self, mel: Tensor) -> list[Tensor]:
+    def forward(self, mel: Tensor, depth: int) -> list[Tensor]:
+        """Of the first `depth` layers. Only the very last one has a layer norm after it."""
         hidden, outputs = gelu(self.conv2(gelu(self.conv1(mel)))).mT, []
         hidden = hidden + self.embed_positions.weight[: hidden.shape[1]]
-        for layer in self.layers:
+        for layer in list(self.layers)[:depth]:
             outputs.append(hidden := layer(hidden))
-        return [*outputs[:-1], self.layer_norm(hidden)]
+        return outputs if depth < len(self.layers) else [*outputs[:-1], self.layer_norm(hidden)]

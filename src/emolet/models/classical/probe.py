@@ -1,17 +1,20 @@
 """A probe: one shrunken linear discriminant for each layer of an encoder, and the sum of their scores."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, one_hot
 
 from emolet.config.system import System
+from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Maps
 from emolet.models.calibration import best_fit, spread
-from emolet.models.classifier import Augment, Classifier, SolvedClassifier
+from emolet.models.classical.adaptation import speaker_offset
+from emolet.models.classifier import Adaptation, Augment, Classifier, SolvedClassifier
 from emolet.models.scaling import Scaler
 
 _SPREAD_CLIPS = 1000
@@ -23,16 +26,23 @@ class Solution(NamedTuple):
 
 
 class Discriminant(nn.Module):
-    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand."""
+    """Scores `[B, classes]` of `values[B, features]`. All classes are equally likely beforehand.
+
+    For adaptation, it keeps each class's mean values in the training set.
+    """
 
     emphasis: Tensor
+    class_means: Tensor
 
-    def __init__(self, features: int, classes: int) -> None:
+    def __init__(self, features: int, classes: int, power: float = 1) -> None:
         super().__init__()
+        self.power = power
         self.scaler = Scaler(features)
         self.register_buffer("emphasis", torch.ones(features))
         self.weights = nn.Parameter(torch.zeros(features, classes))
         self.bias = nn.Parameter(torch.zeros(classes))
+        self.register_buffer("class_means", torch.zeros(classes, features))
+        self.register_load_state_dict_pre_hook(_allow_no_classes)
 
     def forward(self, values: Tensor) -> Tensor:
         return self.points(values) @ self.weights + self.bias
@@ -46,8 +56,9 @@ class Discriminant(nn.Module):
         members = one_hot(targets, len(self.bias)).float()
         averaging = (members / members.sum(0)).T
         self.scaler.fit(values)
+        self.class_means.copy_(averaging @ values.where(values.isfinite(), self.scaler.mean))
         # Most dimensions of a speech encoder say nothing of the classes. Those whose means differ count more.
-        self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt())
+        self.emphasis.copy_((averaging @ self.scaler(values)).square().mean(0).sqrt() ** self.power)
         residuals = self.points(values)
         means = averaging @ residuals
         residuals.addmm_(members, means, alpha=-1)
@@ -65,22 +76,35 @@ class Discriminant(nn.Module):
             yield Solution(weights, -(means.T * weights).sum(0) / 2)
 
 
+def _allow_no_classes(layer: Discriminant, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Model files before version 5 lack what adaptation needs."""
+    state.setdefault(f"{prefix}class_means", layer.class_means)
+
+
 class LinearProbe(nn.Module):
     """Logits from `values[B, 1, features, layers]`."""
 
     shrinkage: Tensor
     scale: Tensor
 
-    def __init__(self, frontend: ArrayFrontend, classes: int, shrinkages: Sequence[float]) -> None:
+    def __init__(
+        self, frontend: ArrayFrontend, classes: int, shrinkages: Sequence[float], emphasis: float = 1
+    ) -> None:
         super().__init__()
         self.shrinkages = shrinkages
-        self.layers = nn.ModuleList(Discriminant(frontend.bands, classes) for _ in range(frontend.segments))
+        self.layers = nn.ModuleList(
+            Discriminant(frontend.bands, classes, emphasis) for _ in range(frontend.segments)
+        )
         self.register_buffer("shrinkage", torch.zeros(()))
         self.register_buffer("scale", torch.ones(()))
 
     def forward(self, values: Tensor) -> Tensor:
         scores = [layer(values[:, 0, :, place]) for place, layer in enumerate(self.layers)]
         return self.scale * torch.stack(scores).sum(0)
+
+    def class_means(self) -> Tensor:
+        """`[classes, 1, features, layers]`: the mean array of each class in the training set."""
+        return torch.stack([layer.get_buffer("class_means") for layer in self.layers], -1)[:, None]
 
     @torch.no_grad()
     def solve(self, train: Tensor, targets: Tensor, validation: Tensor, validation_targets: Tensor) -> None:
@@ -137,12 +161,17 @@ class ProbeClassifier(WithProbe, SolvedClassifier):
         super().__init__(system, sample_rate, classes)
         assert isinstance(self.frontend, ArrayFrontend)
         self.probe, self.refits = (
-            LinearProbe(self.frontend, classes, self.settings.shrinkages),
+            LinearProbe(self.frontend, classes, self.settings.shrinkages, self.settings.emphasis),
             self.settings.refit,
         )
 
     def classify(self, maps: Maps, augment: Augment | None = None) -> Tensor:
         return self.probe(maps.values)
+
+    def adaptation(self) -> Adaptation:
+        if not (means := self.probe.class_means()).any():
+            raise InputError("this model's file is from before probes could adapt; train it again")
+        return partial(speaker_offset, self.probe, means)
 
     @torch.no_grad()
     def refit(self, train: Maps, targets: Tensor, validation: Maps, validation_targets: Tensor) -> None:
