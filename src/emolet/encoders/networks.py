@@ -45,13 +45,14 @@ class Network(nn.Module):
         states = torch.cat([outputs[layer] for layer in layers])
         return torch.cat([states, torch.cat(inner)], -1) if feed_forward else states
 
-    def batch_outputs(self, waveforms: np.ndarray) -> Sequence[Tensor]:
+    def batch_outputs(self, waveforms: np.ndarray, depth: int) -> Sequence[Tensor]:
         """Each layer's `[B, T, width]`, of equally long `waveforms[B, N]`."""
         inputs = self.extractor(waveforms, sampling_rate=self.sample_rate, padding=False, return_tensors="pt")
-        return self.outputs(inputs[self.extractor.model_input_names[0]].to(next(self.parameters()).device))
+        device = next(self.parameters()).device
+        return self.outputs(inputs[self.extractor.model_input_names[0]].to(device), depth)
 
-    def outputs(self, inputs: Tensor, depth: int | None = None) -> Sequence[Tensor]:
-        """Of at least the first `depth` layers, or else of all."""
+    def outputs(self, inputs: Tensor, depth: int) -> Sequence[Tensor]:
+        """Of at least the first `depth` layers."""
         return self.model(inputs, output_hidden_states=True).hidden_states[1:]
 
     def after_inner_units(self, layer: int) -> nn.Module:
