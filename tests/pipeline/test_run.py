@@ -382,7 +382,10 @@ def test_a_dry_run_imports_no_torch(folder, tmp_path):
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
-def test_a_job_forgets_the_kernels_of_shapes_met_long_ago(folder):
+def test_a_job_forgets_the_kernels_of_shapes_met_long_ago(folder, monkeypatch):
+    # `emolet.load`, in an earlier test, may have set these.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        monkeypatch.delenv(name, raising=False)
     write_study(folder, seeds=3)
     line = re.search(r".*train_cell\.py", run(folder, "--dry-run", "--printshellcmds"))[0]
     convolutions = """import torch
