@@ -32,7 +32,6 @@ class STFT(Frontend):
         torch.Size([2, 1, 96, 100])
     """
 
-    replayable = True
     reentrant = True
 
     window: Tensor
