@@ -34,9 +34,7 @@ def imports(package):
                 yield ".".join(name.split(".")[: 2 if name.startswith("emolet") else 1])
 
 
-@pytest.mark.parametrize(
-    "package", sorted({path.stem for path in SOURCE.glob("emolet/*")} - {"__pycache__", "ready"})
-)
+@pytest.mark.parametrize("package", sorted({path.stem for path in SOURCE.glob("emolet/*")} - {"__pycache__"}))
 def test_imports_point_one_way(package):
     forbidden = {f"emolet.{later}" for later in LAYERS[LAYERS.index(package) + 1 :]}
     forbidden.update(*(names for packages, names in FORBIDDEN.items() if package in packages))
