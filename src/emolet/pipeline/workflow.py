@@ -236,7 +236,7 @@ class StudyWorkflow:
     def calibrating_cells(self, wildcards: Any) -> list[str]:
         return self._usable(self._calibrating(self._final(wildcards)))
 
-    def collecting_code(self, _: Any = None) -> str:
+    def collecting_code(self, _: Any = None, input: Any = None) -> str:
         return self.code.of_rule("collect_model")
 
     def is_collected(self, final: str) -> bool:
@@ -249,10 +249,11 @@ class StudyWorkflow:
             return False
         return recorded == collection_digest(model, result_of(final), folds, self.collecting_code())
 
-    def tables_sources(self, _: Any = None) -> str:
+    # `_require_current` checks these. Taking `input` spares Snakemake its own check, which imports pandas.
+    def tables_sources(self, _: Any = None, input: Any = None) -> str:
         return fingerprint(self._active_list, self._report_code)
 
-    def published_sources(self, _: Any = None) -> str:
+    def published_sources(self, _: Any = None, input: Any = None) -> str:
         return fingerprint(self._published, self._report_code)
 
     def published_cells(self, _: Any) -> list[str]:
@@ -260,10 +261,10 @@ class StudyWorkflow:
         self._require_current(RESULTS / "paper/tables", self.published_sources(), "table3.csv")
         return []
 
-    def report_sources(self, wildcards: Any) -> str:
+    def report_sources(self, wildcards: Any, input: Any = None) -> str:
         return self.tables_sources() if wildcards.root == "results" else self.published_sources()
 
-    def report_cells(self, wildcards: Any) -> str:
+    def report_cells(self, wildcards: Any, input: Any) -> str:
         return self._active_list if wildcards.root == "results" else str(PUBLISHED)
 
     def report_inputs(self, wildcards: Any) -> list[str]:
