@@ -6,6 +6,10 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from emolet.config.settings import Settings
 
+# oneDNN and PyTorch each keep 1,024 kernels, a few for each length of audio. Scattered over the heap, they
+# make it grow by hundreds of MB. PyTorch reads these variables when it first convolves.
+KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
+
 # These end up in a command line of sbatch.
 Word = Annotated[str, Field(pattern=r"^\w[\w.,@+-]*$")]
 

@@ -17,6 +17,7 @@ import torch
 
 from emolet.audio.bandwidth import PASSBAND, bandwidth
 from emolet.audio.preprocessing import is_silent, prepare_clip
+from emolet.config.cluster import KERNEL_CACHES
 from emolet.config.corpus import Channel
 from emolet.device import select_device
 from emolet.errors import InputError
@@ -38,9 +39,6 @@ _WIDE_BAND = 8000
 _BANDWIDTH_WINDOWS = 32
 # Each thread holds Python's lock for part of its time, which bounds the gain.
 _MOST_THREADS = 4
-# PyTorch keeps 1,024 compiled kernels, a few for each length of audio. Scattered over the heap, they would
-# hold on to 300 MB in an hour of stretches. It reads these variables when it first convolves.
-_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "64", "LRU_CACHE_CAPACITY": "64"}
 
 
 class BandwidthWarning(UserWarning):
@@ -150,9 +148,16 @@ class Predictor:
         adapt: bool = False,
     ) -> pd.DataFrame:
         """As `predict` for a file, which is read piece by piece, so that its length does not matter."""
-        cutter = self.cutter(Cutting(window, step, timeline), channel)
-        outcomes = self.outcomes([(str(path), cutter.file(Path(path)))], min_confidence, adapt)
-        return self.table(_checked(outcomes), cutter.channel == "each").drop(columns="file")
+        table = self.predict_files(
+            [path],
+            channel=channel,
+            window=window,
+            step=step,
+            timeline=timeline,
+            min_confidence=min_confidence,
+            adapt=adapt,
+        )
+        return table.drop(columns="file")
 
     def predict_files(
         self,
@@ -340,7 +345,7 @@ def load(
     Example:
         table = emolet.load("results/models/emodb/lfst.safetensors").predict_file("call.wav")
     """
-    for name, capacity in _KERNEL_CACHES.items():
+    for name, capacity in KERNEL_CACHES.items():
         os.environ.setdefault(name, capacity)
     return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
 
@@ -363,7 +368,7 @@ def _checked(outcomes: Iterable[Outcome]) -> list[Outcome]:
             raise outcome.error
         checked.append(outcome)
     if warning := next((outcome.warning for outcome in checked if outcome.warning), None):
-        warnings.warn(warning, BandwidthWarning, stacklevel=3)
+        warnings.warn(warning, BandwidthWarning, skip_file_prefixes=(str(Path(__file__).parent),))
     return checked
 
 

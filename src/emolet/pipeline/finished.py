@@ -9,7 +9,7 @@ from emolet.pipeline.paths import MARKER, SCRATCH, result_of
 from emolet.store.cells import RECORD_FILE
 
 CHECKSUMS_FILE = "checksums.json"
-# These can be made again at little cost, so damage needs no word from the user.
+# These carry checksums, and are made again unasked if they are damaged.
 _CACHES = ("audio", "clips", "pools", "splits", "features", "generated", "pieces", "targets", "pretrained")
 
 
@@ -24,6 +24,12 @@ def is_finished(marker: str | Path) -> bool:
     if result.suffix == ".parquet":
         return result.exists()
     return (result / ("files" if result.parts[1] == "downloads" else RECORD_FILE)).exists()
+
+
+def is_made_from(folder: Path, sources: str) -> bool:
+    """Whether a folder of fixed name, such as that of the tables, records this fingerprint."""
+    record = folder / ".sources"
+    return record.exists() and record.read_bytes().strip() == sources.encode()
 
 
 def seal(folder: Path) -> None:

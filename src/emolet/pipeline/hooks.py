@@ -12,13 +12,13 @@ from typing import Any
 from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.source import encoder_folder, local_folder
 from emolet.errors import InputError
-from emolet.pipeline.finished import is_finished
+from emolet.pipeline.finished import is_finished, is_made_from
 from emolet.pipeline.gpus import POOL_VARIABLE
 from emolet.pipeline.paths import RESULTS, RUN_VARIABLE, final_model
 from emolet.pipeline.plan import strictest
 from emolet.pipeline.preemption import keep_requeueing
 from emolet.pipeline.runs import Run
-from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, SOURCES_FILE, StudyWorkflow
+from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, StudyWorkflow
 from emolet.report.parts import GATHERED_FILE
 from emolet.store.cells import FINISHED, is_adapted, read_record, validation_rank
 
@@ -51,9 +51,9 @@ def start(study: StudyWorkflow) -> None:
 def finish(study: StudyWorkflow, succeeded: bool) -> None:
     if not study.has_jobs:
         return
-    cells, sources = study.plan.cells, _TABLES / SOURCES_FILE
+    cells = study.plan.cells
     lacking = sum(not is_finished(cell) for cell in cells)
-    if not lacking and sources.exists() and sources.read_bytes().strip() == study.tables_sources().encode():
+    if not lacking and is_made_from(_TABLES, study.tables_sources()):
         print("\n" + (_TABLES / "table3.txt").read_text(encoding="utf-8"))
     if succeeded and not lacking:
         print(*_best_models(study), sep="\n")
@@ -102,10 +102,8 @@ def _withdraw(outputs: list[Path]) -> None:
     stale = [output for output in outputs if output.parent == _TABLES or output == _REPORT]
     if stale:
         gathered = RESULTS / "report" / GATHERED_FILE
-        stale += [
-            _REPORT,
-            *(RESULTS / name for name in (json.loads(gathered.read_bytes()) if gathered.exists() else [])),
-        ]
+        names = json.loads(gathered.read_bytes()) if gathered.exists() else []
+        stale += [_REPORT, *(RESULTS / name for name in names)]
     # The cell that a model came from still holds it.
     for file in (*stale, *(output for output in outputs if output.is_relative_to(RESULTS / "models"))):
         file.unlink(missing_ok=True)

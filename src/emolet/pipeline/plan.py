@@ -66,9 +66,9 @@ class Plan:
     cells: list[str] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     finals: list[str] = field(default_factory=list)  # The cells of final models.
-    weights: dict[str, str] = field(default_factory=dict)  # The job of each entry under `pretraining`.
     # For each of those, its system's cells on its dataset, under the strictest protocol.
     folds: dict[str, list[str]] = field(default_factory=dict)
+    weights: dict[str, str] = field(default_factory=dict)  # The job of each entry under `pretraining`.
     wanted: list[str] = field(default_factory=list)  # What the default target asks for.
     datasets: dict[str, Dataset] = field(default_factory=dict)
     pool: list[str] = field(default_factory=list)  # The datasets of the protocol `cross_corpus`.

@@ -15,12 +15,13 @@ from typing import Any, NoReturn
 from snakemake.settings.types import DeploymentMethod
 from snakemake_interface_common.exceptions import WorkflowError
 
+from emolet.config.cluster import KERNEL_CACHES
 from emolet.config.study import Study
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
-from emolet.pipeline.finished import is_finished
+from emolet.pipeline.finished import is_finished, is_made_from
 from emolet.pipeline.paths import (
     PUBLISHED,
     RESULTS,
@@ -38,17 +39,13 @@ from emolet.shutdown import spare_last_collection
 from emolet.store.cells import RECORD_FILE, collection_digest, read_json
 
 GPU_SLOTS = "gpu_slots"
-# In a folder of fixed name: the fingerprint of what it was made from.
-SOURCES_FILE = ".sources"
 _GROUP_SLOTS = "cells_at_once"
 # Enough to fit one number, and few enough for a command line.
 _MOST_CALIBRATING_CELLS = 300
 _PACKAGE = Path(__file__).parents[1]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824"
-# oneDNN and torch's wrapper of it would each keep 1,024 kernels, one for each shape met. Strewn among freed
-# arrays, they make the heap grow with every epoch on whole clips. A step's kernels are enough.
-_KEEP_FEW_KERNELS = "ONEDNN_PRIMITIVE_CACHE_CAPACITY=64 LRU_CACHE_CAPACITY=64"
+_KEEP_FEW_KERNELS = " ".join(f"{name}={value}" for name, value in KERNEL_CACHES.items())
 # SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
 _OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 # A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment.
@@ -343,8 +340,7 @@ class StudyWorkflow:
         self, folder: Path, sources: str, output: str = "", inputs: Sequence[str] = ()
     ) -> None:
         """Snakemake's own triggers would miss a change of study whenever `.snakemake/` is gone."""
-        record = folder / SOURCES_FILE
-        is_current = record.exists() and record.read_bytes().strip() == sources.encode()
+        is_current = is_made_from(folder, sources)
         if (folder / output).exists() and not (is_current and all(map(self._is_finished, inputs))):
             self._force(str(folder / output))
 

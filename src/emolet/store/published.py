@@ -7,8 +7,6 @@
 The protocols that pool datasets keep the files of the first line in their own folder.
 """
 
-import hashlib
-import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -19,6 +17,7 @@ from emolet.config.cross_corpus import POOLED_PROTOCOLS
 from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
 from emolet.corpora import CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
+from emolet.corpora.digests import digest_of
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips
 from emolet.store.cells import (
@@ -139,7 +138,7 @@ def _digest(path: Path, columns: list[str], aliases: Aliases, *more: Any) -> str
     content = read_clips(path, columns).select(["clip_id", *columns]).to_pydict()
     for column in content.keys() & aliases.keys():
         content[column] = [aliases[column].get(name, name) for name in content[column]]
-    return hashlib.sha256(json.dumps([content, *more], sort_keys=True).encode()).hexdigest()[:12]
+    return digest_of([content, *more])[:12]
 
 
 def _differences(known: dict[str, Any], new: dict[str, Any]) -> str:
