@@ -1,6 +1,7 @@
 """What all front-ends promise."""
 
 import copy
+import warnings
 
 import pytest
 import torch
@@ -77,6 +78,28 @@ def test_silence_and_scraps_give_finite_values_and_gradients(kind, wave, mixed):
     values.sum().backward()
     assert values.dtype == torch.float32 and values.isfinite().all()
     assert all(parameter.grad.isfinite().all() for parameter in frontend.parameters())
+
+
+@pytest.mark.parametrize("kind", [LEAF, LFST])
+def test_a_model_with_a_frontend_can_be_compiled(kind):
+    warnings.simplefilter("ignore")  # The compiler provokes warnings of its own.
+    frontend, wave, lengths = kind(bands=8), torch.randn(2, 4000), torch.tensor([4000, 2500])
+
+    def level(wave):
+        return frontend(wave, lengths).values.log1p().mean()
+
+    ours, plain = torch.compile(level, backend="aot_eager")(wave), level(wave)
+    torch.testing.assert_close(*(torch.autograd.grad(one, [*frontend.parameters()]) for one in (ours, plain)))
+    assert torch.equal(torch.compile(frontend, backend="aot_eager")(wave).values, frontend(wave).values)
+
+
+@every
+@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+def test_half_precision_works_for_waveforms_and_is_refused_for_filters(kind, half):
+    wave = tone().to(half)
+    assert torch.equal(kind(bands=8)(wave).values, kind(bands=8)(wave.float()).values)
+    with pytest.raises(InputError, match="leave it in float32"):
+        kind(bands=8).to(half)(wave)
 
 
 @every

@@ -64,9 +64,12 @@ class Frontend(nn.Module):
 
         `lengths` count samples. Floats whose largest is 1 are shares of N, as SpeechBrain gives them.
         """
+        if torch.compiler.is_dynamo_compiling():
+            # Plans and chunks follow the parameters and lengths, so a graph would be compiled at every step.
+            return torch.compiler.disable(Frontend.forward)(self, wave, lengths)
         lengths = self._checked_lengths(wave, lengths)
         clips, samples = wave.shape
-        wave = wave.to(next(chain(self.parameters(), self.buffers()), wave).dtype)
+        wave = wave.to(self._precision(wave))
         with torch.autocast(wave.device.type, enabled=False):
             if lengths is None:
                 values = self.transform(wave, None)
@@ -76,6 +79,18 @@ class Frontend(nn.Module):
                 return Maps(self.transform(wave, None), frames)
             values = self.transform(wave.where(within(lengths, samples, wave.device), 0), lengths)
             return Maps(values * within(frames, values.shape[-1], wave.device)[:, None, None], frames)
+
+    def _precision(self, wave: Tensor) -> torch.dtype:
+        """That of the module. One without any tensor follows the waveform, from float32 up."""
+        own = next(chain(self.parameters(), self.buffers()), None)
+        if own is None:
+            return torch.promote_types(wave.dtype, torch.float32)
+        if own.is_floating_point() and own.itemsize < 4:
+            raise InputError(
+                f"{type(self).__name__} cannot work in {own.dtype}, which rounds its filters; build it again "
+                "and leave it in float32. It then takes half-precision waveforms, and works under autocast"
+            )
+        return own.dtype
 
     def _checked_lengths(self, wave: Tensor, lengths: Tensor | None) -> Tensor | None:
         """Check the arguments of `forward`, and return the lengths as whole samples on the CPU."""
