@@ -15,6 +15,7 @@ SHAPES = [
     {},
     RECIPES["paper"]["model"],
     {"hybrid_blocks": 3, "time_stride": 1, "film": False, "attention_window": 8},
+    {"band_stride": 3, "time_stride": 1},
 ]
 LENGTHS = torch.tensor([37, 1, 20, 8])
 

@@ -3,6 +3,8 @@
 It has the parameters of `emolet.models.stee.encoder.STEE`, under the same names.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -40,11 +42,12 @@ def depthwise(channels: int, bands: int, frames: int) -> nn.Conv2d:
 class Stem(nn.Module):
     def __init__(self, settings: STEESettings, bands: int) -> None:
         super().__init__()
-        self.along_time = depthwise(2, 1, settings.time_kernel)
-        self.mix = nn.Conv2d(2, settings.channels, 1, bias=False)
+        self.stride, inputs = settings.band_stride, 2 * settings.band_stride
+        self.along_time = depthwise(inputs, 1, settings.time_kernel)
+        self.mix = nn.Conv2d(inputs, settings.channels, 1, bias=False)
         if settings.stem == "full":
             self.along_time = nn.Conv2d(
-                2, settings.channels, (1, settings.time_kernel), padding="same", bias=False
+                inputs, settings.channels, (1, settings.time_kernel), padding="same", bias=False
             )
             self.mix = nn.Identity()
         self.bands = (
@@ -53,6 +56,8 @@ class Stem(nn.Module):
         self.activation = Activation(settings.channels, settings.dropout)
 
     def forward(self, maps: Tensor, mask: Tensor) -> Tensor:
+        maps = functional.pad(maps, (0, 0, 0, -maps.shape[2] % self.stride))
+        maps = torch.cat([maps[:, :, first :: self.stride] for first in range(self.stride)], 1)
         maps = self.mix(self.along_time(maps * mask))
         return self.activation(maps if self.bands is None else maps + self.bands.T[..., None], mask)
 
@@ -87,7 +92,8 @@ class PlainSTEE(nn.Module):
         channels = settings.channels
         width = settings.width if settings.frequency_pooling == "project" else channels
         self.stride = settings.time_stride
-        self.stem = Stem(settings, bands)
+        kept = math.ceil(bands / settings.band_stride)
+        self.stem = Stem(settings, kept)
         self.spectral = nn.ModuleList(SpectralBlock(settings) for _ in range(settings.spectral_blocks))
         self.hybrid = nn.ModuleList(HybridBlock(settings) for _ in range(settings.hybrid_blocks))
         squeezed = max(channels // 4, 1)
@@ -95,7 +101,7 @@ class PlainSTEE(nn.Module):
             nn.Linear(channels, squeezed), nn.GELU(), nn.Linear(squeezed, channels), nn.Sigmoid()
         )
         self.film = FiLMGate(bands, channels) if settings.film else None
-        self.project = nn.Linear(bands * channels, width) if settings.frequency_pooling == "project" else None
+        self.project = nn.Linear(kept * channels, width) if settings.frequency_pooling == "project" else None
         self.settle = Activation(width, settings.dropout) if settings.activated_projection else None
         self.attention = WindowedAttention(width, settings.heads, settings.attention_window)
         self.pooling = AttentiveStatistics(width)

@@ -27,9 +27,9 @@ from emolet.pipeline.heard import weights_card
 from emolet.training import loop
 from emolet.training.examples import Batch
 from emolet.training.interruption import Interrupted
+from emolet.training.optimiser import Muon
 from emolet.training.pretraining import targets as teaching
 from emolet.training.pretraining.distillation import pretrain
-from emolet.training.pretraining.muon import Muon
 from emolet.training.pretraining.pieces import Pieces, write_pieces
 from tests.small_corpus import RATE, clips_of, leave_at, train, utterance
 from tests.tiny_encoders import save_wav2vec2, save_whisper

@@ -24,6 +24,7 @@ class Degradation(Settings):
 class TrainingSettings(Degradation):
     epochs: PositiveInt = 40
     batch_size: PositiveInt = 16
+    optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 3e-3
     frontend_learning_rate: NonNegativeFloat | None = 1e-2  # None follows `learning_rate`.
     weight_decay: NonNegativeFloat = 1e-2

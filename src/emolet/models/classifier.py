@@ -112,15 +112,23 @@ class Classifier(nn.Module):
         return list(self.frontend.parameters())
 
     def parameter_groups(self, settings: TrainingSettings) -> list[ParameterGroup]:
-        front, rate = self.front_parameters(), settings.learning_rate
+        front = self.front_parameters()
         others = [weight for weight in self.parameters() if all(weight is not own for own in front)]
-        front_rate = rate if settings.frontend_learning_rate is None else settings.frontend_learning_rate
-        return [
-            ParameterGroup([weight for weight in others if weight.ndim > 1], rate, settings.weight_decay),
-            ParameterGroup([weight for weight in others if weight.ndim <= 1], rate, 0.0),
-            # Decay would pull frequencies and cycles towards values that mean nothing.
-            ParameterGroup(front, front_rate, 0.0),
-        ]
+        return parameter_groups(front, others, settings)
+
+
+def parameter_groups(
+    front: list[nn.Parameter], others: list[nn.Parameter], settings: TrainingSettings
+) -> list[ParameterGroup]:
+    """The front-end has its own learning rate, and only the matrices of the `others` decay."""
+    rate = settings.learning_rate
+    front_rate = rate if settings.frontend_learning_rate is None else settings.frontend_learning_rate
+    return [
+        ParameterGroup([weight for weight in others if weight.ndim > 1], rate, settings.weight_decay),
+        ParameterGroup([weight for weight in others if weight.ndim <= 1], rate, 0.0),
+        # Decay would pull frequencies and cycles towards values that mean nothing.
+        ParameterGroup(front, front_rate, 0.0),
+    ]
 
 
 class SolvedClassifier(Classifier):

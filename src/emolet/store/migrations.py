@@ -10,12 +10,16 @@ _NEW_KEYS: dict[int, dict[str, dict[str, Any]]] = {
     },
     3: {"training": {"noise": 0, "narrowing": 0}},
     4: {"training": {"echo": 0, "views": 4, "clean_share": 0.5, "lowest_snr_db": 10}},
+    6: {"training": {"optimiser": "adamw"}},
 }
-# The same for the keys that version 5 brought to a kind of front-end or model.
-_NEW_OF_KINDS: dict[str, dict[str, Any]] = {
-    "pretrained": {"last_layer": None},
-    "probe": {"emphasis": 1, "centring": 0, "adapt": False},
-    "fused": {"last_layer": None, "emphasis": 1},
+# The same for the keys of one kind of front-end or model.
+_NEW_OF_KINDS: dict[int, dict[str, dict[str, Any]]] = {
+    5: {
+        "pretrained": {"last_layer": None},
+        "probe": {"emphasis": 1, "centring": 0, "adapt": False},
+        "fused": {"last_layer": None, "emphasis": 1},
+    },
+    6: {"stee": {"band_stride": 1}, "fused": {"band_stride": 1}},
 }
 # Before version 4, these trained on clean audio whatever their settings said.
 _NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")
@@ -31,6 +35,7 @@ def current_settings(stored: dict[str, Any], version: int) -> dict[str, Any]:
         stored = stored | {"training": stored["training"] | {"noise": 0, "narrowing": 0}}
     if version < 4 and stored["training"]["noise"]:
         stored = stored | {"training": stored["training"] | {"lowest_snr_db": 5}}
-    for part in ("frontend", "model") if version < 5 else ():
-        stored = stored | {part: _NEW_OF_KINDS.get(stored[part].get("kind"), {}) | stored[part]}
+    for later, kinds in _NEW_OF_KINDS.items():
+        for part in ("frontend", "model") if version < later else ():
+            stored = stored | {part: kinds.get(stored[part].get("kind"), {}) | stored[part]}
     return stored

@@ -21,7 +21,7 @@ from emolet.models.classifier import Classifier, build_classifier
 from emolet.store.migrations import current_settings
 from emolet.store.ready_models import READY_MODELS, model_path
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 _HEADER_KEY = "emolet"
 
 

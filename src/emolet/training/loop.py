@@ -23,6 +23,7 @@ from emolet.training.checkpoint import TrainingState
 from emolet.training.degradation import draw_views
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
+from emolet.training.optimiser import build_optimiser, hidden_matrices
 from emolet.training.replay import Replayer
 
 _STATISTICS_FRAMES = 200
@@ -204,7 +205,7 @@ class Loop:
 
 
 class Trainer(Loop):
-    """Trains a classifier with AdamW and the focal loss.
+    """Trains a classifier with the focal loss.
 
     Example:
         trainer = Trainer(model, system.training, train, validation, seed=0)
@@ -235,7 +236,9 @@ class Trainer(Loop):
         self._prepare_model()
         frontend = None if train.examples.waveforms is None else model.frontend
         steps = math.ceil(len(train.examples) / settings.batch_size)
-        super().__init__(model, frontend, self._optimiser(), settings, steps, seed)
+        hidden = hidden_matrices(model) if settings.optimiser == "muon" else []
+        optimiser = build_optimiser(model.parameter_groups(settings), hidden)
+        super().__init__(model, frontend, optimiser, settings, steps, seed)
 
     def batches(self, epoch: int, random: np.random.Generator) -> list[Batch]:
         settings, frames = self.settings, self.train.examples.frames
@@ -279,14 +282,6 @@ class Trainer(Loop):
         if not examples.framed:
             batches = self._in_views(batches, random)
         self.model.prepare(map(examples.inputs, batches))
-
-    def _optimiser(self) -> torch.optim.Optimizer:
-        groups = self.model.parameter_groups(self.settings)
-        return torch.optim.AdamW(
-            [{"params": weights, "peak": rate, "weight_decay": decay} for weights, rate, decay in groups],
-            fused=True,
-            capturable=self.device.type == "cuda",
-        )
 
 
 def cosine_schedule(step: int, steps: int, warmup: float) -> float:

@@ -80,6 +80,7 @@ class STEESettings(ModelSettings):
     standardise: bool = True
     band_embedding: bool = True
     stem: Literal["separable", "full"] = "full"
+    band_stride: PositiveInt = 1
     activated_projection: bool = True
     channels: PositiveInt = 32
     time_kernel: PositiveInt = 9

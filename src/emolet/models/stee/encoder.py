@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.config.builtin.stee import STEESettings
-from emolet.frontends.base import Maps
+from emolet.frontends.base import Maps, frame_count
 from emolet.models.stee.layers import Activation, AlongBands, AlongTime, Pointwise
 from emolet.models.stee.packing import Packing
 
@@ -14,18 +14,26 @@ _MASKED = -1e4
 
 
 class Stem(nn.Module):
-    """Step 1. The band embedding tells later layers, which are the same for all bands, where they are."""
+    """Step 1. The band embedding tells later layers, which are the same for all bands, where they are.
+
+    Each `band_stride` neighbouring bands become the channels of one, so that later layers have less to do.
+    """
 
     def __init__(self, settings: STEESettings, bands: int) -> None:
         super().__init__()
-        separable = settings.stem == "separable"
-        self.along_time = AlongTime(2, settings.time_kernel, None if separable else settings.channels)
-        self.mix = Pointwise(2, settings.channels) if separable else nn.Identity()
-        shape = bands, settings.channels
+        separable, inputs = settings.stem == "separable", 2 * settings.band_stride
+        self.bands_left, self.missing = (
+            frame_count(bands, settings.band_stride),
+            -bands % settings.band_stride,
+        )
+        self.along_time = AlongTime(inputs, settings.time_kernel, None if separable else settings.channels)
+        self.mix = Pointwise(inputs, settings.channels) if separable else nn.Identity()
+        shape = self.bands_left, settings.channels
         self.bands = nn.Parameter(0.1 * torch.randn(shape)) if settings.band_embedding else None
         self.activation = Activation(settings.channels, settings.dropout)
 
     def forward(self, maps: Tensor, packing: Packing) -> Tensor:
+        maps = functional.pad(maps, (0, 0, 0, self.missing)).flatten(1).unflatten(1, (self.bands_left, -1))
         maps = self.mix(packing.of_spaced.take(self.along_time(packing.of_spaced.put(maps))))
         # In the maps' precision, or all that follows would be lifted to float32.
         return self.activation(maps if self.bands is None else maps + self.bands.to(maps.dtype))
@@ -79,7 +87,8 @@ class STEE(nn.Module):
             nn.Linear(channels, squeezed), nn.GELU(), nn.Linear(squeezed, channels), nn.Sigmoid()
         )
         self.film = FiLMGate(bands, channels) if settings.film else None
-        self.project = nn.Linear(bands * channels, width) if settings.frequency_pooling == "project" else None
+        projects = settings.frequency_pooling == "project"
+        self.project = nn.Linear(self.stem.bands_left * channels, width) if projects else None
         self.settle = Activation(width, settings.dropout) if settings.activated_projection else None
         self.attention = WindowedAttention(width, settings.heads, settings.attention_window)
         self.pooling = AttentiveStatistics(width)

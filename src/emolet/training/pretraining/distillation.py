@@ -2,11 +2,9 @@
 
 import json
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,11 +16,12 @@ from torch.nn.functional import smooth_l1_loss
 from emolet.atomic import atomic_path, write_text
 from emolet.config.builtin.distilled import FRAME_SAMPLES, RATE, WeightsCard
 from emolet.config.pretraining import PretrainingSettings
+from emolet.config.training import TrainingSettings
 from emolet.encoders.student import moments
 from emolet.encoders.weights import FORMAT_VERSION, HEADER_KEY, WEIGHTS_FILE
 from emolet.errors import InputError
 from emolet.frontends.features.distilled import Student
-from emolet.models.classifier import Augment, Inputs
+from emolet.models.classifier import Augment, Inputs, parameter_groups
 from emolet.store.cells import HISTORY_FILE
 from emolet.store.heard_clips import pack_digests
 from emolet.training.augmentation import Augmentation
@@ -30,7 +29,7 @@ from emolet.training.checkpoint import CHECKPOINT_FILE
 from emolet.training.degradation import draw_views
 from emolet.training.examples import Batch
 from emolet.training.loop import Loop, Step
-from emolet.training.pretraining.muon import Muon
+from emolet.training.optimiser import build_optimiser
 from emolet.training.pretraining.pieces import Pieces
 from emolet.training.pretraining.targets import read_targets
 from emolet.training.provenance import provenance
@@ -77,7 +76,7 @@ class Pretrainer(Loop):
         frontend = self.model.student.frontend
         self.learnable = [one for one in frontend.parameters() if one.requires_grad]
         self.frontend_epochs = settings.frontend_epochs if settings.frontend.learned else 0
-        optimiser = _optimiser(self.model, settings, device)
+        optimiser = _optimiser(self.model, training)
         super().__init__(self.model, frontend, optimiser, training, settings.steps_per_epoch, settings.seed)
 
     def train_epoch(self, epoch: int) -> bool:
@@ -162,23 +161,11 @@ def _held_out(table: pd.DataFrame, random: np.random.Generator) -> np.ndarray:
     return np.isin(clip, random.choice(clips, count, replace=False))
 
 
-def _optimiser(model: Distillation, settings: PretrainingSettings, device: torch.device) -> Muon:
-    training = settings.loop()
-    rate, decay, front_rate = training.learning_rate, training.weight_decay, training.frontend_learning_rate
-    groups: dict[Any, list[nn.Parameter]] = defaultdict(list)
-    for name, weight in model.named_parameters():
-        if name.startswith("student.frontend."):
-            groups[rate if front_rate is None else front_rate, 0.0, None].append(weight)
-        else:
-            is_hidden = name.startswith("student.") and "depthwise" not in name and "stem.0" not in name
-            is_matrix = weight.ndim > 1
-            groups[rate, decay * is_matrix, weight.shape if is_hidden and is_matrix else None].append(weight)
-    return Muon(
-        [
-            {"params": weights, "peak": peak, "weight_decay": decay, "orthogonal": shape is not None}
-            for (peak, decay, shape), weights in groups.items()
-        ],
-        betas=(0.9, 0.98),
-        fused=True,
-        capturable=device.type == "cuda",
-    )
+def _optimiser(model: Distillation, training: TrainingSettings) -> torch.optim.Optimizer:
+    others = [weight for name, weight in model.named_parameters() if not name.startswith("student.frontend.")]
+    encoder = model.student.encoder.named_parameters()
+    hidden = [
+        one for name, one in encoder if one.ndim > 1 and "depthwise" not in name and "stem.0" not in name
+    ]
+    groups = parameter_groups(list(model.student.frontend.parameters()), others, training)
+    return build_optimiser(groups, hidden, betas=(0.9, 0.98))

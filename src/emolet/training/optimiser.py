@@ -1,16 +1,47 @@
-"""Muon (Jordan et al., 2024) for hidden matrices, and AdamW for all other weights.
+"""The optimiser: AdamW, with Muon (Jordan et al., 2024) for any hidden matrices that are named.
 
 PyTorch's own Muon takes no convolutions, and reads its learning rate back, which a CUDA graph cannot do.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from emolet.models.classifier import ParameterGroup
 
 _MOMENTUM = 0.95
 _QUINTIC = 3.4445, -4.775, 2.0315
 _ITERATIONS = 5
 # The root mean square of AdamW's updates, so that both can share a learning rate.
 _UPDATE_SIZE = 0.2
+_LEAST_SIDE = 8
+
+
+def build_optimiser(groups: Iterable[ParameterGroup], hidden: Iterable[Tensor] = (), **options: Any) -> Muon:
+    """The training loop sets each group's rate, as a share of its `peak`."""
+    by_muon = set(hidden)
+    batches: dict[Any, list[nn.Parameter]] = defaultdict(list)
+    for weights, rate, decay in groups:
+        for weight in weights:
+            batches[rate, decay, weight.shape if weight in by_muon else None].append(weight)
+    return Muon(
+        [
+            {"params": weights, "peak": rate, "weight_decay": decay, "orthogonal": shape is not None}
+            for (rate, decay, shape), weights in batches.items()
+        ],
+        fused=True,
+        capturable=any(weights[0].is_cuda for weights in batches.values()),
+        **options,
+    )
+
+
+def hidden_matrices(model: nn.Module) -> list[Tensor]:
+    """The weights of all linear layers but the last, which gives the logits, and the very narrow ones."""
+    weights = [layer.weight for layer in model.modules() if isinstance(layer, nn.Linear)][:-1]
+    return [weight for weight in weights if weight.requires_grad and min(weight.shape) >= _LEAST_SIDE]
 
 
 class Muon(torch.optim.AdamW):
@@ -23,7 +54,7 @@ class Muon(torch.optim.AdamW):
             return
         for group in (group for group in self.param_groups if group.get("orthogonal")):
             weights, rate = group["params"], group["lr"]
-            gradients = torch.stack([weight.grad.flatten(1) for weight in weights])
+            gradients = torch.stack([_gradient(weight).flatten(1) for weight in weights])
             if not (state := self.state[weights[0]]):
                 # AdamW expects a step in every state that it loads.
                 state |= {"step": gradients.new_zeros(()), "momentum": torch.zeros_like(gradients)}
@@ -35,6 +66,11 @@ class Muon(torch.optim.AdamW):
             for weight in weights:
                 weight.grad = None  # So AdamW passes it over.
         super().step()
+
+
+def _gradient(weight: Tensor) -> Tensor:
+    """A user's model may leave a layer out of a step."""
+    return torch.zeros_like(weight) if weight.grad is None else weight.grad
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
