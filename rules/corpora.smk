@@ -77,6 +77,30 @@ rule prepare_clips:
         " --digest {params.digest:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
+rule list_attributes:
+    """List what else a corpus says of its clips, such as gender or age. Only tables read it."""
+    input:
+        download=study.download,
+    output:
+        touch("results/attributes/{dataset}/{fingerprint}/done"),
+    log:
+        "results/logs/attributes/{dataset}/{fingerprint}.log",
+    benchmark:
+        "results/benchmarks/attributes/{dataset}/{fingerprint}.tsv"
+    localrule: True
+    conda:
+        study.environment
+    resources:
+        mem_mb=2000,
+    params:
+        script=study.script("list_attributes.py"),
+        corpus=study.corpus,
+        digest=study.digest,  # of the attributes of a local corpus
+    shell:
+        "{params.script} --download {input.download:q} --corpus {params.corpus:q}"
+        " --digest {params.digest:q} --output {output:q} 2>&1 | tee {log:q}"
+
+
 rule pool_clips:
     """Join the datasets of the protocol cross_corpus in one manifest, over the classes that they share."""
     input:

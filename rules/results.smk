@@ -1,7 +1,7 @@
 TABLE_FILES = [
     *(f"table3.{suffix}" for suffix in ("csv", "md", "tex", "txt")),
     *("predictions.parquet", "splits.parquet", "cells.csv", "mcnemar.csv", "differences.csv"),
-    *("calibration.csv", "coverage.csv", "suspect_labels.csv"),
+    *("calibration.csv", "coverage.csv", "suspect_labels.csv", "sweep.csv", "subgroups.csv"),
 ]
 
 
@@ -53,7 +53,7 @@ rule write_tables:
 rule collect_model:
     """Calibrate a final model on the out-of-fold predictions, and put it where users look for it."""
     input:
-        cell=study.final_cell,
+        cell=study.final_cell,  # of a swept system, one for each point
         split=study.final_split,
         folds=study.calibrating_cells,  # none with `calibrate_on: validation`
     output:

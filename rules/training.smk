@@ -118,10 +118,10 @@ rule measure_cell:
     params:
         script=study.script("measure_cell.py"),
         settings=study.settings,
-        frontend=study.frontend,  # the import path of a front-end of the user's own
+        allow=study.allow,  # the import paths of the user's own front-end and model
         device=study.device,
     shell:
         "{params.script} --measure {wildcards.measure} --cell {input.cell:q} --audio {input.audio:q}"
         " --clips {input.clips:q} --split {input.split:q} --features {input.features:q}"
         " --settings {params.settings:q}"
-        " --frontend {params.frontend:q} --device {params.device:q} --output {output:q} 2>&1 | tee {log:q}"
+        " --allow {params.allow:q} --device {params.device:q} --output {output:q} 2>&1 | tee {log:q}"

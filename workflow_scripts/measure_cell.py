@@ -15,12 +15,12 @@ def main(
     output: Path,
     features: list[Path] = [],  # noqa: B006 (never changed)
     settings: dict | None = None,
-    frontend: str = "",
+    allow: str = "",
     device: str = "auto",
 ) -> None:
     """Take one measure of a trained cell. After its own AUDIO and CLIPS come those of any other datasets.
 
-    FRONTEND is the import path of a front-end of your own.
+    ALLOW has the import paths of your own front-end and model, with a space between.
     """
     import pandas as pd
 
@@ -40,7 +40,7 @@ def main(
         parts,
         cache_files(features, clips[0]),
         {folder.parent.name: other for folder, other in zip(clips[1:], others, strict=True)},
-        frontend or None,
+        allow.split(),
         device,
         output,
     )

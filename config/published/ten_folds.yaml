@@ -1,10 +1,12 @@
-# EMO-DB in ten folds, which give the LFST paper's 80/10/10. It needs the extra `pretrained`.
+# EMO-DB in ten folds, which give the LFST paper's 80/10/10. They are published beside its five folds.
 
-# As the published cells have it: whole clips, and no degraded audio.
-recipe: clean
-corpora:
-  emodb_10fold: {reader: emodb, folds: 10, speech: false}
+datasets: [emodb]
 protocols: [speaker, random]
+folds: 10
 systems: [lfst, whisper]
 measures: []
 final_models: false
+# As the published cells have it: whole clips, and no degraded audio.
+recipe: clean
+corpora:
+  emodb: {speech: false}

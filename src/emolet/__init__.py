@@ -21,6 +21,7 @@ _MODULES = {
     "LEAF": "emolet.frontends.baselines.leaf",
     "LFST": "emolet.frontends.superlets.lfst",
     "LogMel": "emolet.frontends.baselines.spectrogram",
+    "STEE": "emolet.models.stee.standalone",
     "STFT": "emolet.frontends.baselines.spectrogram",
     "Morlet": "emolet.frontends.superlets.superlet",
     "SincNet": "emolet.frontends.baselines.sinc",

@@ -172,7 +172,7 @@ def test_the_test_corpus_has_no_say_and_gets_the_models_predictions(datasets, tm
     for measure, kind in MEASURES.items():
         if (settings := kind()).applies(system) and (measure != "robustness" or name == "lfst"):
             path = tmp_path / f"{measure}.parquet"
-            write_measure(settings, tmp_path / "one", clips, split, caches, {}, None, "cpu", path)
+            write_measure(settings, tmp_path / "one", clips, split, caches, {}, [], "cpu", path)
             table = pd.read_parquet(path)
             assert len(table) and all(clip.startswith("c/") for clip in table.get("clip_id", []))
 

@@ -51,7 +51,7 @@ def test_it_trains_and_predicts_but_only_with_permission(study, small_corpus, tm
     del sys.modules["my_frontends"]
     for option in ([], ["--frontend", "my_frontends:Other"]):
         assert main(["predict", str(model), str(sounds[0]), *option]) != 0
-        assert f"--frontend {path}" in capsys.readouterr().err and "my_frontends" not in sys.modules
+        assert f"--allow {path}" in capsys.readouterr().err and "my_frontends" not in sys.modules
     assert main(["predict", str(model), str(sounds[0]), "--frontend", path]) == 0
 
     loaded = emolet.load(model, frontend=path)

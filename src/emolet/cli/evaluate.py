@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from emolet.cli import check
-from emolet.cli.options import add_frontend
+from emolet.cli.options import add_allow
 from emolet.errors import InputError
 
 _FILES = ("scores", "classes", "confusion", "speakers", "calibration", "coverage", "predictions")
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--adapt", action="store_true", help="adapt to each speaker, on their clips")
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
-    add_frontend(parser)
+    add_allow(parser)
     parser.add_argument("--encoder", metavar="FOLDER", help="where the model's pretrained encoder is now")
 
 
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     from emolet.report.table import write_csv
 
     model = arguments.model
-    predictor = load(model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder)
+    predictor = load(model, arguments.device, allow=arguments.allow, encoder=arguments.encoder)
     clips, notes, warnings = assess(predictor, model, settings, root, arguments.all, arguments.adapt)
     name = f"{model.stem} (adapted)" if arguments.adapt else model.stem
     tables = assessment_tables(clips, f"{name} on {arguments.source.resolve().name}")

@@ -4,7 +4,7 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
-from emolet.cli.options import add_encoder, add_frontend
+from emolet.cli.options import add_allow, add_encoder
 from emolet.errors import InputError
 
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="write a graph that finds the stretches of speech in a recording, and classifies each",
     )
-    add_frontend(parser)
+    add_allow(parser)
     add_encoder(parser)
 
 
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{arguments.model.stem}.onnx")
     if output.suffix.lower() != ".onnx":
         raise InputError(f"the output's name must end in .onnx, and {output} does not")
-    classifier, card = read_model(arguments.model, arguments.frontend, arguments.encoder)
+    classifier, card = read_model(arguments.model, arguments.allow, arguments.encoder)
     error = export_onnx(classifier, card, output, arguments.timeline)
     preprocessing = card.preprocessing
     print(f"Wrote {output}. In onnxruntime its probabilities are within {error:.0e} of the model's.")

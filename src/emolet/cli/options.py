@@ -16,11 +16,14 @@ def add_channel(parser: argparse.ArgumentParser, each: bool = False) -> None:
     )
 
 
-def add_frontend(parser: argparse.ArgumentParser) -> None:
+def add_allow(parser: argparse.ArgumentParser, aliases: tuple[str, ...] = ("--frontend",)) -> None:
     parser.add_argument(
-        "--frontend",
+        "--allow",
+        *aliases,
+        action="append",
+        default=[],
         metavar="MODULE:CLASS",
-        help="allow the import of the front-end of your own that the model was trained with",
+        help="allow the import of your own front-end or model, if the file has one; repeat it for both",
     )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emolet.cli.options import add_channel, add_encoder, add_frontend, pair
+from emolet.cli.options import add_allow, add_channel, add_encoder, pair
 from emolet.errors import InputError
 from emolet.inference.windows import LONGEST_WHOLE_SECONDS, Cutting, check_confidence
 from emolet.report.escapes import without_formula
@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--figure", type=Path, metavar="FILE", help=f"also draw the rows, as {', '.join(_PICTURES)}"
     )
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
-    add_frontend(parser)
+    add_allow(parser)
     add_encoder(parser)
     tables = parser.add_argument_group("tables of spans")
     tables.add_argument(
@@ -85,9 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
         for name in arguments.audio
         if Path(name).suffix.lower() in _TABLES and not _is_folder(name)
     }
-    predictor = load(
-        arguments.model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder
-    )
+    predictor = load(arguments.model, arguments.device, allow=arguments.allow, encoder=arguments.encoder)
     if arguments.adapt:
         predictor.check_adaptation()
     elif predictor.card.system.adapted:

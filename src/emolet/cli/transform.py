@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emolet.atomic import atomic_path
-from emolet.cli.options import add_channel, pair
+from emolet.cli.options import add_allow, add_channel, pair
 from emolet.config.builtin import FRONTENDS, SYSTEMS
 from emolet.config.study import Study
 from emolet.errors import InputError
@@ -27,9 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--frontend", choices=_FRONTENDS, default="lfst", help="as it starts (default: lfst)")
     source.add_argument("--model", type=Path, help="take the learned front-end of this model file")
-    parser.add_argument(
-        "--allow", metavar="MODULE:CLASS", help="allow the import of the model's front-end, if it is your own"
-    )
+    add_allow(parser, aliases=())
     parser.add_argument(
         "--set",
         type=pair,

@@ -100,10 +100,15 @@ class ModelSettings(KindSettings):
     `when_degraded` is what else the recipe `default` changes in `clean`, beside degrading the audio.
     """
 
-    takes: ClassVar[Shape] = "maps"
+    takes: ClassVar[Shape | None] = "maps"  # None takes both.
     recipes: ClassVar[dict[str, Overrides]] = {}
     when_degraded: ClassVar[Overrides] = {}
     sizes: ClassVar[dict[str, Overrides]] = {}
+
+    @classmethod
+    def trained_like(cls, shape: Shape) -> type[ModelSettings]:
+        """The model whose recipes and sizes this one has, behind a front-end that gives `shape`."""
+        return cls
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
         """The fixed front-end whose values training reads from a cache."""

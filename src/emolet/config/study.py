@@ -1,23 +1,31 @@
 """A study: the whole config."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
+from operator import getitem
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from emolet.config.builtin import SYSTEMS
+from emolet.config.builtin.references import SolvedSettings
 from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, CrossCorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
 from emolet.config.pretraining import PretrainingSettings
 from emolet.config.settings import Settings, unknown
+from emolet.config.sweep import WHOLE_KEYS, Point, holder_of, point_name
 from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
+from emolet.config.training import Degradation, GANSettings, TrainingSettings
 from emolet.errors import InputError
 
-PROTOCOLS = ("speaker", "random", "official", CROSS_CORPUS)
+# Under these, training and test share no speaker. `loso` is leave-one-speaker-out.
+SPEAKER_PROTOCOLS = ("speaker", "loso")
+PROTOCOLS = (*SPEAKER_PROTOCOLS, "random", "official", CROSS_CORPUS)
 TABLE3_SYSTEMS = ("stft", "morlet", "superlet", "leaf", "lfst")
+_CLASSES: dict[str, type[Settings]] = {"training": TrainingSettings, "gan": GANSettings}
 
 
 def _folder_name(name: str) -> str:
@@ -39,7 +47,7 @@ def _measure(name: str) -> str:
 
 
 def _listed(given: Any) -> Any:
-    return [given] if isinstance(given, str | float) else given
+    return [given] if isinstance(given, str | float | int) else given
 
 
 Name = Annotated[str, AfterValidator(_folder_name)]
@@ -47,8 +55,7 @@ Names = Annotated[list[Name], BeforeValidator(_listed), Field(min_length=1)]
 Protocols = Annotated[
     list[Annotated[str, AfterValidator(_protocol)]], BeforeValidator(_listed), Field(min_length=1)
 ]
-
-
+FoldCounts = Annotated[list[Annotated[int, Field(ge=2)]], BeforeValidator(_listed), Field(min_length=1)]
 Measure = Annotated[str, AfterValidator(_measure)]
 
 
@@ -59,6 +66,7 @@ class Grid(Settings):
     protocols: Protocols | None = None
     systems: Names | None = None
     seeds: PositiveInt | None = None
+    folds: FoldCounts | None = None
     recipes: Annotated[list[Recipe], BeforeValidator(_listed)] | None = None
     learning_rates: Annotated[list[PositiveFloat], BeforeValidator(_listed)] | None = None
     measures: Annotated[list[Measure], BeforeValidator(_listed)] | None = None
@@ -72,6 +80,12 @@ class Entry(NamedTuple):
     system: str
     seeds: int | None
     measures: tuple[str, ...]
+    folds: int | None = None
+
+
+def _sets(layer: Definition, key: str) -> bool:
+    holder, last = holder_of(layer.model_dump(exclude_defaults=True), key)
+    return last in holder
 
 
 class Study(Grid, Choices):
@@ -81,7 +95,6 @@ class Study(Grid, Choices):
     pretraining: dict[Name, PretrainingSettings] = {}
     measuring: dict[Measure, dict[str, Any]] = {}
     without: Annotated[list[Name], BeforeValidator(_listed)] = []
-    folds: int | None = Field(None, ge=2)
     cross_corpus: CrossCorpusSettings = CrossCorpusSettings()
     final_models: bool = True
     calibrate_on: Literal["folds", "validation"] = "folds"
@@ -106,6 +119,11 @@ class Study(Grid, Choices):
             raise ValueError(f"pretraining: '{min(taken)}' is a system already; choose another name")
         for name in {*self.definitions, *(entry.system for entry in self.entries())}:
             self._lineage(name)
+        for key in self.sweep.keys() - WHOLE_KEYS:
+            part, name, *_ = key.split(".")
+            classes = KINDS[part].values() if part in KINDS else [_CLASSES[part]]
+            if name not in (keys := {field for settings in classes for field in settings.model_fields}):
+                raise ValueError(f"sweep: {part}: {unknown('key', name, keys)}")
         return self
 
     def entries(self) -> Iterator[Entry]:
@@ -119,25 +137,67 @@ class Study(Grid, Choices):
             measures = next(
                 own for own in (grid.measures, self.measures, DEFAULT_MEASURES) if own is not None
             )
-            for dataset, protocol, system in product(
+            for dataset, protocol, folds, system in product(
                 grid.datasets or self.datasets or list(self.corpora) or ["demo"],
                 grid.protocols or self.protocols or ["speaker"],
+                grid.folds or self.folds or [None],
                 map("".join, systems),
             ):
                 if dataset not in self.without:
-                    yield Entry(dataset, protocol, system, grid.seeds or self.seeds, tuple(measures))
+                    yield Entry(dataset, protocol, system, grid.seeds or self.seeds, tuple(measures), folds)
 
-    def system(self, name: str, default_size: str = "cpu", speech: bool = True) -> System:
+    def system(
+        self, name: str, default_size: str = "cpu", speech: bool = True, point: Point | None = None
+    ) -> System:
+        """All settings of a system; of one that is swept, at a `point` of its sweep."""
         built_in, own = self._lineage(name)
         where = f"definitions.{name}" if name in self.definitions else ""
         # The study's own keys first, so that an error names the place where the key was written.
         if built_in and own and not (self.gan or any("kind" in {*d.frontend, *d.model} for d in own)):
             System.parse(compose(self, built_in, default_size))
+        if point:
+            where = f"{where}.sweep" if self.definitions.get(name, Definition()).sweep else "sweep"
+            own.append(Definition.parse({key: point[key] for key in WHOLE_KEYS if key in point}, where))
         try:
             settings = compose(self, built_in + own, default_size, speech)
         except InputError as error:
             raise InputError(f"config key {where}: {error}") from None
+        for key, value in (point or {}).items():
+            if key not in WHOLE_KEYS:
+                holder, last = holder_of(settings, key)
+                holder[last] = value
         return System.parse(settings, where)
+
+    def points(self, name: str) -> dict[str, Point]:
+        """The points of a system's sweep, by their names. Without a sweep, its own name has an empty one."""
+        sweep, points = self._sweep(name), {}
+        for values in product(*sweep.values()):
+            point = dict(zip(sweep, values, strict=True))
+            # As they are parsed, so that `1e-3` and `0.001` are one point.
+            parsed = point | (self.system(name, point=point).model_dump(mode="json") if point else {})
+            point = {key: reduce(getitem, key.split("."), parsed) for key in sweep}
+            points[point_name(name, point)] = point
+        return points
+
+    def _sweep(self, name: str) -> dict[str, list[Any]]:
+        """As with other settings, later layers win, and a system inherits only the keys that it has."""
+        built_in, own = self._lineage(name)
+        sweep = self.sweep
+        for layer in built_in + own:
+            sweep = {key: values for key, values in sweep.items() if not _sets(layer, key)} | layer.sweep
+        written = self.definitions.get(name, Definition()).sweep
+        return {key: values for key, values in sweep.items() if key in written or self._has(name, key)}
+
+    def _has(self, name: str, key: str) -> bool:
+        """Whether the setting `key` means anything to a system."""
+        if key in WHOLE_KEYS:
+            return True
+        system, (part, field, *_) = self.system(name), key.split(".")
+        if part == "gan":
+            return system.gan.method != "none" or (field == "method" and not system.reads_waveforms)
+        if part == "training":
+            return field in Degradation.model_fields or not isinstance(system.model, SolvedSettings)
+        return field in type(getattr(system, part)).model_fields
 
     def measure(self, name: str) -> MeasureSettings:
         return MEASURES[name].parse(self.measuring.get(name, {}), f"measuring.{name}")

@@ -7,8 +7,10 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 from pydantic import SerializeAsAny, field_validator, model_validator
 
 from emolet.config.builtin import FRONTENDS, MODELS
+from emolet.config.builtin.custom import import_path
 from emolet.config.kinds import FrontendSettings, ModelSettings
 from emolet.config.settings import Settings, unknown
+from emolet.config.sweep import PARTS, Sweep
 from emolet.config.training import GANSettings, TrainingSettings
 from emolet.errors import InputError
 
@@ -18,7 +20,6 @@ _SUFFIXES = re.compile(
     rf"(.+?)(?:\+({'|'.join(get_args(Recipe))}))?(?:\+lr([0-9.]+(?:e-?[0-9]+)?))?", re.DOTALL
 )
 KINDS: dict[str, Mapping[str, type[Settings]]] = {"frontend": FRONTENDS, "model": MODELS}
-_PARTS = ("frontend", "model", "training", "gan")
 _DEFAULT_MODEL = "stee"
 # The recipe `default` is a model's recipe `clean` with these.
 _DEGRADED = {"training": {"noise": 0.7, "narrowing": 0.25, "echo": 0.3}}
@@ -56,7 +57,7 @@ class System(Settings):
     @model_validator(mode="after")
     def _check_fit(self) -> Self:
         frontend, model = self.frontend, self.model
-        if frontend.gives != model.takes:
+        if model.takes not in (None, frontend.gives):
             fitting = ", ".join(kind for kind, other in MODELS.items() if other.takes == frontend.gives)
             raise ValueError(
                 f"the front-end '{frontend.kind}' does not fit the model '{model.kind}'; it fits {fitting}"
@@ -78,6 +79,11 @@ class System(Settings):
         return self.model.reads_waveforms(self.frontend)
 
     @property
+    def import_paths(self) -> list[str]:
+        """The user's classes that building this system imports."""
+        return [path for part in (self.frontend, self.model) if (path := import_path(part))]
+
+    @property
     def adapted(self) -> bool:
         """Whether a study lets it hear unlabelled clips of each test speaker."""
         return getattr(self.model, "adapt", False)
@@ -96,6 +102,7 @@ class Choices(Settings):
     model: dict[str, Any] = {}
     training: dict[str, Any] = {}
     gan: dict[str, Any] = {}
+    sweep: Sweep = {}
 
 
 class Definition(Choices):
@@ -121,14 +128,18 @@ def compose(
         for part in KINDS
     }
     classes = {part: _settings_class(part, own[choosing[part]].get(part, {}).get("kind")) for part in KINDS}
-    model = classes["model"]
+    # A front-end of the user's own says in its settings what it gives.
+    outputs = [layer.get("frontend", {}).get("output") for layer in (study.model_dump(), *own)]
+    gives = classes["frontend"].gives
+    shape = gives if isinstance(gives, str) else next(filter(None, reversed(outputs)), "maps")
+    model = classes["model"].trained_like(shape)
     recipes = [model.recipes.get("paper" if recipe == "paper" else "clean", {})]
     if recipe == "robust" or (recipe == "default" and speech):
         recipes += [_DEGRADED, _ROBUST if recipe == "robust" else {}, model.when_degraded]
     shared = [*recipes, model.sizes.get(size, {}), study.model_dump()]
-    settings: dict[str, dict[str, Any]] = {part: {} for part in _PARTS}
+    settings: dict[str, dict[str, Any]] = {part: {} for part in PARTS}
     for number, layer in enumerate([*shared, *own], -len(shared)):
-        for part in _PARTS:
+        for part in PARTS:
             # Keys from before the kind was chosen count if it has them: `orders` means nothing to the STFT.
             lenient = part in KINDS and number < choosing[part]
             settings[part] |= {

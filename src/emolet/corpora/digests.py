@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from emolet.atomic import write_text
 from emolet.config.corpus import CorpusSettings
+from emolet.corpora.duplicates import linked_groups
 from emolet.corpora.files import walk
 from emolet.corpora.listing import list_recordings
 from emolet.corpora.recording import Recording
@@ -28,11 +29,12 @@ class Contents(NamedTuple):
     labels: str  # A digest of all else that is said of the clips.
     clips: int
     seconds: float  # A guess from the sizes of the files.
-    groups: int  # The most that can be kept apart; 0 if a clip names neither speaker nor group.
+    groups: int  # Linked groups; 0 if a clip names neither speaker nor group.
     has_test_set: bool
     has_arrays: bool  # The reader itself takes them out of their files.
     problems: int  # Faulty rows, and files that cannot be read.
     classes: tuple[str, ...] = ()
+    attributes: str = ""  # A digest of what no cell reads, if there is any.
 
 
 def digest_of(content: Any) -> str:
@@ -50,8 +52,8 @@ def corpus_contents(settings: CorpusSettings, root: Path, cache: Path) -> Conten
     # A table's files may lie anywhere, so no folder vouches for them.
     state = None if settings.manifest else _state(root)
     if state in (known := _recall(memory)):
-        *counts, classes = known[state]
-        return Contents(*counts)._replace(classes=tuple(classes))
+        contents = Contents(*known[state])
+        return contents._replace(classes=tuple(contents.classes))
 
     listing = list_recordings(settings, root)
     clips = listing.recordings
@@ -60,18 +62,20 @@ def corpus_contents(settings: CorpusSettings, root: Path, cache: Path) -> Conten
     digests = file_digests((str(clip.file) for clip in clips), cache / f"digests-{source[:16]}.json")
     heard = [(c.clip_id, digests[str(c.file)], c.start, c.end, c.channel, c.item) for c in clips]
     said = [(c.label, c.speaker, c.group, c.language, c.part, c.fold) for c in clips]
-    speakers, groups = {c.speaker or c.group for c in clips}, {c.group or c.speaker for c in clips}
+    groups = set(linked_groups(list({(c.speaker, c.group): c for c in clips}.values())))
+    attributes = {clip.clip_id: clip.attributes for clip in clips if clip.attributes}
     contents = Contents(
         audio=digest_of(heard),
         # A faulty row adds no clip, but it must not pass because the clips were built before it was typed.
         labels=digest_of([said, len(listing.errors)]),
         clips=len(clips),
         seconds=sum(_guess_seconds(clip) for clip in clips if digests[str(clip.file)]),
-        groups=0 if "" in groups else min(len(speakers), len(groups)),
+        groups=0 if "" in groups else len(groups),
         has_test_set=any(clip.part == "test" for clip in clips),
         has_arrays=listing.load_array is not None,
         problems=len(listing.errors) + sum(digest is None for digest in digests.values()),
         classes=tuple(sorted({clip.label for clip in clips})),
+        attributes=digest_of(attributes) if attributes else "",
     )
     if state:
         _remember(memory, {state: contents})

@@ -1,13 +1,16 @@
 """Which clips must stay on one side of a split: duplicates of one recording, and linked groups."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from emolet.corpora.recording import Recording, some
 from emolet.corpora.vocabulary import loose
+
+# A study counts its groups before any work, so this module imports nothing heavy.
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def link(names: Sequence[str], *keys: Sequence[Hashable]) -> list[str]:
@@ -15,18 +18,21 @@ def link(names: Sequence[str], *keys: Sequence[Hashable]) -> list[str]:
 
     Each of `keys` has one value an item. An empty value joins nothing.
     """
-    # Splitting imports this module too, and would wait longer for SciPy than its work takes.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    parents = list(range(len(names)))
 
-    edges = []
+    def root(item: int) -> int:
+        while parents[item] != item:
+            parents[item] = item = parents[parents[item]]
+        return item
+
     for values in keys:
         first: dict[Hashable, int] = {}
-        edges += [(item, first.setdefault(value, item)) for item, value in enumerate(values) if value]
-    graph = coo_array((np.ones(len(edges)), np.array(edges, int).reshape(-1, 2).T), (len(names),) * 2)
-    components = connected_components(graph, directed=False)[1].tolist()
-    first_name = dict(sorted(zip(components, names, strict=True), reverse=True))
-    return [first_name[component] for component in components]
+        for item, value in enumerate(values):
+            if value:
+                parents[root(item)] = root(first.setdefault(value, item))
+    roots = list(map(root, range(len(names))))
+    first_name = dict(sorted(zip(roots, names, strict=True), reverse=True))
+    return [first_name[one] for one in roots]
 
 
 def linked_groups(recordings: Sequence[Recording]) -> list[str]:
@@ -51,7 +57,7 @@ def originals(recordings: Sequence[Recording], digests: Sequence[str]) -> list[s
             if (span.start or 0) >= reach:
                 first = span.clip_id
             first_overlapping[span.clip_id] = first
-            reach = max(reach, span.end or np.inf)
+            reach = max(reach, span.end or math.inf)
     names = [recording.clip_id for recording in recordings]
     return link(names, digests, [first_overlapping[name] for name in names])
 

@@ -46,6 +46,7 @@ class Recording:
     item: str | int | None = None  # the array's key or row
     row: int | None = None  # in the table of labels
     clip_id: str = ""  # given by the reader to arrays, and made from the file's name for all others
+    attributes: dict[str, str] = field(default_factory=dict)  # such as gender; never used in training
 
     @property
     def place(self) -> str:

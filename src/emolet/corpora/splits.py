@@ -1,6 +1,6 @@
 """Cutting a corpus into training, validation and test sets.
 
-Splits move whole *units*: groups under the `speaker` protocol, and sets of duplicates under `random`. They
+Splits move whole *units*: groups under `speaker` and `loso`, and sets of duplicates under `random`. They
 depend only on the manifest's ids, labels and duplicates, and on the seed; never on the order of its rows.
 """
 
@@ -12,7 +12,7 @@ import pandas as pd
 from emolet.atomic import atomic_path
 from emolet.config.cross_corpus import CROSS_CORPUS, SINGLE_CORPUS
 from emolet.config.settings import unknown
-from emolet.config.study import PROTOCOLS
+from emolet.config.study import PROTOCOLS, SPEAKER_PROTOCOLS
 from emolet.corpora import MANIFEST_FILE, SPLIT_FILE
 from emolet.corpora.duplicates import parted_duplicates
 from emolet.corpora.folds import check_folds, refuse_unknown_speakers
@@ -56,12 +56,14 @@ def make_split(manifest: pd.DataFrame, protocol: str, folds: int, seed: int) -> 
     if protocol == "official":
         return _official_split(clips, seed)
 
-    if protocol == "speaker" and (clips["group"] == "").any():
-        refuse_unknown_speakers(has_test_set=bool((clips["part"] == "test").any()))
-    units = clips["group" if protocol == "speaker" else "original"]
+    if protocol in SPEAKER_PROTOCOLS and (clips["group"] == "").any():
+        refuse_unknown_speakers(protocol, has_test_set=bool((clips["part"] == "test").any()))
+    units = clips["group" if protocol in SPEAKER_PROTOCOLS else "original"]
     check_folds(units.nunique(), protocol, folds)
     repeat, fold = divmod(seed, folds)
-    if protocol == "speaker" and repeat == 0 and set(clips["fold"]) == set(range(folds)):
+    if protocol == "loso":
+        fold_of_clip = pd.Series(pd.factorize(units, sort=True)[0])
+    elif protocol == "speaker" and repeat == 0 and set(clips["fold"]) == set(range(folds)):
         fold_of_clip = clips["fold"]
     else:
         order = _shuffle(_class_counts(clips, units), np.random.default_rng([_FOLDS, repeat])).index

@@ -1,32 +1,57 @@
 """Reading a study's cells into comparisons: all systems on one dataset under one protocol."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
+from emolet.config.sweep import LEARNING_RATE, Point, swept_system
+from emolet.config.system import variant
 from emolet.errors import InputError
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
-from emolet.store.cells import FINISHED, MAJORITY, CellEntry, is_adapted, read_record
+from emolet.store.cells import (
+    FINISHED,
+    MAJORITY,
+    CellEntry,
+    best_on_validation,
+    is_adapted,
+    protocol_names,
+    read_record,
+)
 
 PREDICTION_COLUMNS = ["system", "seed", "clip_id", "speaker", "label", "predicted"]
 # Flags for data that is not real speech with emotion labels, and how a title names each.
 KINDS = {"synthetic": "synthetic", "simulated": "simulated telephone", "clustered": "cluster labels"}
 
 
+class Trial(NamedTuple):
+    """A trained cell, with the system that it counts for. Outside a sweep, its `point` is empty."""
+
+    entry: CellEntry
+    record: dict[str, Any]
+    system: str
+    point: Point
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The cells that share a dataset and a protocol, and so the splits of each seed."""
+    """The cells that share a dataset, a protocol and a number of folds, and so the splits of each seed.
+
+    Of a swept system, all but `trials` hold only the cell that each seed chose on its validation set.
+    """
 
     records: dict[CellEntry, dict[str, Any]]
     manifest: pd.DataFrame  # indexed by clip_id; under cross_corpus, that of the whole pool
     splits: pd.DataFrame  # seed, clip_id, speaker, part
     predictions: pd.DataFrame  # PREDICTION_COLUMNS and p_<class>, for the finished cells
+    protocol: str  # such as `speaker`; or `speaker_10fold`, beside the same protocol with other folds
+    trials: list[Trial]
 
     @property
     def first(self) -> CellEntry:
@@ -38,8 +63,15 @@ class Comparison:
         return self.first.dataset
 
     @property
-    def protocol(self) -> str:
+    def base_protocol(self) -> str:
+        """The `protocol` without any number of folds."""
         return self.first.protocol
+
+    @cached_property
+    def every_point(self) -> Comparison:
+        """The comparison in which each point of a sweep is a system. Nothing may be chosen by its scores."""
+        trials = [trial._replace(system=trial.entry.system) for trial in self.trials]
+        return _read_comparison(trials, self.protocol) if trials != self.trials else self
 
     @property
     def folds(self) -> int:
@@ -65,6 +97,7 @@ class Comparison:
     def identity(self) -> dict[str, Any]:
         """The columns that every file repeats, so that no row hides what speech it came from."""
         own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}
+        own["protocol"] = self.protocol
         if self.pool:
             own["shared_classes"] = ", ".join(self.classes)
         return own | {"clustered": "clustered" in self.manifest and bool(self.manifest["clustered"].any())}
@@ -173,22 +206,23 @@ class Comparison:
 
 
 def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
-    """One comparison for each dataset and protocol, in the order of their first cells."""
+    """One comparison for each dataset, protocol and number of folds, in the order of their first cells."""
     if not cells:
         raise InputError("The study has no cells. Give it at least one of datasets, systems and seeds each.")
-    grouped: dict[tuple[str, str], dict[tuple[str, int], CellEntry]] = {}
+    grouped: dict[tuple[str, str, int], dict[tuple[str, int], CellEntry]] = {}
     for entry in cells:
         if entry.system == MAJORITY:
             raise InputError(f"systems: the name {MAJORITY!r} belongs to the baseline. Choose another.")
         # Grids may overlap, and a cell that two of them list counts once.
-        known = grouped.setdefault((entry.dataset, entry.protocol), {})
+        known = grouped.setdefault(entry.comparison, {})
         first = known.setdefault((entry.system, entry.seed), entry)
         if first.folder != entry.folder:
             raise InputError(
                 f"{first.folder} and {entry.folder} both claim {entry.system!r}, seed {entry.seed}, on "
                 f"{entry.dataset!r} under {entry.protocol!r}. Give each system its own name."
             )
-    return [_read_comparison(list(entries.values())) for entries in grouped.values()]
+    names = protocol_names(cells)
+    return [_read_comparison(_trials(list(own.values())), names[key]) for key, own in grouped.items()]
 
 
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
@@ -213,10 +247,37 @@ def _with_flag(flag: str, comparison: Comparison, rows: pd.DataFrame) -> pd.Data
     return rows.assign(**{column: rows[key].isin(flagged) for key, column in columns.items() if key in rows})
 
 
-def _read_comparison(entries: list[CellEntry]) -> Comparison:
+def _trials(entries: list[CellEntry]) -> list[Trial]:
+    """Systems whose names differ only in `+lr…`, as `learning_rates` gives them, are a sweep too."""
+    names = dict.fromkeys(swept_system(entry.system) for entry in entries)
+    rates = {name: (name.removesuffix(f"+lr{rate}"), rate) for name in names if (rate := variant(name).rate)}
+    counts = Counter(stem for stem, _ in rates.values())
+    trials = []
+    for entry in entries:
+        system, point = swept_system(entry.system), entry.point
+        if system in rates and counts[rates[system][0]] > 1:
+            system, point = rates[system][0], {LEARNING_RATE: float(rates[system][1])} | point
+        trials.append(Trial(entry, read_record(entry.folder), system, point))
+    unswept = {trial.system for trial in trials if not trial.point}
+    return [
+        trial._replace(system=f"{trial.system}+sweep") if trial.point and trial.system in unswept else trial
+        for trial in trials
+    ]
+
+
+def _chosen(trials: list[Trial]) -> dict[CellEntry, dict[str, Any]]:
+    rivals: dict[tuple[str, int], dict[CellEntry, dict[str, Any]]] = {}
+    for entry, record, system, _ in trials:
+        rivals.setdefault((system, entry.seed), {})[entry] = record
+    best = {key: best_on_validation(records) for key, records in rivals.items()}
+    return {replace(entry, system=key[0]): rivals[key][entry] for key, entry in best.items()}
+
+
+def _read_comparison(trials: list[Trial], protocol: str) -> Comparison:
+    records = _chosen(trials)
+    entries = list(records)
     manifest = read_clips(entries[0].manifest, ["speaker", "label"])
     labels = dict(zip(manifest["clip_id"].to_pylist(), manifest["label"].to_pylist(), strict=True))
-    records = {entry: read_record(entry.folder) for entry in entries}
     splits, tested, predictions = {}, {}, []
     for entry in sorted(entries, key=lambda entry: entry.seed):
         if entry.seed not in splits:
@@ -232,6 +293,8 @@ def _read_comparison(entries: list[CellEntry]) -> Comparison:
         manifest.to_pandas().set_index("clip_id"),
         splits=pa.concat_tables(splits.values(), promote_options="permissive").to_pandas(),
         predictions=stacked[[*PREDICTION_COLUMNS, *stacked.filter(regex="^p_")]],
+        protocol=protocol,
+        trials=trials,
     )
 
 

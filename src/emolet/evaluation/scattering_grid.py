@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from emolet.config.builtin.ktransform import COMPARED, HEADS
+from emolet.config.sweep import swept_system
 from emolet.config.system import variant
 from emolet.config.training import Degradation
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import cell_scores
+from emolet.store.cells import best_on_validation
 
 # Such as `sinc_joint`, or `sinc_joint_clicks` for a study's own change of it.
 _NAME = re.compile(rf"(?P<frontend>{'|'.join(COMPARED)})_(?P<head>{'|'.join(HEADS)})(_(?P<change>[^+]+))?")
@@ -18,9 +20,9 @@ CANDIDATE = ["recipe", "head", "frontend"]
 
 def grid_cells(comparison: Comparison) -> pd.DataFrame:
     """One row a cell of the systems with scattering heads. Scores of diverged cells are NaN."""
-    rows = []
+    rows, comparison = [], comparison.every_point
     for entry, record in comparison.records.items():
-        base, recipe, _ = variant(entry.system)
+        base, recipe, _ = variant(swept_system(entry.system))
         if name := _NAME.fullmatch(base):
             settings, validation = comparison.settings(entry.system), record.get("validation", {})
             recipe = recipe or _recipe(comparison, entry.system)
@@ -35,7 +37,7 @@ def grid_cells(comparison: Comparison) -> pd.DataFrame:
                     "seed": entry.seed,
                     "accuracy": scores.get("accuracy", np.nan),
                     "validation_accuracy": validation.get("accuracy", np.nan),
-                    "validation_loss": validation.get("loss", np.nan),
+                    "record": record,
                 }
             )
     cells = pd.DataFrame(rows)
@@ -54,14 +56,9 @@ def _recipe(comparison: Comparison, system: str) -> str:
 
 
 def chosen_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    """For each candidate and seed, the cell whose learning rate did best on that seed's validation set.
-
-    Other seeds have no say, since their validation clips may be this one's test clips.
-    """
-    ranked = cells.sort_values(
-        ["validation_accuracy", "validation_loss", "learning_rate"], ascending=[False, True, True]
-    )
-    return ranked.drop_duplicates([*CANDIDATE, "seed"]).sort_index()
+    """For each candidate and seed, the cell that did best on that seed's validation set, as in any sweep."""
+    rivals = cells.groupby([*CANDIDATE, "seed"])["record"]
+    return cells.loc[sorted(best_on_validation(records.to_dict()) for _, records in rivals)]
 
 
 def summarise(cells: pd.DataFrame, by: list[str]) -> pd.DataFrame:

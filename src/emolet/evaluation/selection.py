@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from emolet.config.builtin import ablations, dual_stream, ktransform
-from emolet.config.system import variant
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.metrics import METRICS
@@ -65,12 +64,8 @@ def by_validation(comparison: Comparison, systems: Sequence[str]) -> list[str]:
 
 
 def candidates(comparison: Comparison) -> list[str]:
-    """Those that may be called best, best first. No test score picks a learning rate or an ablation."""
-    chosen: dict[tuple[str, str | None, bool], str] = {}
-    for system in rivals(comparison, by_validation(comparison, comparison.systems)):
-        base, recipe, rate = variant(system)
-        chosen.setdefault((base, recipe, rate is None), system)
-    systems = [system for system in comparison.systems if system in chosen.values()]
+    """Those that may be called best, best first. In a large study, no test score picks an ablation."""
+    systems = rivals(comparison, list(filter(comparison.finished, comparison.systems)))
     whole = [system for system in systems if system not in _ABLATIONS]
     return ranked(comparison, whole if len(systems) > FEW_SYSTEMS and len(whole) > 1 else systems)
 

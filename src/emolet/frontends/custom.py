@@ -1,13 +1,5 @@
 """A user's own front-end: importing it, and trying it on a few waveforms so that a mistake shows early."""
 
-import copy
-import inspect
-import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import torch
@@ -17,9 +9,16 @@ from emolet.config.kinds import Shape
 from emolet.errors import InputError
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import Frontend, Maps, frame_count
+from emolet.frontends.user_code import (
+    blamed_on,
+    check_gradients,
+    differs,
+    import_class,
+    named_arguments,
+    trial_copy,
+)
 
 _SECONDS = (0.53, 0.31)
-_TOLERANCE = 1e-3
 
 
 def custom_frontend(
@@ -31,15 +30,9 @@ def custom_frontend(
     **offered: Any,
 ) -> Frontend:
     """`offered` are the settings that all front-ends share. The class gets those that it names."""
-    # As `python -m` would, but last, so that a stray file there hides no installed package.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    with _blamed_on(import_path):
-        kind = resolve_name(import_path)
-        if not (isinstance(kind, type) and issubclass(kind, Frontend)):
-            raise InputError("it must be a subclass of emolet.Frontend")
-        named = inspect.signature(kind).parameters
-        arguments = {key: value for key, value in offered.items() if key in named and value is not None}
+    with blamed_on("front-end", import_path):
+        kind = import_class(import_path, Frontend, "emolet.Frontend")
+        arguments = named_arguments(kind, offered)
         # A fixed one must be the same in the cache and in every cell, even if its kernels are random.
         with torch.random.fork_rng(devices=[], enabled=not trainable):
             if not trainable:
@@ -47,25 +40,6 @@ def custom_frontend(
             frontend = kind(**{"sample_rate": sample_rate} | arguments | options)
         check_contract(frontend, sample_rate, output, trainable)
     return frontend
-
-
-@contextmanager
-def _blamed_on(import_path: str) -> Iterator[None]:
-    """Turn whatever the user's code raises into one line, which names the place in that code."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"the front-end {import_path}: {error}") from None
-    except Exception as error:
-        package = import_path.partition(":")[0].partition(".")[0]
-        places = [
-            f" in {frame.f_code.co_filename}, line {line}"
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_globals.get("__name__", "").partition(".")[0] == package
-        ]
-        raise InputError(
-            f"the front-end {import_path} failed{''.join(places[-1:])}: {type(error).__name__}: {error}"
-        ) from error
 
 
 def check_contract(frontend: Frontend, sample_rate: int, output: Shape, trainable: bool) -> None:
@@ -80,10 +54,7 @@ def check_contract(frontend: Frontend, sample_rate: int, output: Shape, trainabl
             if trainable
             else "it has parameters to learn; set `trainable: true`, or call requires_grad_(False) on them"
         )
-    # On a copy and with a generator of its own, so that the trial leaves no trace in training.
-    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
-        torch.default_generator.manual_seed(0)
-        trial = copy.deepcopy(frontend).eval()
+    with trial_copy(frontend) as trial:
         _check_description(trial)
         _check_values(trial, trainable)
 
@@ -120,21 +91,13 @@ def _check_values(frontend: Frontend, trainable: bool) -> None:
         )
     if not frontend.compressed and values[:, 0].min() < 0:
         raise InputError("channel 0 is negative, so no magnitude; set `compressed = True` in the class")
-    if (values[1, ..., : alone.shape[-1]] - alone).abs().max() > _TOLERANCE * alone.abs().max():
+    if differs(values[1, ..., : alone.shape[-1]], alone):
         raise InputError(
             "a clip's values change with its batch or its padding, or at random; "
             "pad with zeros only, up to whole frames, and take statistics over each clip's own `lengths`"
         )
     if trainable:
-        if not values.requires_grad:
-            raise InputError("no gradient reaches its parameters")
-        values.sum().backward()
-        for name, weight in frontend.named_parameters():
-            if weight.grad is not None and not weight.grad.isfinite().all():
-                raise InputError(
-                    f"the gradient of '{name}' is not finite; "
-                    "for silence, add a small number under roots and logarithms"
-                )
+        check_gradients(frontend, values)
 
 
 def _values(frontend: Frontend, waveforms: Tensor, lengths: Tensor | None) -> Tensor:

@@ -333,13 +333,19 @@ class Predictor:
 
 
 def load(
-    path: str | Path, device: str = "cpu", *, frontend: str | None = None, encoder: str | Path | None = None
+    path: str | Path,
+    device: str = "cpu",
+    *,
+    allow: str | Iterable[str] = (),
+    frontend: str | None = None,
+    encoder: str | Path | None = None,
 ) -> Predictor:
     """Open a model file, which runs no code, or the ready model `"starter"`.
 
     `device` is `cpu`, `cuda` or `auto`.
 
-    A model with a front-end of the user's own needs its import path as `frontend`, which is then imported.
+    A front-end or model of the user's own is imported only if `allow` names its import path, or both paths.
+    `frontend` does the same for one path.
     `encoder` is a folder or a name on the hub, for a model whose pretrained encoder has moved.
 
     Example:
@@ -347,7 +353,8 @@ def load(
     """
     for name, capacity in KERNEL_CACHES.items():
         os.environ.setdefault(name, capacity)
-    return Predictor(*read_model(Path(path), frontend, encoder), select_device(device))
+    allowed = [*([allow] if isinstance(allow, str) else allow), *([frontend] if frontend else [])]
+    return Predictor(*read_model(Path(path), allowed, encoder), select_device(device))
 
 
 def _tasks(recordings: Iterable[tuple[str, Iterator[Window]]]) -> Iterator[_Task]:

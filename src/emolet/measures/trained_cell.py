@@ -49,17 +49,17 @@ def write_measure(
     split: pd.DataFrame,
     features: Caches | None,
     others: dict[str, Clips],
-    frontend: str | None,
+    allow: list[str],
     device: str,
     path: Path,
 ) -> None:
     """Measure the cell in `folder`. One that diverged has no model, so its table is empty.
 
-    `frontend` is the import path of a front-end of the user's own, which a model file alone may not import.
+    `allow` has the import paths of the user's own classes, which a model file alone may not import.
     """
     table = pd.DataFrame()
     if read_record(folder)["status"] == FINISHED:
-        model, card = read_model(folder / MODEL_FILE, frontend)
+        model, card = read_model(folder / MODEL_FILE, allow)
         seed = card.provenance["seed"]
         cell = TrainedCell(model, card, seed, clips, split, features, others, select_device(device))
         table = resolve_name(settings.implementation)(cell, settings)

@@ -45,6 +45,8 @@ class Classifier(nn.Module):
     refits = False
     # Whether unlikely classes get logits so low that smoothing over them would raise the temperature.
     has_wide_margins = False
+    # Whether a CUDA graph can repeat its training step.
+    replayable = True
 
     def __init__(self, system: System, sample_rate: int, classes: int) -> None:
         super().__init__()

@@ -12,6 +12,16 @@ _MOST_DEVIATIONS = 5.0
 # Below this share of its mean, a feature's deviation is rounding.
 _CONSTANT = 1e-6
 _MOST_DIRECTIONS = 64
+# Digital silence must not decide the noise level, hence the bound relative to the mean.
+_NOISE_QUANTILE = 0.05
+_LEAST_NOISE = 1e-3
+
+
+def noise_level(magnitudes: Tensor) -> Tensor:
+    """A low quantile of a training set's magnitudes."""
+    levels = magnitudes.flatten().cpu()
+    low = levels.kthvalue(1 + int(_NOISE_QUANTILE * (len(levels) - 1))).values
+    return torch.maximum(low, _LEAST_NOISE * levels.mean())
 
 
 class LogScaler(nn.Module):

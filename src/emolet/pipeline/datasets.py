@@ -8,7 +8,7 @@ from typing import Any
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED
 from emolet.config.settings import unknown
-from emolet.config.study import Study
+from emolet.config.study import SPEAKER_PROTOCOLS, Study
 from emolet.corpora import catalogue
 from emolet.corpora.builtin import CORPORA
 from emolet.corpora.compatibility import refuse_same_corpus, require_same_preprocessing, shared_classes
@@ -43,6 +43,7 @@ class Dataset:
         folds = corpus.folds or of_study or catalogue.customary_folds(corpus, protocol) or default
         try:
             if units := self._most_units(protocol):
+                folds = units if protocol == "loso" else folds
                 check_folds(units, protocol, folds)
         except InputError as error:
             raise InputError(f"dataset {self.name}: {error}") from None
@@ -80,12 +81,12 @@ class Dataset:
         contents = self.contents
         if contents is None:
             facts = CORPORA[str(self.corpus.reader)]
-            return (facts.groups or facts.speakers) if protocol == "speaker" else facts.clips
+            return (facts.groups or facts.speakers) if protocol in SPEAKER_PROTOCOLS else facts.clips
         if contents.problems or not contents.clips:
             return None  # The check names those, and mending them may change the count.
-        if protocol == "speaker" and not contents.groups:
-            refuse_unknown_speakers(contents.has_test_set)
-        return contents.groups if protocol == "speaker" else contents.clips
+        if protocol in SPEAKER_PROTOCOLS and not contents.groups:
+            refuse_unknown_speakers(protocol, contents.has_test_set)
+        return contents.groups if protocol in SPEAKER_PROTOCOLS else contents.clips
 
 
 def read_datasets(study: Study) -> dict[str, Dataset]:

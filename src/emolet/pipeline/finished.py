@@ -10,7 +10,10 @@ from emolet.store.cells import RECORD_FILE
 
 CHECKSUMS_FILE = "checksums.json"
 # These carry checksums, and are made again unasked if they are damaged.
-_CACHES = ("audio", "clips", "pools", "splits", "features", "generated", "pieces", "targets", "pretrained")
+_CACHES = (
+    *("audio", "clips", "attributes", "pools", "splits"),
+    *("features", "generated", "pieces", "targets", "pretrained"),
+)
 
 
 def is_cache(marker: str | Path) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from emolet.config.builtin.references import PretrainedSettings
+from emolet.config.sweep import swept_system
 from emolet.encoders.source import encoder_folder, local_folder
 from emolet.errors import InputError
 from emolet.pipeline.finished import is_finished, is_made_from
@@ -20,7 +21,7 @@ from emolet.pipeline.preemption import keep_requeueing
 from emolet.pipeline.runs import Run
 from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, StudyWorkflow
 from emolet.report.parts import GATHERED_FILE
-from emolet.store.cells import FINISHED, is_adapted, read_record, validation_rank
+from emolet.store.cells import chosen_folds, is_adapted, validation_rank
 
 _TABLES = RESULTS / "tables"
 _REPORT = RESULTS / "report.html"
@@ -65,27 +66,29 @@ def finish(study: StudyWorkflow, succeeded: bool) -> None:
 def _best_models(study: StudyWorkflow) -> Iterator[str]:
     """A line for each dataset. Test scores have no say, so that they still hold for the model it names."""
     plan = study.plan
-    finals: dict[str, dict[str, str]] = defaultdict(dict)
-    for job in map(plan.jobs.__getitem__, plan.finals):
-        finals[job.wildcards["dataset"]][job.wildcards["system"]] = job.marker
-    for dataset, markers in finals.items():
-        records = defaultdict(list)
-        for cell in strictest([plan.jobs[one] for final in markers.values() for one in plan.folds[final]]):
-            if (record := read_record(cell.result))["status"] == FINISHED:
-                records[cell.wildcards["system"]].append(record)
+    folds: dict[str, list[str]] = defaultdict(list)
+    for final in plan.finals:
+        folds[plan.jobs[final].wildcards["dataset"]] += plan.folds[final]
+    for dataset, markers in folds.items():
+        cells = defaultdict(list)
+        for cell in strictest([plan.jobs[marker] for marker in markers]):
+            cells[swept_system(cell.wildcards["system"])].append(cell.result)
+        records = {system: own for system in cells if (own := [*chosen_folds(cells[system]).values()])}
         if not records:
             continue
         systems = [system for system, own in records.items() if not is_adapted(own[0])] or list(records)
         best = min(systems, key=lambda system: validation_rank(records[system]))
         reason = f", the best of {len(systems)} systems by validation accuracy" if len(systems) > 1 else ""
-        lacking = "" if study.is_collected(markers[best]) else " (to make it, name it as the target)"
+        lacking = "" if study.is_collected(dataset, best) else " (to make it, name it as the target)"
         yield f"The final model to take for {dataset}{reason}: {final_model(dataset, best)}{lacking}"
 
 
 def _fetch_encoders(study: StudyWorkflow, jobs: list[Any]) -> None:
     """A missing network shows before any corpus is decoded, and a cluster's nodes need none."""
     systems = {job.wildcards.system for job in jobs if job.rule.name in ("train_cell", "measure_cell")}
-    caches = (study.config.system(name).cached for name in systems)
+    caches = (
+        study.config.system(swept_system(name), point=study.plan.points.get(name)).cached for name in systems
+    )
     for name, revision in {
         (one.encoder, one.revision) for one in caches if isinstance(one, PretrainedSettings)
     }:

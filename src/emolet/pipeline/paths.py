@@ -22,6 +22,7 @@ MARKERS = {
     "download_corpus": "results/downloads/{corpus}/{fingerprint}/done",
     "decode_audio": "results/audio/{dataset}/{fingerprint}/done",
     "prepare_clips": "results/clips/{dataset}/{fingerprint}/done",
+    "list_attributes": "results/attributes/{dataset}/{fingerprint}/done",
     "pool_clips": "results/pools/{dataset}/{fingerprint}/done",
     "split_clips": "results/splits/{dataset}/{protocol}/seed{seed}-{fingerprint}/done",
     "cut_pieces": "results/pieces/{corpora}/{fingerprint}/done",

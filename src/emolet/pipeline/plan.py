@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from emolet.config.builtin import FRONTENDS
-from emolet.config.builtin.custom import import_path
 from emolet.config.builtin.distilled import DistilledSettings, require_allowed
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED, POOLED_PROTOCOLS, SINGLE_CORPUS
 from emolet.config.study import Study
+from emolet.config.sweep import Point, swept_system
 from emolet.config.system import System
 from emolet.config.training import Degradation
-from emolet.corpora import MANIFEST_FILE, SPLIT_FILE, catalogue
+from emolet.corpora import ATTRIBUTES_FILE, MANIFEST_FILE, SPLIT_FILE, catalogue
+from emolet.corpora.builtin import CORPORA
 from emolet.corpora.readers import reader_module
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
@@ -72,6 +73,8 @@ class Plan:
     wanted: list[str] = field(default_factory=list)  # What the default target asks for.
     datasets: dict[str, Dataset] = field(default_factory=dict)
     pool: list[str] = field(default_factory=list)  # The datasets of the protocol `cross_corpus`.
+    points: dict[str, dict[str, Any]] = field(default_factory=dict)  # Of sweeps, by their names as systems.
+    attributes: dict[str, str] = field(default_factory=dict)  # The job of each dataset that has any.
 
     def sources(self, dataset: str, protocol: str = "") -> list[str]:
         """The datasets whose clips a job with these wildcards reads."""
@@ -116,6 +119,7 @@ class Plan:
         split = self.jobs[cell.inputs["split"][0]]
         for marker in cell.inputs["generated"]:
             attachments["gan"] = result_of(marker) / GAN_STATISTICS_FILE
+        attributes = self.attributes.get(names["dataset"])
         return CellEntry(
             dataset=names["dataset"],
             protocol=names["protocol"],
@@ -129,6 +133,8 @@ class Plan:
             simulated=catalogue.is_simulated(corpus),
             reader=str(corpus.reader),
             attachments=attachments,
+            point=self.points.get(names["system"], {}),
+            attributes=result_of(attributes) / ATTRIBUTES_FILE if attributes else None,
         )
 
 
@@ -138,8 +144,15 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
     plan, finals = planner.plan, {}
     plan.weights = {name: planner.pretrained(name).marker for name in study.pretraining}
     tested: dict[str, list[Job]] = defaultdict(list)
-    for name, protocol, system, seeds, measures in study.entries():
-        folds = plan.datasets[name].folds(protocol, study.folds)
+    entries = [
+        entry._replace(system=point) for entry in study.entries() for point in planner.points(entry.system)
+    ]
+    if idle := study.sweep.keys() - {key for point in plan.points.values() for key in point}:
+        raise InputError(
+            f"config key sweep: {min(idle)} reaches no system; each lacks that setting, or defines it"
+        )
+    for name, protocol, system, seeds, measures, asked_folds in entries:
+        folds = plan.datasets[name].folds(protocol, asked_folds)
         is_pooled = protocol == CROSS_CORPUS
         runs = range(seeds or (_CROSS_CORPUS_SEEDS if is_pooled else folds))
         cells = [planner.cell(name, protocol, folds, system, seed) for seed in runs]
@@ -154,6 +167,8 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
     if not any(grid.systems for grid in (study, *study.grids.values())):
         for name in {name for name, _ in finals if planner.is_synthetic(name)}:
             finals[name, _DEMO_GAN_SYSTEM] = planner.cell(name, FINAL, 1, _DEMO_GAN_SYSTEM, 0)
+    described = {entry.dataset: planner.attributes(entry.dataset) for entry in entries}
+    plan.attributes = {name: job.marker for name, job in described.items() if job}
     plan.cells, plan.measures = list(dict.fromkeys(plan.cells)), list(dict.fromkeys(plan.measures))
     plan.finals = [job.marker for job in finals.values()]
     plan.folds = {final: [cell.marker for cell in strictest(tested[final])] for final in plan.finals}
@@ -162,10 +177,15 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
 
 
 def strictest(cells: Sequence[Job]) -> list[Job]:
-    """The cells of the one protocol among theirs that says most of new speakers, each once."""
-    protocols = [cell.wildcards["protocol"] for cell in cells]
-    chosen = min(protocols, key=lambda name: (name == "random", name == "official", name), default=None)
-    return list({cell.marker: cell for cell in cells if cell.wildcards["protocol"] == chosen}.values())
+    """The cells of the one protocol among theirs that says most of new speakers, at its most folds."""
+
+    def rank(cell: Job) -> tuple[bool, bool, str, int]:
+        name = cell.wildcards["protocol"]
+        return name == "random", name == "official", name, -json.loads(cell.params["origin"])["folds"]
+
+    ranks = {cell.marker: rank(cell) for cell in cells}
+    best = min(ranks.values(), default=None)
+    return list({cell.marker: cell for cell in cells if ranks[cell.marker] == best}.values())
 
 
 class _Planner:
@@ -176,6 +196,12 @@ class _Planner:
         self.plan.pool = pooled_datasets(study, self.plan.datasets)
         for name in ("download", "audio", "clips", "pool", "split", "pretrained", "features", "system"):
             setattr(self, name, cache(getattr(self, name)))
+        self.points, self.attributes = cache(self._points), cache(self._attributes)
+
+    def _points(self, system: str) -> dict[str, Point]:
+        points = self.study.points(system)
+        self.plan.points |= {name: point for name, point in points.items() if point}
+        return points
 
     def add(
         self,
@@ -234,6 +260,21 @@ class _Planner:
             {"download": self.download(name), "audio": [self.audio(name)]},
             {"corpus": corpus.model_dump_json(), "digest": contents.labels if contents else ""},
             code=self.code.of_names("emolet.corpora.clustering") if corpus.clusters else None,
+            instead={"corpus": _keys(corpus)},
+            without=(_LISTING_CODE,),
+        )
+
+    def _attributes(self, name: str) -> Job | None:
+        corpus, contents = self.plan.datasets[name].corpus, self.plan.datasets[name].contents
+        if not (contents.attributes if contents else CORPORA[str(corpus.reader)].has_attributes):
+            return None
+        return self.add(
+            "list_attributes",
+            f"{name} attributes",
+            {"dataset": name},
+            {"download": self.download(name)},
+            {"corpus": corpus.model_dump_json(), "digest": contents.attributes if contents else ""},
+            code=self._reader_code(name),
             instead={"corpus": _keys(corpus)},
             without=(_LISTING_CODE,),
         )
@@ -333,10 +374,11 @@ class _Planner:
     def system(self, name: str, system_name: str) -> tuple[System, str, str, list[Job]]:
         """What all cells of a system share: its settings, also as JSON, their digest, and its cache."""
         corpus = self.plan.datasets[name].corpus
+        point = self.plan.points.get(system_name)
         if catalogue.is_synthetic(corpus):
-            system = self.study.system(system_name, "demo")
+            system = self.study.system(swept_system(system_name), "demo", point=point)
         else:
-            system = self.study.system(system_name, "cpu", corpus.speech is not False)
+            system = self.study.system(swept_system(system_name), "cpu", corpus.speech is not False, point)
         system, weights = self.with_weights(system)
         contents = self.plan.datasets[name].contents
         if (
@@ -406,7 +448,7 @@ class _Planner:
         own = {key: [self.plan.jobs[marker] for marker in given] for key, given in cells[0].inputs.items()}
         params = {
             "settings": settings.model_dump_json(),
-            "frontend": import_path(system.frontend) or "",
+            "allow": " ".join(system.import_paths),
             "device": "cpu" if self.study.device == "cpu" else "auto",
         }
         code = self.code.of_settings(settings)

@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from emolet.atomic import atomic_path, write_json, write_text
-from emolet.corpora import CHECK_FILE, CLIPS_FILE
+from emolet.config.sweep import swept_system
+from emolet.corpora import ATTRIBUTES_FILE, CHECK_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.report.wording import counted, listed
@@ -25,6 +26,7 @@ from emolet.store.cells import (
     PUBLICATION,
     RECORD_FILE,
     CellEntry,
+    protocol_names,
     read_json,
     read_record,
 )
@@ -46,14 +48,20 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
 
     `known` says how open each dataset is. One that it lacks is private.
     """
-    ended = [entry for entry in cells if (entry.folder / RECORD_FILE).exists()]
-    if ended:
-        read_comparisons(ended)  # What the report could not read must not be published.
+    ended = _ended(cells)
+    # What the report could not read must not be published.
+    for comparison in read_comparisons(ended) if ended else []:
+        comparison.every_point  # noqa: B018 (reads the cells that no fold chose)
     present = read_published(root)
+    folders = protocol_names([*(entry for entry, _ in present), *cells])
+    folders |= {entry.comparison: entry.split.parent.name for entry, _ in present}
     # A dataset has a manifest of its own, and may also be in a pool.
     firsts = {(entry.dataset, entry.manifest): entry for entry in ended}
     corpora = {key: PublicView(entry, known) for key, entry in firsts.items()}
-    arriving = [_as_published(entry, root, corpora[entry.dataset, entry.manifest]) for entry in ended]
+    arriving = [
+        _as_published(entry, root, folders[entry.comparison], corpora[entry.dataset, entry.manifest])
+        for entry in ended
+    ]
     require_agreement([*present, *arriving])
 
     records = {entry.folder: record for entry, record in present}
@@ -66,7 +74,10 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
             _publish_corpus(source, target.manifest, corpus)
         if target.split not in shared:
             _write_table(corpus.read(source.split)[["clip_id", "speaker", "part"]], target.split)
-        shared |= {target.manifest, target.split}
+        attributes = target.manifest.with_name(ATTRIBUTES_FILE)
+        if attributes not in shared and source.attributes and corpus.allows_attributes(source.attributes):
+            _write_table(read_table(source.attributes), attributes)
+        shared |= {target.manifest, target.split, attributes}
         if target.folder not in records:
             _publish_cell(source, target.folder, record, corpus)
             done["added"] += 1
@@ -92,18 +103,29 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
     return "\n".join(dict.fromkeys(lines))
 
 
-def _as_published(entry: CellEntry, root: Path, corpus: PublicView) -> Published:
+def _ended(cells: Sequence[CellEntry]) -> list[CellEntry]:
+    """A fold of a sweep ends with its last point, since only then is its choice known."""
+
+    def fold(entry: CellEntry) -> tuple[Any, ...]:
+        return entry.comparison, swept_system(entry.system), entry.seed
+
+    waiting = {fold(entry) for entry in cells if not (entry.folder / RECORD_FILE).exists()}
+    return [entry for entry in cells if fold(entry) not in waiting]
+
+
+def _as_published(entry: CellEntry, root: Path, protocol: str, corpus: PublicView) -> Published:
     stated = {
         "seed": entry.seed,
         "folds": entry.folds,
         "clips": corpus.digest,
         "split": corpus.split_digest(entry.split),
+        **({"point": _without_folders(entry.point)} if entry.point else {}),
     }
     record = _without_folders(read_record(entry.folder)) | {
         "format_version": FORMAT_VERSION,
         PUBLICATION: stated,
     }
-    paths = place(root, entry.dataset, entry.protocol, entry.system, entry.seed)
+    paths = place(root, entry.dataset, protocol, entry.system, entry.seed)
     return Published(replace(entry, **paths), record)
 
 

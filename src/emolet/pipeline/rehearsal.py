@@ -15,7 +15,6 @@ import numpy as np
 import soundfile
 import torch
 
-from emolet.config.builtin.custom import import_path
 from emolet.config.corpus import CorpusSettings
 from emolet.config.kinds import FrontendSettings
 from emolet.config.measures import MeasureSettings
@@ -156,9 +155,7 @@ class _Rehearsal:
             dict.fromkeys(settings.other_datasets(), self.clips),
         )
         inputs = self.folder / "cell", self.clips, self.split, self.features, others
-        measure = partial(
-            write_measure, settings, *inputs, import_path(self.system.frontend), self.device.type, path
-        )
+        measure = partial(write_measure, settings, *inputs, self.system.import_paths, self.device.type, path)
         first = self._time(measure)
         # A measure of one cell alone is about the system, and the others are about the test clips.
         again = 0 if settings.cells == "first" else self._time(measure)

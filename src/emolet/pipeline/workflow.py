@@ -17,6 +17,7 @@ from snakemake_interface_common.exceptions import WorkflowError
 
 from emolet.config.cluster import KERNEL_CACHES
 from emolet.config.study import Study
+from emolet.config.sweep import swept_system
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
@@ -74,7 +75,7 @@ class StudyWorkflow:
     download, audio, clips, split = map(_input, ("download", "audio", "clips", "split"))
     features, generated, cell = map(_input, ("features", "generated", "cell"))
     pieces, targets, weights = map(_input, ("pieces", "targets", "weights"))
-    card = _param("card")
+    card, allow = map(_param, ("card", "allow"))
     corpus, digest, folds, frontend = map(_param, ("corpus", "digest", "folds", "frontend"))
     degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
 
@@ -170,10 +171,10 @@ class StudyWorkflow:
         return name
 
     def cells(self, _: Any) -> list[str]:
-        """With the splits and manifests, which tables read too."""
+        """With the splits, manifests and attributes, which tables read too."""
         cells = [self.plan.jobs[marker] for marker in self.plan.cells]
         others = {marker for cell in cells for name in ("clips", "split") for marker in cell.inputs[name]}
-        markers = self._usable([*self.plan.cells, *sorted(others)])
+        markers = self._usable([*self.plan.cells, *sorted(others), *self.plan.attributes.values()])
         self._require_current(RESULTS / "tables", self.tables_sources(), "table3.csv", markers)
         return markers
 
@@ -209,10 +210,10 @@ class StudyWorkflow:
         return [str(final_model(*names)) for names in self._finals]
 
     def final_cell(self, wildcards: Any) -> list[str]:
-        marker, model = self._final(wildcards), final_model(wildcards.dataset, wildcards.system)
-        if model.exists() and not self.is_collected(marker):
+        markers, model = self._final(wildcards), final_model(wildcards.dataset, wildcards.system)
+        if model.exists() and not self.is_collected(wildcards.dataset, wildcards.system):
             self._force(str(model))
-        return self._usable([marker])
+        return self._usable(markers)
 
     def all_weights(self, _: Any) -> list[str]:
         return [f"results/weights/{name}.safetensors" for name in self.config.pretraining]
@@ -228,7 +229,7 @@ class StudyWorkflow:
         return self._usable([marker])[0]
 
     def final_split(self, wildcards: Any) -> list[str]:
-        return self._usable(self.plan.jobs[self._final(wildcards)].inputs["split"])
+        return self._usable(self.plan.jobs[self._final(wildcards)[0]].inputs["split"])
 
     def calibrating_cells(self, wildcards: Any) -> list[str]:
         return self._usable(self._calibrating(self._final(wildcards)))
@@ -236,15 +237,15 @@ class StudyWorkflow:
     def collecting_code(self, _: Any = None, input: Any = None) -> str:
         return self.code.of_rule("collect_model")
 
-    def is_collected(self, final: str) -> bool:
-        """Whether the model in `results/models/` is whole, and made from this cell and the study's folds."""
-        names, folds = self.plan.jobs[final].wildcards, map(result_of, self._calibrating(final))
-        model = final_model(names["dataset"], names["system"])
+    def is_collected(self, dataset: str, system: str) -> bool:
+        """Whether the model in `results/models/` is whole, and made from the study's final cell and folds."""
+        finals, model = self._finals[dataset, system], final_model(dataset, system)
+        cells, folds = map(result_of, finals), map(result_of, self._calibrating(finals))
         try:
             recorded = read_json(model.with_suffix(".json"))["collected"]
         except InputError, KeyError, TypeError:
             return False
-        return recorded == collection_digest(model, result_of(final), folds, self.collecting_code())
+        return recorded == collection_digest(model, cells, folds, self.collecting_code())
 
     # `_require_current` checks these. Taking `input` spares Snakemake its own check, which imports pandas.
     def tables_sources(self, _: Any = None, input: Any = None) -> str:
@@ -279,9 +280,13 @@ class StudyWorkflow:
         return {frozenset(job.wildcards.items()): job for job in self.plan.jobs.values()}
 
     @cached_property
-    def _finals(self) -> dict[tuple[str, str], str]:
-        names = {marker: self.plan.jobs[marker].wildcards for marker in self.plan.finals}
-        return {(one["dataset"], one["system"]): marker for marker, one in names.items()}
+    def _finals(self) -> dict[tuple[str, str], list[str]]:
+        """The cells of each final model: one, or one for each point of its sweep."""
+        finals: dict[tuple[str, str], list[str]] = {}
+        for marker in self.plan.finals:
+            names = self.plan.jobs[marker].wildcards
+            finals.setdefault((names["dataset"], swept_system(names["system"])), []).append(marker)
+        return finals
 
     @cached_property
     def _active_list(self) -> str:
@@ -313,17 +318,18 @@ class StudyWorkflow:
             raise WorkflowError(f"the active study has no job for {wildcards}")
         return job
 
-    def _final(self, wildcards: Any) -> str:
+    def _final(self, wildcards: Any) -> list[str]:
         dataset, system = wildcards.dataset, wildcards.system
-        if not (marker := self._finals.get((dataset, system))):
+        if not (markers := self._finals.get((dataset, system))):
             # An exception would make Snakemake take another study's file for a finished one.
             _refuse(
                 f"{final_model(dataset, system)}: the active study has no system '{system}' on '{dataset}'"
             )
-        return marker
+        return markers
 
-    def _calibrating(self, final: str) -> list[str]:
-        return self.plan.folds[final][:_MOST_CALIBRATING_CELLS] if self.config.calibrate_on == "folds" else []
+    def _calibrating(self, finals: list[str]) -> list[str]:
+        each = max(1, _MOST_CALIBRATING_CELLS // len(finals)) if self.config.calibrate_on == "folds" else 0
+        return [cell for final in finals for cell in self.plan.folds[final][:each]]
 
     def _list_file(self, text: str) -> str:
         self._cell_lists[name := fingerprint(text)] = text

@@ -8,6 +8,7 @@ from emolet.evaluation.comparisons import read_comparisons, stacked
 from emolet.evaluation.cross_corpus import tested_on_own_dataset
 from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.selection import compared_pairs, featured
+from emolet.evaluation.subgroups import subgroup_rows, with_attributes
 from emolet.evaluation.summaries import (
     calibration_rows,
     cell_rows,
@@ -16,6 +17,7 @@ from emolet.evaluation.summaries import (
     system_coverage_rows,
 )
 from emolet.evaluation.suspects import suspect_labels
+from emolet.evaluation.sweeps import sweep_rows
 from emolet.report.table import write_csv
 from emolet.report.table3 import wide_tables
 from emolet.store.cells import CellEntry
@@ -28,7 +30,7 @@ def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
     shown = featured(comparisons)
     # Everything is computed first, so that bad input leaves no mix of old and new files.
     frames = {
-        "predictions.parquet": stacked(every, lambda comparison: comparison.predictions),
+        "predictions.parquet": stacked(every, with_attributes),
         "splits.parquet": stacked(every, lambda comparison: comparison.splits),
         "cells.csv": stacked(every, cell_rows),
         "mcnemar.csv": stacked(comparisons, mcnemar_rows),
@@ -41,6 +43,8 @@ def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
         "calibration.csv": stacked(comparisons, calibration_rows),
         "coverage.csv": stacked(comparisons, lambda one: system_coverage_rows(one, shown.get(one, []))),
         "suspect_labels.csv": suspect_labels(comparisons),
+        "sweep.csv": stacked(every, sweep_rows),
+        "subgroups.csv": stacked(comparisons, subgroup_rows),
         "table3.csv": stacked(comparisons, score_rows),
     }
     tables = wide_tables(comparisons)

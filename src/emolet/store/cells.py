@@ -1,7 +1,7 @@
 """What a cell leaves in its folder. The Snakefile imports this, so it imports nothing heavy."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -49,6 +49,15 @@ class CellEntry:
     reader: str = ""
     # Parquet files that belong to the cell: each of its measures by name, and `gan`, the GAN's statistics.
     attachments: dict[str, Path] = field(default_factory=dict, compare=False)
+    # In a sweep, the value of each swept setting.
+    point: dict[str, Any] = field(default_factory=dict, compare=False)
+    # The dataset's file of attributes, such as the other columns of its table of labels.
+    attributes: Path | None = field(default=None, compare=False)
+
+    @property
+    def comparison(self) -> tuple[str, str, int]:
+        """Cells that agree in this share the splits of each seed."""
+        return self.dataset, self.protocol, self.folds
 
 
 def dump_cell_list(cells: Iterable[CellEntry]) -> str:
@@ -103,7 +112,42 @@ def validation_rank(records: Iterable[dict[str, Any]]) -> tuple[float, float]:
     return -accuracy, loss
 
 
-def collection_digest(model: Path, cell: Path, folds: Iterable[Path], code: str) -> str:
+def best_on_validation[Cell](records: Mapping[Cell, dict[str, Any]]) -> Cell:
+    """Of cells on one split, the one to keep. It has diverged only if all have.
+
+    Other splits have no say, since their validation clips may be this one's test clips.
+    """
+
+    def rank(cell: Cell) -> tuple[Any, ...]:
+        record = records[cell]
+        # The name settles a tie, whatever the order of the cells.
+        name = record.get("provenance", {}).get("system", "")
+        return record["status"] != FINISHED, *validation_rank([record]), name
+
+    return min(records, key=rank)
+
+
+def chosen_folds(folders: Iterable[Path]) -> dict[Path, dict[str, Any]]:
+    """Of one system's cells in one comparison, the finished one that each seed keeps, with its record."""
+    by_seed: dict[str, dict[Path, dict[str, Any]]] = {}
+    for folder in folders:
+        by_seed.setdefault(folder.name.partition("-")[0], {})[folder] = read_record(folder)
+    best = ((best_on_validation(records), records) for records in by_seed.values())
+    return {folder: records[folder] for folder, records in best if records[folder]["status"] == FINISHED}
+
+
+def protocol_names(cells: Iterable[CellEntry]) -> dict[tuple[str, str, int], str]:
+    """By dataset, protocol and folds. After a protocol's first fold count come such as `speaker_10fold`."""
+    first: dict[tuple[str, str], int] = {}
+    return {
+        (dataset, protocol, folds): protocol
+        if first.setdefault((dataset, protocol), folds) == folds
+        else f"{protocol}_{folds}fold"
+        for dataset, protocol, folds in (cell.comparison for cell in cells)
+    }
+
+
+def collection_digest(model: Path, cells: Iterable[Path], folds: Iterable[Path], code: str) -> str:
     """Of a collected `model` and of all that it was made from, to the byte."""
-    files = [model, cell / MODEL_FILE, *(fold / PREDICTIONS_FILE for fold in folds)]
+    files = [model, *(cell / MODEL_FILE for cell in cells), *(fold / PREDICTIONS_FILE for fold in folds)]
     return digest_of([code, *(read_digest(file) if file.exists() else None for file in files)])

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +14,6 @@ from safetensors.torch import save
 
 from emolet.atomic import atomic_path
 from emolet.audio.preprocessing import Preprocessing
-from emolet.config.builtin.custom import import_path
 from emolet.config.settings import Settings
 from emolet.config.system import System
 from emolet.corpora.builtin import CORPORA
@@ -60,14 +61,15 @@ class ModelCard(Settings):
 
 def write_model(path: Path, model: Classifier, card: ModelCard) -> None:
     header = {"format_version": FORMAT_VERSION, **card.model_dump(mode="json")}
-    weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    # Copies, since the format refuses weights that are tied to each other.
+    weights = {name: tensor.cpu().contiguous().clone() for name, tensor in model.state_dict().items()}
     write_contents(path, Contents(header, weights))
 
 
 def read_model(
-    path: Path, frontend: str | None = None, encoder: str | Path | None = None
+    path: Path, allow: Sequence[str] = (), encoder: str | Path | None = None
 ) -> tuple[Classifier, ModelCard]:
-    """`frontend` allows that import path, and `encoder` says where the pretrained encoder is now."""
+    """`allow` has the import paths that it may use, and `encoder` is where the pretrained encoder is now."""
     header, weights = read_contents(model_path(path))
     version = header.pop("format_version")
     try:
@@ -75,13 +77,13 @@ def read_model(
             header |= _speech_keys(header)
         system = current_settings(header["system"], version)
         card = ModelCard.model_validate(header | {"system": _with_encoder(system, encoder, path)})
-        _check_permission(import_path(card.system.frontend), frontend, path)
+        _check_permission(card.system.import_paths, allow, path)
         # The random start is thrown away, so it must not move the caller's generator.
         with torch.random.fork_rng(devices=[]):
             model = build_classifier(card.system, card.preprocessing.sample_rate, len(card.labels))
         model.load_state_dict(weights)
     except (ValidationError, RuntimeError, KeyError, TypeError, AttributeError) as error:
-        cause = f", or {frontend} has changed since it was trained" if frontend else ""
+        cause = f", or {' or '.join(allow)} has changed since it was trained" if allow else ""
         raise InputError(f"{path} is damaged{cause}: {error}") from None
     return model.eval().requires_grad_(False), card
 
@@ -140,15 +142,15 @@ def _speech_keys(header: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _check_permission(wanted: str | None, allowed: str | None, path: Path) -> None:
+def _check_permission(wanted: Sequence[str], allowed: Sequence[str], path: Path) -> None:
     """Importing a module runs it, so the file alone must never decide what is imported."""
-    if wanted is None and allowed is not None:
-        raise InputError(f"{path} has a built-in front-end; leave out the front-end {allowed}")
-    if wanted != allowed:
+    if allowed and not wanted:
+        raise InputError(f"{path} has a built-in front-end and model; leave out {' and '.join(allowed)}")
+    if not set(wanted) <= set(allowed):
+        options = shlex.join(word for one in wanted for word in ("--allow", one))
         raise InputError(
-            f"{path} needs the front-end {wanted}, and importing that runs its code. If you trust it, pass "
-            f"--frontend {wanted} to `emolet predict` or `emolet export`, --allow to `emolet transform`, "
-            "or frontend= to `emolet.load`"
+            f"{path} needs {' and '.join(wanted)}, and importing a module runs its code. If you trust it, "
+            f"pass {options} to the command, or allow={list(wanted)} to `emolet.load`"
         )
 
 

@@ -88,6 +88,12 @@ class PublicView:
         self.withheld.add(f"the measure {measure}")
         return False
 
+    def allows_attributes(self, path: Path) -> bool:
+        """They describe people, so they stay private with the names."""
+        if not self.has_public_names:
+            self.withheld.add("the clips' attributes")
+        return self.has_public_names and path.exists()
+
     def read(self, path: Path) -> pd.DataFrame:
         """One of its tables, with nothing private in it."""
         rows = read_table(path)

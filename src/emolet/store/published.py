@@ -1,12 +1,14 @@
 """Reading published cells. No file lists them, so two such folders merge by copying one into the other.
 
-<dataset>/corpus.json, clips.json, check.txt, manifest.parquet
+<dataset>/corpus.json, clips.json, check.txt, manifest.parquet, and any attributes.parquet
 <dataset>/<protocol>/split<seed>.parquet
 <dataset>/<protocol>/<system>/seed<seed>/cell.json, and the cell's other small files
 
 The protocols that pool datasets keep the files of the first line in their own folder.
+A protocol's further fold counts have folders such as `speaker_10fold`.
 """
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -15,7 +17,7 @@ from typing import Any, NamedTuple
 from emolet.config.builtin import SYSTEMS
 from emolet.config.cross_corpus import POOLED_PROTOCOLS
 from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
-from emolet.corpora import CLIPS_FILE
+from emolet.corpora import ATTRIBUTES_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
 from emolet.corpora.digests import digest_of
 from emolet.errors import InputError
@@ -71,9 +73,10 @@ def read_published(root: Path) -> list[Published]:
         stated = record.get(PUBLICATION, {})
         if name != f"seed{stated.get('seed')}":
             raise InputError(f"{file.parent} was not put there by the target publish. Delete it.")
+        attributes = _clips_folder(root, dataset, protocol) / ATTRIBUTES_FILE
         entry = CellEntry(
             dataset,
-            protocol,
+            re.sub(r"_\d+fold$", "", protocol),
             system,
             stated["seed"],
             stated["folds"],
@@ -82,6 +85,8 @@ def read_published(root: Path) -> list[Published]:
             attachments={
                 path.stem: path for path in file.parent.glob("[!.]*.parquet") if path.name != PREDICTIONS_FILE
             },
+            point=stated.get("point", {}),
+            attributes=attributes if attributes.exists() else None,
         )
         for key, path in {"clips": entry.manifest, "split": entry.split}.items():
             if digests[key](path) != stated[key]:
@@ -158,6 +163,7 @@ def _order(entry: CellEntry) -> tuple[Any, ...]:
     corpus = entry.synthetic, rank(entry.reader, CORPORA), entry.dataset, rank(entry.protocol, PROTOCOLS)
     return (
         *corpus,
+        entry.split.parent.name,
         rank(entry.system.partition("+")[0], [*TABLE3_SYSTEMS, *SYSTEMS]),
         entry.system,
         entry.seed,

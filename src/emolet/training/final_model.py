@@ -9,19 +9,30 @@ from emolet.atomic import write_json
 from emolet.errors import InputError
 from emolet.evaluation.calibration import correction
 from emolet.store.cell_files import read_clips
-from emolet.store.cells import FINISHED, MODEL_FILE, PREDICTIONS_FILE, collection_digest, read_record
+from emolet.store.cells import (
+    FINISHED,
+    MODEL_FILE,
+    PREDICTIONS_FILE,
+    best_on_validation,
+    chosen_folds,
+    collection_digest,
+    read_record,
+)
 from emolet.store.model_file import Calibration, read_contents, write_contents
 
 
-def collect_model(cell: Path, split: Path, folds: Sequence[Path], code: str, path: Path) -> None:
-    """Write the model of the final `cell` to `path`, and its record beside it.
+def collect_model(cells: Sequence[Path], split: Path, folds: Sequence[Path], code: str, path: Path) -> None:
+    """Write the model of a final cell to `path`, and its record beside it.
 
     Args:
+        cells: the final cell, or one for each point of a sweep. Their validation set chooses, as in a fold.
         split: the file of the cell's split. Its speakers are named in the record, and never in the model.
         folds: the cells whose predictions correct its temperature. Without any, it stays as it is.
         code: a digest of this code, for the record.
     """
-    record = read_record(cell)
+    records = {cell: read_record(cell) for cell in cells}
+    cell = best_on_validation(records)
+    record = records[cell]
     if record["status"] != FINISHED:
         raise InputError(
             f"{path.stem} diverged in {cell}, so there is no model; lower training.learning_rate"
@@ -30,11 +41,10 @@ def collect_model(cell: Path, split: Path, folds: Sequence[Path], code: str, pat
         contents = read_contents(cell / MODEL_FILE)
     except InputError as error:
         raise InputError(f"{error}. Delete its folder and run again.") from None
-    records = {fold: read_record(fold) for fold in folds}
-    if finished := [fold for fold in folds if records[fold]["status"] == FINISHED]:
+    if finished := chosen_folds(folds):
         tested = pd.concat(read_clips(fold / PREDICTIONS_FILE, ["label"]).to_pandas() for fold in finished)
         calibration = Calibration(
-            protocol=records[finished[0]]["provenance"]["protocol"],
+            protocol=next(iter(finished.values()))["provenance"]["protocol"],
             clips=tested["clip_id"].nunique(),
             correction=correction(tested),
         )
@@ -43,7 +53,7 @@ def collect_model(cell: Path, split: Path, folds: Sequence[Path], code: str, pat
     write_contents(path, contents)
     own = {
         "fingerprint": cell.name,
-        "collected": collection_digest(path, cell, folds, code),
+        "collected": collection_digest(path, cells, folds, code),
         "calibration": contents.header.get("calibration"),
         "speakers": sorted(set(read_clips(split, ["speaker"])["speaker"].to_pylist()) - {""}),
     }

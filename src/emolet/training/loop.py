@@ -20,6 +20,7 @@ from emolet.models.classifier import Classifier, Inputs
 from emolet.training.adaptation import adapted_logits, whole_arrays
 from emolet.training.augmentation import Augmentation, draw
 from emolet.training.checkpoint import TrainingState
+from emolet.training.curves import Row, curves
 from emolet.training.degradation import draw_views
 from emolet.training.examples import Batch, Examples, training_batches, whole_batches
 from emolet.training.interruption import Interrupted, asked_to_leave
@@ -76,9 +77,10 @@ class Loop:
             torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16),
             f"{self.device.type} {self.dtype}",
         )
+        # By identity, since a state dict lists tied weights twice.
         self._ema_weights, self._weights = (
-            [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
-            for module in (averaged, model)
+            list({id(one): one.detach() for one in tensors if one.is_floating_point()}.values())
+            for tensors in (module.state_dict(keep_vars=True).values() for module in (averaged, model))
         )
         self._replayer = Replayer(self._update, self.device)
         self._plan: Hashable = None
@@ -111,7 +113,13 @@ class Loop:
                 report(f"resuming after epoch {len(state.history)}")
             else:
                 report("starting afresh: the checkpoint is damaged, or from another kind of device")
-        saved = time.monotonic()
+        with curves(checkpoint.parent, state.history) as draw_epoch:
+            return self._run_epochs(checkpoint, report, draw_epoch)
+
+    def _run_epochs(
+        self, checkpoint: Path, report: Callable[[str], None], draw_epoch: Callable[[Row], None]
+    ) -> bool:
+        state, saved = self.state, time.monotonic()
         while not self._finished():
             epoch, started = len(state.history) + 1, time.perf_counter() - state.seconds
             completed = self.train_epoch(epoch)
@@ -124,6 +132,7 @@ class Loop:
             row = {"epoch": epoch, "train_loss": loss, **self.end_epoch()}
             row["seconds"] = time.perf_counter() - started
             state.history.append(row)
+            draw_epoch(row)
             state.losses, state.seconds = [], 0.0
             uar = f", UAR {row['uar']:.1%}" if "uar" in row else ""
             report(
@@ -251,7 +260,7 @@ class Trainer(Loop):
         inputs = self.train.examples.inputs(batch)
         lengths = inputs.cached.lengths if inputs.lengths is None and inputs.cached else inputs.lengths
         regular = lengths is not None and bool(lengths.min() == lengths.max())
-        return Step(inputs, self.train.targets[batch.rows], regular)
+        return Step(inputs, self.train.targets[batch.rows], regular and self.model.replayable)
 
     def losses(self, inputs: Inputs, targets: Tensor, augmentation: Augmentation) -> tuple[Tensor, Tensor]:
         with self.autocast():

@@ -53,6 +53,7 @@ MODELS: dict[str, type[kinds.ModelSettings]] = {
     "probe": references.ProbeSettings,
     "fused": references.FusedSettings,
     "finetuned": distilled.FineTunedSettings,
+    "custom": custom.CustomModelSettings,
 }
 
 # Written as a config's `definitions` are, and in the order in which tables list them.

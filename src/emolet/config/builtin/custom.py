@@ -1,10 +1,22 @@
-"""A front-end of the user's own."""
+"""A front-end or a model of the user's own."""
 
 import re
+from typing import Annotated
 
-from pydantic import JsonValue, field_validator
+from pydantic import AfterValidator, JsonValue
 
-from emolet.config.kinds import BandSettings, FrontendSettings, Shape
+from emolet.config.builtin.dual_stream import ArrayNetworkSettings
+from emolet.config.builtin.stee import STEESettings
+from emolet.config.kinds import BandSettings, KindSettings, ModelSettings, Shape
+
+
+def _names_a_class(path: str) -> str:
+    if not re.fullmatch(r"\w+(\.\w+)*:\w+", path):
+        raise ValueError(f"write it as module:Class, such as my_code:Gammatone, not {path!r}")
+    return path
+
+
+ImportPath = Annotated[str, AfterValidator(_names_a_class)]
 
 
 class CustomSettings(BandSettings):
@@ -12,17 +24,10 @@ class CustomSettings(BandSettings):
 
     implementation = "emolet.frontends.custom:custom_frontend"
 
-    import_path: str
+    import_path: ImportPath
     options: dict[str, JsonValue] = {}
     output: Shape = "maps"
     trainable: bool = False
-
-    @field_validator("import_path")
-    @classmethod
-    def _names_a_class(cls, path: str) -> str:
-        if not re.fullmatch(r"\w+(\.\w+)*:\w+", path):
-            raise ValueError(f"write it as module:Class, such as my_frontends:Gammatone, not {path!r}")
-        return path
 
     @property
     def gives(self) -> Shape:  # type: ignore[override]
@@ -33,6 +38,20 @@ class CustomSettings(BandSettings):
         return self.trainable
 
 
-def import_path(settings: FrontendSettings) -> str | None:
-    """The code that building this front-end imports, if it is not emolet's."""
+class CustomModelSettings(ModelSettings):
+    """The class at `import_path` gets `options` and, if it takes them, the sizes of its input and output."""
+
+    implementation = "emolet.models.custom:CustomClassifier"
+    takes = None
+
+    import_path: ImportPath
+    options: dict[str, JsonValue] = {}
+
+    @classmethod
+    def trained_like(cls, shape: Shape) -> type[ModelSettings]:
+        return STEESettings if shape == "maps" else ArrayNetworkSettings
+
+
+def import_path(settings: KindSettings) -> str | None:
+    """The code that building this front-end or model imports, if it is not emolet's."""
     return getattr(settings, "import_path", None)

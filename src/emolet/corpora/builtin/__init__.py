@@ -4,7 +4,7 @@
 The Snakefile imports all these modules, so they import numpy and the like only inside functions.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -48,12 +48,19 @@ class Corpus(NamedTuple):
     classes: tuple[str, ...] = ()  # of a download, so that a study can be checked before it is fetched
     speakers: int | None = None
     groups: int | None = None  # that the `speaker` protocol keeps apart, where these are not single speakers
+    genders: Mapping[str, str] = {}  # `female` or `male`, by speaker
+    has_attributes: bool = False  # whether its reader finds any in the download
     speaker_folds: int | None = None  # customary in the `speaker` protocol: published, or one for each group
     defaults: Mapping[str, Any] = {}  # of `CorpusSettings`, with the download's `url` and `checksum`
     homepage: str | None = None  # where to get a corpus that has no `url`
     public: bool = False  # whether its licence lets `publish` pass on its names and results
     names_digest: str | None = None  # by which `store.privacy` recognises a local copy
     audio_digest: str | None = None
+
+
+def by_gender(speakers: Iterable[int], female: Container[int], digits: int = 2) -> dict[str, str]:
+    """`Corpus.genders` for numbered speakers, of whom all others are male."""
+    return {f"{number:0{digits}}": "female" if number in female else "male" for number in speakers}
 
 
 # By the name of the dataset, which is also that of its reader. Published tables follow this order.

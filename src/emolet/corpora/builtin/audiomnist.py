@@ -7,7 +7,7 @@ first of their splits, which validates on the last fold, serves as the official 
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
+from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus, by_gender
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 
@@ -30,6 +30,7 @@ CORPUS = Corpus(
     clips=CLIPS,
     seconds=9.5 * HOUR,
     speakers=60,
+    genders=by_gender(range(1, 61), female=(12, 26, 28, 36, 43, 47, 52, *range(56, 61))),
     speaker_folds=len(FOLDS),
     defaults={"url": "https://github.com/soerenab/AudioMNIST/archive/master.tar.gz", **LARGE_CORPUS_DEFAULTS},
     public=True,

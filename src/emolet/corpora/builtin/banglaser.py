@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.builtin import HOUR, Corpus
+from emolet.corpora.builtin import HOUR, Corpus, by_gender
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 
@@ -24,6 +24,7 @@ CORPUS = Corpus(
     clips=CLIPS,
     seconds=1.4 * HOUR,
     speakers=34,
+    genders=by_gender(range(1, 35), female=range(2, 35, 2)),
     defaults={"channel": "mix"},  # some phones recorded two channels that differ
     homepage="https://data.mendeley.com/datasets/t9h6p943xy/5",
     public=True,

@@ -6,7 +6,7 @@ Files are `AudioWAV/<actor>_<sentence>_<emotion>_<level>.wav`. One has no sound 
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.builtin import HOUR, Corpus
+from emolet.corpora.builtin import HOUR, Corpus, by_gender
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
@@ -14,6 +14,11 @@ from emolet.errors import InputError
 EMOTIONS = {"ANG": "anger", "DIS": "disgust", "FEA": "fear", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}
 SOUNDLESS = "1076_MTI_SAD_XX"
 CLIPS = 7441
+# From the corpus's VideoDemographics.csv, less 1000.
+_ACTRESSES = (
+    *(2, 3, 4, 6, 7, 8, 9, 10, 12, 13, 18, 20, 21, 24, 25, 28, 29, 30, 37, 43, 46, 47),
+    *(49, 52, 53, 54, 55, 56, 58, 60, 61, 63, 72, 73, 74, 75, 76, 78, 79, 82, 84, 89, 91),
+)
 
 CORPUS = Corpus(
     title="CREMA-D",
@@ -23,6 +28,7 @@ CORPUS = Corpus(
     clips=CLIPS,
     seconds=5.3 * HOUR,
     speakers=91,
+    genders=by_gender(range(1001, 1092), female=[1000 + number for number in _ACTRESSES]),
     homepage="https://github.com/CheyneyComputerScience/CREMA-D",
     public=True,
 )

@@ -7,7 +7,7 @@ same names, outside `wav/`.
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.builtin import Corpus
+from emolet.corpora.builtin import Corpus, by_gender
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 
@@ -32,6 +32,7 @@ CORPUS = Corpus(
     seconds=1487,
     classes=tuple(EMOTIONS.values()),
     speakers=10,
+    genders=by_gender((3, *range(8, 17)), female=(8, 9, 13, 14, 16)),
     defaults={
         "url": "https://zenodo.org/records/7447302/files/emodb.zip",
         "checksum": "md5:9d21362dbc5676ef3ab4745d83ced0db",

@@ -29,6 +29,7 @@ CORPUS = Corpus(
     seconds=7 * HOUR,
     speakers=10,
     groups=5,
+    genders={f"Ses0{n}{gender[0].upper()}": gender for n in range(1, 6) for gender in ("female", "male")},
     defaults={"folds": 5},
     homepage="https://sail.usc.edu/iemocap/iemocap_release.htm",
 )

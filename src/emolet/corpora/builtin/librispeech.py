@@ -1,15 +1,17 @@
 """LibriSpeech (Panayotov et al., 2015): English audiobooks, with no labels. A copy may hold any subsets.
 
 Files are `<subset>/<speaker>/<chapter>/<speaker>-<chapter>-<number>.flac`, and a subset's name, such as
-`dev-clean`, begins with its set in the official split.
+`dev-clean`, begins with its set in the official split. `SPEAKERS.TXT`, beside the subsets, gives genders.
 """
 
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import HOUR, LARGE_CORPUS_DEFAULTS, Corpus
-from emolet.corpora.files import list_by_name
+from emolet.corpora.files import list_by_name, read_list
 from emolet.corpora.recording import SET_NAMES, Listing, Recording
+
+_GENDERS = {"F": "female", "M": "male"}
 
 CORPUS = Corpus(
     title="LibriSpeech",
@@ -19,6 +21,7 @@ CORPUS = Corpus(
     clips=33_862,
     seconds=111.4 * HOUR,
     speakers=331,
+    has_attributes=True,
     defaults={
         "url": [
             f"https://www.openslr.org/resources/12/{subset}.tar.gz"
@@ -38,7 +41,13 @@ CORPUS = Corpus(
 
 
 def read(settings: CorpusSettings, root: Path) -> Listing:
-    return list_by_name(root, r"\d+-\d+-\d+", _describe, example="84-121123-0000.flac", expected=None)
+    listing = list_by_name(root, r"\d+-\d+-\d+", _describe, example="84-121123-0000.flac", expected=None)
+    lists = (folder / "SPEAKERS.TXT" for folder in listing.recordings[0].file.parents[:4])
+    if speakers := next(filter(Path.is_file, lists), None):
+        sexes = dict(cells for _, cells in read_list(speakers, "|", 2, comment=";"))
+        for recording in listing.recordings:
+            recording.attributes = {"gender": _GENDERS.get(sexes.get(recording.speaker, ""), "")}
+    return listing
 
 
 def _describe(file: Path) -> Recording:

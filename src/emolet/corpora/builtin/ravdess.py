@@ -7,7 +7,7 @@ are audio-only speech; songs and the sound of the videos share the naming and ar
 from pathlib import Path
 
 from emolet.config.corpus import CorpusSettings
-from emolet.corpora.builtin import HOUR, Corpus
+from emolet.corpora.builtin import HOUR, Corpus, by_gender
 from emolet.corpora.files import list_by_name
 from emolet.corpora.recording import Listing, Recording
 
@@ -27,6 +27,7 @@ CORPUS = Corpus(
     seconds=1.5 * HOUR,
     classes=EMOTIONS,
     speakers=24,
+    genders=by_gender(range(1, 25), female=range(2, 25, 2)),
     speaker_folds=len(FOLDS),
     defaults={
         "url": "https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip",

@@ -12,7 +12,7 @@ from emolet.config.corpus import CorpusSettings, parse_channel
 from emolet.corpora.readers.header import TableHeader, find_header
 from emolet.corpora.readers.sheets import SEPARATORS, UNCOMPUTED, Rows, open_sheets
 from emolet.corpora.readers.times import Notation, find_notation
-from emolet.corpora.readers.unused_columns import suspect_columns
+from emolet.corpora.readers.unused_columns import is_index, suspect_columns
 from emolet.corpora.recording import SET_NAMES, Listing, Recording, quoted
 from emolet.corpora.vocabulary import fold_case, is_placeholder, tidy
 from emolet.errors import InputError
@@ -39,10 +39,13 @@ def read(settings: CorpusSettings, root: Path, labelled: bool = True) -> Listing
         raise InputError("\n".join(f"{table}: {suspect}" for suspect in suspects))
 
     notation = find_notation(rows.values(), header.per_second)
-    for number, row in rows.items():
+    others = _attribute_columns(header, unused)
+    for place, (number, row) in enumerate(rows.items()):
         try:
             _require_values(row)
-            listing.recordings.append(_describe(row, number, files[row["file"]], notation))
+            recording = _describe(row, number, files[row["file"]], notation)
+            recording.attributes = {name: cells[place] for name, cells in others.items()}
+            listing.recordings.append(recording)
         except ValueError as error:
             listing.errors.append(f"row {number}: {error}")
     if "label" in header.positions:
@@ -85,6 +88,16 @@ def _read_rows(
     except csv.Error as error:
         raise InputError(f"{table}, row {number + 1}: a quotation mark is out of place ({error})") from None
     return rows, unused
+
+
+def _attribute_columns(header: TableHeader, unused: dict[int, list[str]]) -> dict[str, list[str]]:
+    """The columns without a role that have a header. Of two with one header, the later gets its number."""
+    columns: dict[str, list[str]] = {}
+    for at, cells in unused.items():
+        if (name := header.names[at]) and not is_index(at, header, unused):
+            cells = ["" if cell == UNCOMPUTED else cell for cell in cells]
+            columns[f"{name} (column {at + 1})" if name in columns else name] = cells
+    return columns
 
 
 def _repeats_header(row: dict[str, str], header: TableHeader) -> bool:

@@ -74,7 +74,7 @@ def suspect_columns(
     files: dict[str, Path],
 ) -> Iterator[str]:
     """An error for each role that an `unused` column may have, unless the user has set that role."""
-    names = {at: header.names[at] or f"column {at + 1}" for at in unused if not _is_index(at, header, unused)}
+    names = {at: header.names[at] or f"column {at + 1}" for at in unused if not is_index(at, header, unused)}
     cells = {name: unused[at] for at, name in names.items()}
     if columns.start is None and not any(row.get("start") for row in rows):
         yield from _spans(cells, [files.get(row["file"]) for row in rows])
@@ -82,7 +82,7 @@ def suspect_columns(
         yield from _speakers(cells, rows, header)
 
 
-def _is_index(at: int, header: TableHeader, unused: dict[int, list[str]]) -> bool:
+def is_index(at: int, header: TableHeader, unused: dict[int, list[str]]) -> bool:
     """As pandas writes it. Its numbers repeat where tables were joined."""
     unnamed = re.fullmatch(r"Unnamed: [\d.]+|index|level_0", header.names[at]) or not (at or header.names[at])
     return bool(unnamed) and all(cell.isdigit() for cell in unused[at] if cell)

@@ -10,13 +10,10 @@ from emolet.config.system import System
 from emolet.frontends.base import Maps
 from emolet.frontends.superlets.laht import LAHT
 from emolet.models.classifier import Augment, Classifier, Inputs
-from emolet.models.scaling import LogScaler
+from emolet.models.scaling import LogScaler, noise_level
 from emolet.models.stee.encoder import STEE
 
-# Under the logarithm, magnitudes are measured in this quantile of the training data, where LAHT's
-# threshold thus starts. Digital silence must not decide it, hence the bound relative to the mean.
-_UNIT_QUANTILE = 0.05
-_LEAST_UNIT = 1e-3
+# Under the logarithm, magnitudes are measured in the `noise_level`, where LAHT's threshold thus starts.
 _LOG_FLOOR = 0.3
 _LEAST_SPREAD = 1e-3
 # Enough speech for each band's mean and deviation, whatever the size of the corpus.
@@ -46,9 +43,7 @@ class Conditioning(LogScaler):
 
     def fit_floor(self, frames: Tensor) -> None:
         if self.logarithmic:
-            levels = frames[:, 0].flatten().cpu()
-            low = levels.kthvalue(1 + int(_UNIT_QUANTILE * (len(levels) - 1))).values
-            self.unit.copy_(torch.maximum(low, _LEAST_UNIT * levels.mean()))
+            self.unit.copy_(noise_level(frames[:, 0]))
 
     def bounded(self, spread: Tensor) -> Tensor:
         return torch.maximum(spread, 0.1 * spread.mean(1, keepdim=True)).clamp(min=_LEAST_SPREAD)

@@ -101,7 +101,7 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
 
 def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
     """Whether the K-transform's lead or lag is more than noise."""
-    tested = comparison.predictions.merge(chosen[["system", "seed", *CANDIDATE]])
+    tested = comparison.every_point.predictions.merge(chosen[["system", "seed", *CANDIDATE]])
     rows, shown = [], []
     for (recipe, head, frontend), cells in chosen.groupby(CANDIDATE, sort=False):
         alike = tested[(tested["recipe"] == recipe) & (tested["head"] == head)]
@@ -143,7 +143,7 @@ def _kernel_plots(comparison: Comparison, cells: pd.DataFrame) -> Iterator[Plot]
         ours = ours.assign(averaging=ours["head"] != "joint").sort_values(["averaging", "recipe", "seed"])
         systems += ours["system"][:1].tolist()
     for system in systems:
-        values = comparison.stored(FRONTEND_FILE, system)
+        values = comparison.every_point.stored(FRONTEND_FILE, system)
         if "area" in values:
             seed = values["seed"].min()
             title = f"{system} on {comparison.title}, seed {seed}"
