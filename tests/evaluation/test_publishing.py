@@ -158,7 +158,6 @@ def test_two_machines_merge_by_copying(tmp_path):
             "training.epochs is 9, not 4",
             "corpus/speaker/lfst",
         ),
-        ({"folds": 3}, "another number of folds", "corpus/speaker"),
         ({"manifest": corpus()[::-1]}, "another split for seed 0", "corpus/speaker"),
         ({"manifest": corpus(classes=("a", "b"))}, "other clips, labels or preprocessing", "corpus"),
     ],

@@ -89,7 +89,7 @@ def test_attributes_are_published_only_with_the_names(openness, tmp_path):
     said = publish(cells, tmp_path / "published", {"corpus": openness})
     tables = [pd.read_parquet(file).to_csv() for file in (tmp_path / "published").rglob("*.parquet")]
     is_public = openness == Openness.NAMES
-    assert any("xq1" in table for table in tables) == is_public == ("attributes" not in said)
+    assert any("xq1" in table for table in tables) == is_public == ("clips' attributes" not in said)
     assert len(subgroup_rows(*read_comparisons(read_cells(tmp_path / "published")))) == 2 * is_public
 
 

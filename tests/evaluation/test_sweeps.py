@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from emolet.errors import InputError
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.pipeline.publishing import publish
 from emolet.report.result_tables import write_tables
@@ -79,3 +80,8 @@ def test_two_numbers_of_folds_stay_apart_in_tables_and_when_published(tmp_path):
     published = read_comparisons(read_cells(tmp_path / "published"))
     assert [(one.protocol, one.folds) for one in published] == expected
     assert [len(one.trials) for one in published] == [15, 30]
+
+    publish(ten, tmp_path / "elsewhere")
+    shutil.copytree(tmp_path / "published", tmp_path / "elsewhere", dirs_exist_ok=True)
+    with pytest.raises(InputError, match="another number of folds"):
+        read_cells(tmp_path / "elsewhere")

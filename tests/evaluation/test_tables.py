@@ -68,6 +68,8 @@ def test_the_files_have_their_documented_columns(two_repeats):
         "differences.csv": "system other metric difference low high verdict",
         "calibration.csv": "system calibration clips accuracy confidence ece",
         "coverage.csv": "system calibration min_confidence coverage accuracy accuracy_low accuracy_high",
+        "sweep.csv": "system point seed fold status chosen validation_accuracy",
+        "subgroups.csv": "system attribute value speakers clips uar uar_low uar_high resampled",
     }
     others = "table3.md", "table3.tex", "suspect_labels.csv"
     assert {path.name for path in two_repeats.folder.iterdir()} == {*expected, *others}
@@ -211,8 +213,8 @@ def test_each_protocol_gets_a_table_that_names_it_and_the_kind_of_speech(tmp_pat
         assert "synthetic" not in random and "leaf" not in random
     for path in [*results.folder.glob("*.csv"), *results.folder.glob("*.parquet")]:
         rows = results[path.name]
-        assert rows["synthetic"].equals(rows["dataset"] == "toy")
-        assert rows["simulated"].equals(rows["dataset"] == "phone")
+        assert rows["synthetic"].tolist() == (rows["dataset"] == "toy").tolist()
+        assert rows["simulated"].tolist() == (rows["dataset"] == "phone").tolist()
 
 
 def test_ids_labels_and_names_stay_text(tmp_path):
@@ -318,7 +320,7 @@ def test_a_verdict_within_the_noise_of_single_clips_is_called_weak(tmp_path):
 
 
 def test_a_large_study_keeps_table_3_and_the_pairs_small(tmp_path):
-    variants = {f"lfst+lr0.{number}": 0.5 for number in range(1, 10)}
+    variants = {f"lfst+variant{number}": 0.5 for number in range(1, 10)}
     systems = {"stft": 0.5, "leaf": 0.5, "lfst": 0.6, "lfst_frozen": 0.5, "theirs": 0.95, **variants}
     settings = {"theirs": {"model": {"kind": "dual_stream"}}}
     text = write_tables(write_full_study(tmp_path, systems, settings=settings, seeds=2), tmp_path)

@@ -43,7 +43,10 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             items.append(_chosen_table(comparison, chosen_cells(cells)))
         items += _kernel_plots(comparison, cells)
     stored = (
-        comparison.attached("presets", system) for comparison in comparisons for system in comparison.systems
+        one.attached("presets", system)
+        for comparison in comparisons
+        for one in [comparison.every_point]
+        for system in one.systems
     )
     if (presets := next(filter(len, stored), None)) is not None:
         caption = (
