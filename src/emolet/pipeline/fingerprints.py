@@ -25,10 +25,10 @@ _SOURCE = Path(emolet.__file__).parents[1]
 # These only report, store, or list what else there is.
 _NEUTRAL = (
     *("emolet.atomic", "emolet.errors", "emolet.store", "emolet.training.provenance"),
-    "emolet.training.curves",
     *("emolet.pipeline.script", "emolet.pipeline.datasets", "emolet.pipeline.gpus.claim_gpu"),
     *("emolet.corpora.findings", "emolet.corpora.check.Report", "emolet.corpora.folds"),
     *("emolet.config.builtin.FRONTENDS", "emolet.config.builtin.MODELS", "emolet.config.measures.MEASURES"),
+    "emolet.training.curves",
 )
 _HINTS = ("annotation", "returns", "type_params")
 _PRINTERS = ("print", "report", "warn")
