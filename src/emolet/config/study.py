@@ -137,10 +137,11 @@ class Study(Grid, Choices):
             measures = next(
                 own for own in (grid.measures, self.measures, DEFAULT_MEASURES) if own is not None
             )
+            folds_to_run: list[int | None] = [*(grid.folds or self.folds or [])] or [None]
             for dataset, protocol, folds, system in product(
                 grid.datasets or self.datasets or list(self.corpora) or ["demo"],
                 grid.protocols or self.protocols or ["speaker"],
-                grid.folds or self.folds or [None],
+                folds_to_run,
                 map("".join, systems),
             ):
                 if dataset not in self.without:

@@ -1,6 +1,7 @@
 """Scores by subgroup: by gender, by a range of ages, or by any other attribute with a few values."""
 
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from emolet.evaluation.estimates import estimate
 from emolet.evaluation.metrics import METRICS
 from emolet.store.cell_files import read_clips
 
-MOST_SUBGROUPS = 12
+_MOST_SUBGROUPS = 12
+# A table may hold hundreds of measured features.
+_MOST_ATTRIBUTES = 20
 # A column with more different numbers than this is cut into ranges.
 _MOST_NUMBERS = 5
 _RANGES = 3
@@ -59,11 +62,9 @@ def with_attributes(comparison: Comparison) -> pd.DataFrame:
 @lru_cache(_REMEMBERED)
 def subgroups(comparison: Comparison) -> dict[str, pd.Series]:
     """For each attribute that has a few subgroups, that of each clip, as a category. Unknown is missing."""
-    clips = comparison.own_clips
-    found = {
-        str(name): _categories(str(name), values, clips) for name, values in attributes(comparison).items()
-    }
-    return {name: values for name, values in found.items() if values is not None}
+    columns, clips = attributes(comparison).items(), comparison.own_clips
+    found = ((str(name), _categories(str(name), values, clips)) for name, values in columns)
+    return dict(islice(((name, values) for name, values in found if values is not None), _MOST_ATTRIBUTES))
 
 
 def subgroup_rows(comparison: Comparison, systems: list[str] | None = None) -> pd.DataFrame:
@@ -99,7 +100,7 @@ def _categories(name: str, typed: pd.Series, clips: pd.DataFrame) -> pd.Series |
         found = _ranges(values[is_number].str.replace(",", ".").astype(float), clips["speaker"])
     else:
         found = _words(values, clips["speaker"])
-    if found is None or not 2 <= found.nunique() <= min(MOST_SUBGROUPS, len(found) / _FEWEST_CLIPS_A_VALUE):
+    if found is None or not 2 <= found.nunique() <= min(_MOST_SUBGROUPS, len(found) / _FEWEST_CLIPS_A_VALUE):
         return None
     return found if clips["label"].groupby(found).nunique().max() > 1 else None
 

@@ -162,7 +162,8 @@ class StudyWorkflow:
         """On a cluster, the short cells of one system take turns in jobs of `cells_per_job`."""
         if not self._requests.is_grouped(self._job(wildcards)):
             return None
-        name = f"{wildcards.dataset}-{wildcards.protocol}-{wildcards.system}"
+        # Snakemake passes groups on as NAME=NUMBER, which the `=` in the name of a sweep's point would break.
+        name = f"{wildcards.dataset}-{wildcards.protocol}-{swept_system(wildcards.system)}"
         # Snakemake takes these settings only after it has read the Snakefile.
         groups = self.workflow.group_settings
         groups.group_components = {name: self.cluster.cells_per_job, **groups.group_components}
