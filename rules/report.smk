@@ -1,46 +1,47 @@
-from emolet.report.parts import PARTS
+from emolet.report.parts import PARTS_FOLDER
 
 
 report: "report.rst"
 
 
 # The same rules report on the active study under results/, and on the published cells under results/paper/.
-rule write_report_part:
-    """Draw the tables and figures of one part of the report."""
+rule write_report_parts:
+    """Draw the tables and figures of the report. The threads share the figures."""
     input:
         results=study.report_inputs,  # the tables and the measures
     output:
         report(
-            directory("{root}/report/{part}"),
+            directory("{root}/report/" + PARTS_FOLDER),
             patterns=["figures/{name}.png", "tables/{name}.csv"],
             category="Tables and figures",
-            subcategory="{part}",
         ),
     log:
-        "{root}/logs/report/{part}.log",
+        "{root}/logs/report_parts.log",
     benchmark:
-        "{root}/benchmarks/report/{part}.tsv"
+        "{root}/benchmarks/report_parts.tsv"
     wildcard_constraints:
         root="results|results/paper",
-        part="|".join(PARTS),
     localrule: True
     conda:
         study.environment
+    threads: 8
     resources:
         mem_mb=2000,
     params:
-        script=study.script("write_report_part.py"),
+        script=study.script("write_report_parts.py"),
         cells=study.report_cells,
+        presentation=study.presentation,  # the keys `reference` and `names`
         sources=study.report_sources,
     shell:
-        "{params.script} --cells {params.cells:q} --output {output:q} 2>&1 | tee {log:q}"
+        "{params.script} --cells {params.cells:q} --presentation {params.presentation:q}"
+        " --threads {threads} --output {output:q} 2>&1 | tee {log:q}"
         " && echo {params.sources} > {output:q}/.sources"
 
 
 rule write_report:
     """Join the parts into one page, and gather their tables and figures."""
     input:
-        parts=expand("{{root}}/report/{part}", part=PARTS),
+        parts="{root}/report/" + PARTS_FOLDER,
         table="{root}/tables/table3.csv",
     output:
         "{root}/tables/index.md",
@@ -101,9 +102,11 @@ rule write_published_tables:
     params:
         script=study.script("write_tables.py"),
         folder=subpath(output.sources, parent=True),
+        presentation=study.presentation,
         sources=study.published_sources,
     shell:
-        "{params.script} --cells results/published --output {params.folder:q} 2>&1 | tee {log:q}"
+        "{params.script} --cells results/published --presentation {params.presentation:q}"
+        " --output {params.folder:q} 2>&1 | tee {log:q}"
         " && echo {params.sources} > {output.sources:q}"
 
 

@@ -44,9 +44,11 @@ rule write_tables:
     params:
         script=study.script("write_tables.py"),
         folder=subpath(output.sources, parent=True),
-        sources=study.tables_sources,  # a fingerprint of the cells and of the code of tables
+        presentation=study.presentation,  # the keys `reference` and `names`
+        sources=study.tables_sources,  # a fingerprint of those, the cells and the code of tables
     shell:
-        "{params.script} --cells {input.cell_list:q} --output {params.folder:q} 2>&1 | tee {log:q}"
+        "{params.script} --cells {input.cell_list:q} --presentation {params.presentation:q}"
+        " --output {params.folder:q} 2>&1 | tee {log:q}"
         " && echo {params.sources} > {output.sources:q}"
 
 

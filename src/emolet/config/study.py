@@ -11,6 +11,7 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, CrossCorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
+from emolet.config.presentation import Presentation
 from emolet.config.pretraining import PretrainingSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
@@ -74,7 +75,7 @@ class Entry(NamedTuple):
     measures: tuple[str, ...]
 
 
-class Study(Grid, Choices):
+class Study(Grid, Choices, Presentation):
     grids: dict[str, Grid] = {}
     corpora: dict[Name, CorpusSettings] = {}
     definitions: dict[Name, Definition] = {}
@@ -138,6 +139,12 @@ class Study(Grid, Choices):
         except InputError as error:
             raise InputError(f"config key {where}: {error}") from None
         return System.parse(settings, where)
+
+    def check_shown(self, cells: list[dict[str, str]]) -> None:
+        """`reference` and `names` must fit the wildcards of the study's cells, or what is built in."""
+        self.check_reference({cell["system"] for cell in cells})
+        known = {*SYSTEMS, *PROTOCOLS, *self.definitions, *self.corpora, *self.without, "majority"}
+        self.check_names(known | {cell[key] for cell in cells for key in ("dataset", "protocol", "system")})
 
     def measure(self, name: str) -> MeasureSettings:
         return MEASURES[name].parse(self.measuring.get(name, {}), f"measuring.{name}")

@@ -1,5 +1,7 @@
 """Reading a study's cells into comparisons: all systems on one dataset under one protocol."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
+from emolet.config.presentation import Presentation
 from emolet.errors import InputError
+from emolet.evaluation.names import dataset_name, protocol_name, system_name, with_remarks
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
 from emolet.store.cells import FINISHED, MAJORITY, CellEntry, is_adapted, read_record
 
@@ -27,6 +31,8 @@ class Comparison:
     manifest: pd.DataFrame  # indexed by clip_id; under cross_corpus, that of the whole pool
     splits: pd.DataFrame  # seed, clip_id, speaker, part
     predictions: pd.DataFrame  # PREDICTION_COLUMNS and p_<class>, for the finished cells
+    presentation: Presentation
+    study_systems: tuple[str, ...]  # those of all comparisons, so that each keeps its style in figures
 
     @property
     def first(self) -> CellEntry:
@@ -71,14 +77,41 @@ class Comparison:
 
     @property
     def dataset_title(self) -> str:
-        """Such as `demo (synthetic)`."""
+        """Such as `EMO-DB` or `Demo (synthetic)`."""
         kinds = [words for kind, words in KINDS.items() if self.identity[kind]]
-        return f"{self.dataset} ({', '.join(kinds)})" if kinds else self.dataset
+        return with_remarks(self.dataset_name(self.dataset), *kinds)
+
+    @property
+    def protocol_title(self) -> str:
+        return protocol_name(self.protocol, self.presentation.names)
 
     @property
     def title(self) -> str:
-        """Such as `demo (synthetic), protocol speaker`."""
-        return f"{self.dataset_title}, protocol {self.protocol}"
+        """Such as `EMO-DB (unseen speakers)`."""
+        return with_remarks(self.dataset_title, self.protocol_title)
+
+    def dataset_name(self, dataset: str) -> str:
+        """The display name of this dataset or another."""
+        return dataset_name(dataset, self.presentation.names)
+
+    def name(self, system: str) -> str:
+        """The system's display name, which says whether it is pretrained or adapted."""
+        return self._names.get(system) or system_name(system, self.presentation.names)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        names = {}
+        for system in self.study_systems:
+            name = system_name(system, self.presentation.names)
+            marks = [mark for mark in ("pretrained", "adapted") if getattr(self, mark)(system)]
+            names[system] = with_remarks(
+                name, *(mark for mark in marks if mark not in re.split(r"[ (),]", name))
+            )
+        # No two rows of a table may look alike.
+        uses = Counter([*names.values(), system_name(MAJORITY, self.presentation.names)])
+        return {
+            system: with_remarks(name, system) if uses[name] > 1 else name for system, name in names.items()
+        }
 
     @property
     def training_title(self) -> str:
@@ -172,7 +205,9 @@ class Comparison:
         return clips[clips["part"] == "test"].join(commonest.rename("predicted"), on="seed", how="inner")
 
 
-def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
+def read_comparisons(
+    cells: Sequence[CellEntry], presentation: Presentation | None = None
+) -> list[Comparison]:
     """One comparison for each dataset and protocol, in the order of their first cells."""
     if not cells:
         raise InputError("The study has no cells. Give it at least one of datasets, systems and seeds each.")
@@ -188,7 +223,12 @@ def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
                 f"{first.folder} and {entry.folder} both claim {entry.system!r}, seed {entry.seed}, on "
                 f"{entry.dataset!r} under {entry.protocol!r}. Give each system its own name."
             )
-    return [_read_comparison(list(entries.values())) for entries in grouped.values()]
+    presentation, systems = (
+        presentation or Presentation(),
+        tuple(dict.fromkeys(entry.system for entry in cells)),
+    )
+    presentation.check_reference(systems)
+    return [_read_comparison(list(entries.values()), presentation, systems) for entries in grouped.values()]
 
 
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
@@ -213,7 +253,9 @@ def _with_flag(flag: str, comparison: Comparison, rows: pd.DataFrame) -> pd.Data
     return rows.assign(**{column: rows[key].isin(flagged) for key, column in columns.items() if key in rows})
 
 
-def _read_comparison(entries: list[CellEntry]) -> Comparison:
+def _read_comparison(
+    entries: list[CellEntry], presentation: Presentation, systems: tuple[str, ...]
+) -> Comparison:
     manifest = read_clips(entries[0].manifest, ["speaker", "label"])
     labels = dict(zip(manifest["clip_id"].to_pylist(), manifest["label"].to_pylist(), strict=True))
     records = {entry: read_record(entry.folder) for entry in entries}
@@ -232,6 +274,8 @@ def _read_comparison(entries: list[CellEntry]) -> Comparison:
         manifest.to_pandas().set_index("clip_id"),
         splits=pa.concat_tables(splits.values(), promote_options="permissive").to_pandas(),
         predictions=stacked[[*PREDICTION_COLUMNS, *stacked.filter(regex="^p_")]],
+        presentation=presentation,
+        study_systems=systems,
     )
 
 

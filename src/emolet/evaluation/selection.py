@@ -19,6 +19,8 @@ _ABLATIONS = {*ablations.SYSTEMS, *(name for name, system in dual_stream.SYSTEMS
 def reference(comparison: Comparison) -> str:
     """The system that the others are compared with. No score has a say in it."""
     usable = [system for system in comparison.systems if comparison.finished(system)] or comparison.systems
+    if (chosen := comparison.presentation.reference) in usable:
+        return str(chosen)
     usable = rivals(comparison, usable)
     return REFERENCE if REFERENCE in usable else usable[0]
 
@@ -96,12 +98,15 @@ def compared_pairs(comparison: Comparison, shown: list[str]) -> list[tuple[str, 
 
 
 def _main_systems(comparison: Comparison) -> list[str]:
-    """Without ablations, other recipes and learning rates, and the other two papers' systems."""
+    """Without ablations, other recipes and learning rates, and the other two papers' systems, but the reference."""
     return [
         system
         for system in comparison.systems
-        if "+" not in system
-        and system not in ablations.SYSTEMS
-        and comparison.kind(system, "model") not in {*ktransform.MODEL_KINDS, *dual_stream.MODEL_KINDS}
-        and comparison.kind(system, "frontend") != "descriptors"
+        if system == comparison.presentation.reference
+        or (
+            "+" not in system
+            and system not in ablations.SYSTEMS
+            and comparison.kind(system, "model") not in {*ktransform.MODEL_KINDS, *dual_stream.MODEL_KINDS}
+            and comparison.kind(system, "frontend") != "descriptors"
+        )
     ]

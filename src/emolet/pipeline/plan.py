@@ -156,6 +156,7 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
             finals[name, _DEMO_GAN_SYSTEM] = planner.cell(name, FINAL, 1, _DEMO_GAN_SYSTEM, 0)
     plan.cells, plan.measures = list(dict.fromkeys(plan.cells)), list(dict.fromkeys(plan.measures))
     plan.finals = [job.marker for job in finals.values()]
+    study.check_shown([plan.jobs[cell].wildcards for cell in plan.cells])
     plan.folds = {final: [cell.marker for cell in strictest(tested[final])] for final in plan.finals}
     plan.wanted = [*plan.cells, *(plan.finals if study.final_models else []), *plan.measures]
     return plan

@@ -35,6 +35,7 @@ from emolet.pipeline.paths import (
 from emolet.pipeline.plan import Job, Plan, plan_study
 from emolet.pipeline.resources import TRAINING_RULES, Requests, placement
 from emolet.pipeline.runs import read_run, readable_runs
+from emolet.report.parts import PARTS_FOLDER
 from emolet.shutdown import spare_last_collection
 from emolet.store.cells import RECORD_FILE, collection_digest, read_json
 
@@ -246,12 +247,15 @@ class StudyWorkflow:
             return False
         return recorded == collection_digest(model, result_of(final), folds, self.collecting_code())
 
+    def presentation(self, _: Any = None, input: Any = None) -> str:
+        return self.config.model_dump_json(include={"reference", "names"})
+
     # `_require_current` checks these. Taking `input` spares Snakemake its own check, which imports pandas.
     def tables_sources(self, _: Any = None, input: Any = None) -> str:
-        return fingerprint(self._active_list, self._report_code)
+        return fingerprint(self._active_list, self._report_code, self.presentation())
 
     def published_sources(self, _: Any = None, input: Any = None) -> str:
-        return fingerprint(self._published, self._report_code)
+        return fingerprint(self._published, self._report_code, self.presentation())
 
     def published_cells(self, _: Any) -> list[str]:
         """None is an input, or Snakemake would try to train one that is missing."""
@@ -265,7 +269,7 @@ class StudyWorkflow:
         return self._active_list if wildcards.root == "results" else str(PUBLISHED)
 
     def report_inputs(self, wildcards: Any) -> list[str]:
-        self._require_current(Path(wildcards.root, "report", wildcards.part), self.report_sources(wildcards))
+        self._require_current(Path(wildcards.root, "report", PARTS_FOLDER), self.report_sources(wildcards))
         if wildcards.root != "results":
             return []
         return [self._active_list, "results/tables/table3.csv", *self.measures(wildcards)]
@@ -296,7 +300,7 @@ class StudyWorkflow:
     def _published(self) -> str:
         if not any(PUBLISHED.glob(f"*/*/*/*/{RECORD_FILE}")):
             _refuse(f"there are no cells in {PUBLISHED}. The target publish adds a study's finished ones.")
-        return digest_bytes(PUBLISHED, PUBLISHED.glob("*/**/*.*"))
+        return digest_bytes(PUBLISHED, [*PUBLISHED.glob("*/**/*.*"), *PUBLISHED.glob("*.yaml")])
 
     def _spare_snakemake_work(self) -> None:
         """Together these would take a quarter of a large dry run."""

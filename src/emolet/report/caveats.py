@@ -11,7 +11,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import FEWEST_CLIPS, difference_of
 from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.summaries import score_row
-from emolet.report.wording import DAGGER, counted, listed
+from emolet.report.wording import DAGGER, all_named, counted, listed
 
 # The built-in recipes were tuned on the validation sets of these, and folds rotate over all their clips.
 _DEVELOPMENT_CORPORA = ("emodb", "ravdess")
@@ -23,15 +23,22 @@ _KINDS = {
 _LEVEL = 0.05
 
 
+class Caveat(str):
+    """A note on a comparison as a whole. Each table's files repeat it, and the page states it once."""
+
+
 def caveats(comparison: Comparison, systems: Iterable[str] = ()) -> list[str]:
     """The notes under a table of these systems: the kind of corpus, unequal data, and cells that diverged."""
     systems = list(systems)
     notes = corpus_caveats(comparison) + advantages(comparison, systems)
     if lost := list(filter(comparison.diverged, systems)):
         counts = ", ".join(
-            f"{name} {comparison.diverged(name)} of {len(comparison.seeds(name))}" for name in lost
+            f"{comparison.name(name)} {comparison.diverged(name)} of {len(comparison.seeds(name))}"
+            for name in lost
         )
-        notes.append(f"{DAGGER} Diverged cells on {comparison.title}, which are in no score: {counts}.")
+        notes.append(
+            Caveat(f"{DAGGER} Diverged cells on {comparison.title}, which are in no score: {counts}.")
+        )
     return notes
 
 
@@ -39,22 +46,24 @@ def corpus_caveats(comparison: Comparison) -> list[str]:
     """The `dataset_caveats`, after the training corpora and the classes of the protocol `cross_corpus`."""
     if comparison.protocol != CROSS_CORPUS:
         return dataset_caveats(comparison)
+    sources = listed([comparison.dataset_name(name) for name in comparison.trained_on], 12)
     note = (
-        f"Under {CROSS_CORPUS}, {comparison.dataset} is tested after training on "
-        f"{listed(comparison.trained_on, 12)}, over the classes {listed(list(comparison.classes), 12)}."
+        f"{comparison.dataset_name(comparison.dataset)} is tested after training on {sources}, "
+        f"over the classes {listed(list(comparison.classes), 12)}."
     )
-    return [note, *dataset_caveats(comparison)]
+    return [Caveat(note), *dataset_caveats(comparison)]
 
 
 def dataset_caveats(comparison: Comparison) -> list[str]:
     """Notes that a dataset is not real speech with emotion labels, or that recipes were tuned on it."""
-    remarks = [f"{comparison.dataset} {long}." for key, long in _KINDS.items() if comparison.identity[key]]
+    dataset = comparison.dataset_name(comparison.dataset)
+    remarks = [f"{dataset} {long}." for key, long in _KINDS.items() if comparison.identity[key]]
     if comparison.first.reader in _DEVELOPMENT_CORPORA:
         remarks.append(
-            f"{comparison.dataset} is a development corpus: the built-in recipes were tuned on its "
+            f"{dataset} is a development corpus: the built-in recipes were tuned on its "
             "validation sets, so its scores may flatter them."
         )
-    return remarks
+    return list(map(Caveat, remarks))
 
 
 def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
@@ -75,7 +84,7 @@ def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
         "Adapted to unlabelled clips of each test speaker, and so ranked apart": adapted,
         "Pretrained on other speech, which may include any public corpus": pretrained,
         "Pretrained without labels": [
-            f"{system} ({_pretraining_data(comparison, system)})"
+            f"{comparison.name(system)} ({_pretraining_data(comparison, system)})"
             for system in systems
             if comparison.pretrained(system)
         ],
@@ -85,12 +94,14 @@ def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
         "Fitted again on the training and validation sets together": refitted,
         "Trained with added noise, echo or narrow channels": degraded,
     }
-    return [f"{remark}: {listed(names)}." for remark, names in remarks.items() if names]
+    return [
+        Caveat(f"{remark}: {all_named(comparison, names, 12)}.") for remark, names in remarks.items() if names
+    ]
 
 
 def _pretraining_data(comparison: Comparison, system: str) -> str:
     card = comparison.settings(system)["frontend"]["card"]
-    return f"on {listed([corpus['dataset'] for corpus in card['heard']])}, taught by {card['teacher']}"
+    return f"on {listed([comparison.dataset_name(corpus['dataset']) for corpus in card['heard']])}, taught by {card['teacher']}"
 
 
 def pair_notes(comparison: Comparison, pairs: Sequence[tuple[str, str]]) -> list[str]:
@@ -100,7 +111,7 @@ def pair_notes(comparison: Comparison, pairs: Sequence[tuple[str, str]]) -> list
     notes = uncorrected(len(pairs)) + unconfirmed(comparison, wins)
     if unequal := [system for system, other in pairs if comparison.seeds(system) != comparison.seeds(other)]:
         notes.append(
-            f"Run with other seeds than their counterpart: {listed(unequal)}. A difference uses only those "
+            f"Run with other seeds than their counterpart: {all_named(comparison, unequal)}. A difference uses only those "
             "that both finished, so it is not the gap between the two scores."
         )
     return notes
@@ -128,7 +139,9 @@ def unconfirmed(comparison: Comparison, wins: Iterable[tuple[str, str]]) -> list
         return []
     tests = mcnemar_rows(comparison)
     weak = set(map(frozenset, tests[tests["p"] > _LEVEL][["system", "other"]].to_numpy()))
-    names = [" over ".join(pair) for pair in dict.fromkeys(wins) if frozenset(pair) in weak]
+    names = [
+        " over ".join(map(comparison.name, pair)) for pair in dict.fromkeys(wins) if frozenset(pair) in weak
+    ]
     note = f"Weak in accuracy, since McNemar's test does not confirm them (p > {_LEVEL}): {listed(names)}."
     return [note] if names else []
 
@@ -141,7 +154,9 @@ def basis(comparison: Comparison, systems: Sequence[str]) -> str:
             systems_by_remark.setdefault(remark, []).append(system)
     of_all = [f"{remark}." for remark, own in systems_by_remark.items() if len(own) == len(systems)]
     of_some = [
-        f"{remark} ({listed(own)})." for remark, own in systems_by_remark.items() if len(own) < len(systems)
+        f"{remark} ({all_named(comparison, own)})."
+        for remark, own in systems_by_remark.items()
+        if len(own) < len(systems)
     ]
     return " ".join(of_all + of_some)
 
@@ -162,6 +177,6 @@ def _remarks(row: dict[str, Any]) -> Iterator[str]:
     if row["seeds"] == 1:
         yield "With one run, the variation between training runs is unknown"
     if row["rare_class"]:
-        yield f"F1 has no interval: a class has under {FEWEST_CLIPS} test clips, or one speaker or group"
+        yield f"UAR and F1 have no interval: a class has under {FEWEST_CLIPS} test clips, or one speaker or group"
     elif any(pd.isna(row[f"{metric}_low"]) for metric in ("accuracy", "macro_f1")):
         yield "A score that is the same in every resample has no interval"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from emolet.atomic import atomic_path, write_text
+from emolet.config.presentation import Presentation
 from emolet.evaluation.comparisons import read_comparisons, stacked
 from emolet.evaluation.cross_corpus import tested_on_own_dataset
 from emolet.evaluation.mcnemar import mcnemar_rows
@@ -21,9 +22,9 @@ from emolet.report.table3 import wide_tables
 from emolet.store.cells import CellEntry
 
 
-def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
+def write_tables(cells: Sequence[CellEntry], folder: Path, presentation: Presentation | None = None) -> str:
     """Write the files that docs/statistics.md lists into `folder`, and return Table 3 as plain text."""
-    every = read_comparisons(cells)
+    every = read_comparisons(cells, presentation)
     comparisons = tested_on_own_dataset(every)
     shown = featured(comparisons)
     # Everything is computed first, so that bad input leaves no mix of old and new files.
@@ -48,7 +49,7 @@ def write_tables(cells: Sequence[CellEntry], folder: Path) -> str:
     markdown = [table.render("md").removeprefix("Table 3. ") for table in tables]
     write_text(folder / "table3.md", "\n".join(["# Table 3\n", *markdown]))
     latex = [table.render("tex") for table in tables]
-    write_text(folder / "table3.tex", "% Needs \\usepackage{booktabs}.\n" + "\n".join(latex))
+    write_text(folder / "table3.tex", "\n".join(latex))
     for name, frame in frames.items():
         if name.endswith(".csv"):
             write_csv(frame, folder / name)

@@ -1,31 +1,27 @@
 """The one table type of the report, and its formats: text, Markdown, LaTeX, HTML and CSV."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
-from itertools import batched, groupby
-from math import ceil, isnan
+from functools import cached_property
+from itertools import groupby
+from math import isnan
 from pathlib import Path
-from textwrap import wrap
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from emolet.atomic import write_text
 from emolet.evaluation.bootstrap import Interval
-from emolet.report.escapes import latex_text, markdown_text, one_line, without_formula
-from emolet.report.wording import DAGGER, percent
+from emolet.report.escapes import one_line, without_formula
+from emolet.report.latex import breakable, floats
+from emolet.report.rendering import render
+from emolet.report.wording import DAGGER, NOT_MEASURED, percent
 
-# A LaTeX float cannot break, and this many rows fit a page with their caption and notes.
-_ROWS_OF_A_FLOAT = 36
-_NUMBER = re.compile(r"[-+<]? ?[\d.,]+(e[-+]?\d+)?(\W.*)?")
+_NUMBER = re.compile(r"[-+<\N{MINUS SIGN}]? ?[\d.,]+(e[-+]?\d+)?(\W.*)?")
 # An entry of several words that is longer than this needs several lines.
-_LONGEST_NAME = 36
-# Jinja2 escapes HTML itself.
-_ESCAPES: dict[str, Callable[[str], str]] = {".txt": str, ".md": markdown_text, ".tex": latex_text}
+_LONGEST_NAME = 44
 
 
 @dataclass(frozen=True)
@@ -64,8 +60,10 @@ class Table:
         rows: The data for the CSV file, with scores as fractions.
         shown: What the other formats show. An entry is text or a `Score`. With columns labelled
             (group, heading), a group's name spans its columns; the first column has the group "".
-        notes: Sentences that stand under the table.
+        notes: Sentences that stand under the table, and in LaTeX after its float.
         own_files: False if the report's page alone shows it, since other code writes its files.
+        shaded_from: In the page, percentages from this column on are shaded, and fit a phone. 0 is none.
+        bars: In the page, an interval of fractions that is drawn beside each row's name.
 
     Example:
         >>> rows = pd.DataFrame({"system": ["lfst"], "clips": [535]})
@@ -80,16 +78,30 @@ class Table:
     shown: pd.DataFrame
     notes: Sequence[str] = ()
     own_files: bool = True
+    shaded_from: int = 0
+    bars: Sequence[Interval] = ()
 
     def render(self, suffix: str) -> str:
         """The table in the format `txt`, `md`, `tex` or `html`."""
+        if suffix == "tex":
+            return render(
+                "table.tex", table=self, floats=floats(self.columns, self.body), breakable=breakable
+            )
         return render(f"table.{suffix}", table=self)
 
     def write(self, folder: Path) -> None:
         """Write `name`.csv, .md and .tex into `folder`."""
-        write_csv(self.rows, folder / f"{self.name}.csv")
-        for suffix, head in {"md": "", "tex": "% Needs \\usepackage{booktabs,graphicx}.\n"}.items():
-            write_text(folder / f"{self.name}.{suffix}", head + self.render(suffix))
+        for suffix, text in self.texts.items():
+            write_text(folder / f"{self.name}.{suffix}", text)
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """The content of its files, by suffix."""
+        return {"csv": _csv_text(self.rows), "tex": self.render("tex"), "md": self.render("md")}
+
+    @property
+    def has_prose(self) -> bool:
+        return any(column.kind == "prose" for column in self.columns[1:])
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -119,13 +131,6 @@ class Table:
         return self.shown.to_numpy(object).tolist()
 
     @property
-    def floats(self) -> list[tuple[list[Any], ...]]:
-        """The body in equal pieces that each fit a page."""
-        count = max(len(self.body), 1)
-        size = ceil(count / ceil(count / _ROWS_OF_A_FLOAT))
-        return list(batched(self.body, size, strict=False)) or [()]
-
-    @property
     def padded_lines(self) -> list[str]:
         """The headings, a rule and the body, in columns of fixed width."""
         grid = [[_plain(entry) for entry in row] for row in [self.flat_headings, *self.body]]
@@ -136,40 +141,23 @@ class Table:
 
 def write_csv(rows: pd.DataFrame, path: Path) -> None:
     """Write `rows` without their index, and so that no spreadsheet runs a text as a formula."""
+    write_text(path, _csv_text(rows))
+
+
+def _csv_text(rows: pd.DataFrame) -> str:
     safe = rows.reset_index(drop=True).convert_dtypes().apply(_without_formulas)
     header = [without_formula(str(name)) for name in rows.columns]
-    write_text(path, safe.to_csv(index=False, header=header, lineterminator="\n"))
-
-
-def render(template: str, **values: Any) -> str:
-    """Fill a file of templates/. Every value that it prints is escaped as the file's suffix demands."""
-    return _environment(Path(template).suffix).get_template(template).render(values).rstrip() + "\n"
-
-
-@cache
-def _environment(suffix: str) -> Environment:
-    options: dict[str, Any] = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    if escape := _ESCAPES.get(suffix):
-        options["finalize"] = lambda value: value if isinstance(value, Markup) else Markup(escape(str(value)))
-    if suffix == ".tex":  # LaTeX needs the braces itself.
-        options |= {"block_start_string": "<%", "variable_start_string": "<<", "comment_start_string": "<#"}
-        options |= {"block_end_string": "%>", "variable_end_string": ">>", "comment_end_string": "#>"}
-    environment = Environment(loader=PackageLoader("emolet.report"), autoescape=True, **options)
-    environment.tests["score"] = lambda entry: isinstance(entry, Score)
-    environment.filters |= {
-        "one_line": one_line,
-        "wrapped": partial(wrap, break_long_words=False, break_on_hyphens=False),
-        "unnumbered": partial(re.sub, r"^Table \d+\. ", ""),
-    }
-    return environment
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _kind(column: pd.Series) -> str:
-    entries = [_plain(entry) for entry in column if entry != ""]
+    if any(isinstance(entry, Score) for entry in column):
+        return "number"
+    entries = [_plain(entry) for entry in column if entry not in ("", NOT_MEASURED)]
     if any(len(entry) > _LONGEST_NAME and " " in entry for entry in entries):
         return "prose"
     numbers = sum(bool(_NUMBER.fullmatch(entry)) for entry in entries)
-    return "number" if 2 * numbers > len(entries) else "name"
+    return "number" if 2 * numbers > len(entries) or not entries else "name"
 
 
 def _plain(entry: object) -> str:

@@ -13,18 +13,12 @@ from emolet.evaluation.estimates import difference_of, score_of
 from emolet.evaluation.selection import FEW_SYSTEMS, featured, ranked, rivals
 from emolet.evaluation.summaries import score_rows
 from emolet.report.caveats import advantages, basis, corpus_caveats, unconfirmed, uncorrected
+from emolet.report.glossary import PROTOCOLS
 from emolet.report.table import Score, Table
-from emolet.report.wording import DAGGER, counted, named
+from emolet.report.wording import DAGGER, counted, listed
 
-_HEADINGS = {"accuracy": "Acc", "macro_f1": "F1"}
-_PROTOCOLS = {
-    "speaker": "training and test share no speaker or group",
-    "random": "a speaker can be in both training and test",
-    "official": "the corpus's own lists",
-    "cross_corpus": "each dataset is tested after training on the others",
-    "single_corpus": "each dataset is trained on, and the others are tested",
-}
-_DATASETS_OF_A_PAGE = 3
+_HEADINGS = {"accuracy": "Acc", "uar": "UAR", "macro_f1": "F1"}
+_DATASETS_OF_A_PAGE = 2
 
 # For each metric, the systems that each system is shown to beat.
 _Wins = dict[str, dict[str, list[str]]]
@@ -35,19 +29,20 @@ def wide_tables(comparisons: Sequence[Comparison]) -> list[Table]:
     shown, tables = featured(comparisons), []
     for protocol in dict.fromkeys(comparison.protocol for comparison in shown):
         own = [comparison for comparison in shown if comparison.protocol == protocol]
-        for page in batched(own, _DATASETS_OF_A_PAGE, strict=False):
-            tables.append(_wide_table(protocol, {comparison: shown[comparison] for comparison in page}))
+        for number, page in enumerate(batched(own, _DATASETS_OF_A_PAGE, strict=False), 1):
+            name = f"table3_{protocol}" + (f"_{number}" if number > 1 else "")
+            tables.append(_wide_table(name, {comparison: shown[comparison] for comparison in page}))
     if hidden := sum(len(comparison.systems) - len(shown.get(comparison, [])) for comparison in comparisons):
         note = f"table3.csv has {counted(hidden, 'more row')}: ablations, variants and other papers' systems."
         tables[-1] = replace(tables[-1], notes=[*tables[-1].notes, note])
     return tables
 
 
-def _wide_table(protocol: str, shown: dict[Comparison, list[str]]) -> Table:
+def _wide_table(stem: str, shown: dict[Comparison, list[str]]) -> Table:
     homes = {system: comparison for comparison, systems in shown.items() for system in systems}
     names = sorted(homes, key=lambda name: homes[name].adapted(name))
     columns: dict[tuple[str, str], Sequence[Score | str]] = {
-        ("", "System"): [named(homes[name], name) for name in names]
+        ("", "System"): [homes[name].name(name) for name in names]
     }
     notes = []
     for comparison, systems in shown.items():
@@ -64,6 +59,10 @@ def _wide_table(protocol: str, shown: dict[Comparison, list[str]]) -> Table:
         note for comparison, systems in shown.items() for note in advantages(comparison, systems)
     )
     scores = [entry for entries in columns.values() for entry in entries if isinstance(entry, Score)]
+    first = next(iter(shown))
+    caption = (
+        f"Table 3. Accuracy, UAR and macro F1 in %, with 95% intervals. Protocol: {first.protocol_title}"
+    )
     if any(score.bold for score in scores):
         others = "unadapted one" if len(rivals(homes[names[-1]], names)) < len(names) else "in its column"
         notes.append(f"A score in bold or starred beats every other {others}, by the paired intervals.")
@@ -71,9 +70,10 @@ def _wide_table(protocol: str, shown: dict[Comparison, list[str]]) -> Table:
         notes.append(
             f"{DAGGER} Leaves out diverged cells. Pairs are compared on the seeds that both finished."
         )
-    meaning = f" ({_PROTOCOLS[protocol]})" if protocol in _PROTOCOLS else ""
-    caption = f"Table 3. Accuracy and macro F1 in %, with 95% intervals. Protocol: {protocol}{meaning}."
-    return Table("table3", caption, stacked(shown, score_rows), pd.DataFrame(columns), notes, own_files=False)
+    notes[:0] = filter(None, [PROTOCOLS.get(first.protocol)])
+    return Table(
+        stem, f"{caption}.", stacked(shown, score_rows), pd.DataFrame(columns), notes, own_files=False
+    )
 
 
 def _entry(comparison: Comparison, system: str, metric: str, best: bool) -> Score | str:
@@ -86,7 +86,7 @@ def _dataset_notes(comparison: Comparison, systems: list[str], wins: _Wins) -> l
     count, title = len(rivals(comparison, systems)), comparison.dataset_title
     notes = [f"On {title}: {basis(comparison, systems)}"]
     if count > 1:
-        sentences = [f"On {title}, {_verdicts(wins, count)}"]
+        sentences = [f"On {title}, {_verdicts(comparison, wins, count)}"]
         if any(wins.values()):
             sentences += uncorrected(comb(count, 2) if count <= FEW_SYSTEMS else count - 1)
         beaten = [(winner, loser) for winner, losers in wins["accuracy"].items() for loser in losers]
@@ -106,10 +106,10 @@ def _wins(comparison: Comparison, systems: list[str]) -> _Wins:
     return wins
 
 
-def _verdicts(wins: _Wins, systems: int) -> str:
+def _verdicts(comparison: Comparison, wins: _Wins, systems: int) -> str:
     if systems > FEW_SYSTEMS:
         beaten = [
-            f"{winner} beats {len(losers)} of the other {systems - 1} in {heading}"
+            f"{comparison.name(winner)} beats {len(losers)} of the other {systems - 1} in {heading}"
             for metric, heading in _HEADINGS.items()
             for winner, losers in wins[metric].items()
         ]
@@ -120,10 +120,10 @@ def _verdicts(wins: _Wins, systems: int) -> str:
     for metric, heading in _HEADINGS.items():
         for winner, losers in wins[metric].items():
             for loser in losers:
-                headings.setdefault((winner, loser), []).append(heading)
+                headings.setdefault((comparison.name(winner), comparison.name(loser)), []).append(heading)
     beaten_in: dict[tuple[str, str], list[str]] = {}
     for (winner, loser), where in headings.items():
-        beaten_in.setdefault((winner, " and ".join(where)), []).append(loser)
+        beaten_in.setdefault((winner, listed(where)), []).append(loser)
     ordered = sorted(beaten_in.items(), key=lambda claim: -len(claim[1]))
     claims = "; ".join(
         f"{winner} beats {', '.join(losers)} in {where}" for (winner, where), losers in ordered

@@ -1,6 +1,6 @@
 """How numbers and names are put in words, so that all tables and figures agree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import isnan
 
 import pandas as pd
@@ -9,7 +9,10 @@ from emolet.evaluation.bootstrap import Interval
 from emolet.evaluation.comparisons import Comparison
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1", "uar": "UAR"}
+# As headings, in the order in which tables show them.
+METRIC_HEADINGS = {"accuracy": "Accuracy", "uar": "UAR", "macro_f1": "Macro F1"}
 DAGGER = "†"
+NOT_MEASURED = "not measured"
 
 
 def percent(fraction: float) -> str:
@@ -23,11 +26,16 @@ def score_text(score: Interval, sign: str = "") -> str:
         return "none"
     # A bound keeps the sign of its zero, since a verdict rests on it.
     value, low, high = f"{100 * score.value:{sign}z.1f}", *(f"{100 * end:{sign}.1f}" for end in score[1:])
-    return f"{value} [no interval]" if isnan(score.low) else f"{value} [{low}, {high}]"
+    return true_minus(f"{value} [no interval]" if isnan(score.low) else f"{value} [{low}, {high}]")
+
+
+def true_minus(numbers: str) -> str:
+    """Formatted numbers, with minus signs in place of hyphens."""
+    return numbers.replace("-", "\N{MINUS SIGN}")
 
 
 def difference_text(difference: Interval) -> str:
-    """Such as `+1.2 [-3.0, +5.4]`, in points."""
+    """Such as `+1.2 [+0.3, +2.1]`, in points."""
     return score_text(difference, "+")
 
 
@@ -49,19 +57,18 @@ def item_name(stem: str, comparison: Comparison) -> str:
 
 
 def marked(comparison: Comparison, system: str) -> str:
-    """As `named`, with a dagger if any of the system's cells diverged."""
-    return named(comparison, system) + (DAGGER if comparison.diverged(system) else "")
+    """The system's display name, with a dagger if any of its cells diverged."""
+    return comparison.name(system) + (DAGGER if comparison.diverged(system) else "")
 
 
-def named(comparison: Comparison, system: str) -> str:
-    """The system's name, and whether it is pretrained or adapted."""
-    marks = [mark for mark in ("pretrained", "adapted") if getattr(comparison, mark)(system)]
-    return f"{system} ({', '.join(marks)})" if marks else system
+def all_named(comparison: Comparison, systems: Iterable[str], most: int = 6) -> str:
+    """The systems' display names, `listed`."""
+    return listed([comparison.name(system) for system in systems], most)
 
 
 def formatted(numbers: pd.Series, spec: str) -> pd.Series:
     """Each number by a format specification such as `.2f`, and nothing for a missing one."""
-    return numbers.map(lambda number: "" if pd.isna(number) else format(number, spec))
+    return numbers.map(lambda number: "" if pd.isna(number) else true_minus(format(number, spec)))
 
 
 def score_texts(rows: pd.DataFrame, name: str = "accuracy") -> list[str]:

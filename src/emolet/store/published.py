@@ -1,5 +1,6 @@
 """Reading published cells. No file lists them, so two such folders merge by copying one into the other.
 
+names.yaml, if there is one: the keys `names` and `reference`, as in a study
 <dataset>/corpus.json, clips.json, check.txt, manifest.parquet
 <dataset>/<protocol>/split<seed>.parquet
 <dataset>/<protocol>/<system>/seed<seed>/cell.json, and the cell's other small files
@@ -12,8 +13,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
 from emolet.config.builtin import SYSTEMS
 from emolet.config.cross_corpus import POOLED_PROTOCOLS
+from emolet.config.presentation import Presentation
 from emolet.config.study import PROTOCOLS, TABLE3_SYSTEMS
 from emolet.corpora import CLIPS_FILE
 from emolet.corpora.builtin import CORPORA
@@ -32,6 +36,7 @@ from emolet.store.cells import (
 )
 
 CORPUS_FILE = "corpus.json"
+NAMES_FILE = "names.yaml"
 MANIFEST_FILE = "manifest.parquet"
 
 # For each column of names, what each name is published as.
@@ -162,6 +167,18 @@ def _order(entry: CellEntry) -> tuple[Any, ...]:
         entry.system,
         entry.seed,
     )
+
+
+def with_published_names(presentation: Presentation, cells: Path) -> Presentation:
+    """`presentation` on top of the one in `cells`, if that is a folder of published cells which has one."""
+    if not (file := cells / NAMES_FILE).exists():
+        return presentation
+    try:
+        stored = Presentation.parse(yaml.safe_load(file.read_bytes()) or {})
+    except (yaml.YAMLError, InputError) as error:
+        raise InputError(f"{file}: {error}") from None
+    reference = presentation.reference or stored.reference
+    return Presentation(reference=reference, names=stored.names | presentation.names)
 
 
 def read_cells(path: Path) -> list[CellEntry]:

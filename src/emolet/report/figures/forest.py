@@ -1,49 +1,47 @@
-"""Forest plots: named estimates with their intervals."""
+"""Forest plots: systems' estimates with their intervals."""
 
 from collections.abc import Mapping
 from textwrap import fill
 
-import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from emolet.evaluation.bootstrap import BETTER, CANNOT_TELL, WORSE, Interval, verdict
-from emolet.report.figures.style import COLOURS, GREY, WIDTH
+from emolet.evaluation.bootstrap import CANNOT_TELL, Interval, verdict
+from emolet.evaluation.comparisons import Comparison
+from emolet.report.figures.style import GREY, WIDTH, fitted, legend_below
+from emolet.report.figures.systems import style_of
+from emolet.report.wording import marked
 
-_VERDICTS = {BETTER: (COLOURS[0], ">"), WORSE: (COLOURS[1], "<"), CANNOT_TELL: (GREY, "o")}
 _ROW_INCHES = 0.19
 
 
 def forest_figure(
-    panels: Mapping[str, Mapping[str, Interval]], label: str, heading: str = "", *, differences: bool = True
+    comparison: Comparison, panels: Mapping[str, Mapping[str, Interval]], *, differences: bool = True
 ) -> Figure:
-    """Panels side by side under their titles, with a row a name. Fractions are drawn in percent.
+    """Panels side by side above their axis labels, with a row a system. Fractions are drawn in percent.
 
-    `differences` get a line at zero, and their verdicts as colours and shapes.
+    `differences` get a line at zero, and a hollow marker where the verdict is `cannot tell`.
     """
-    names = list(dict.fromkeys(name for rows in panels.values() for name in rows))
-    figure = Figure(figsize=(WIDTH, 1.35 + _ROW_INCHES * len(names)))
+    systems = list(dict.fromkeys(system for rows in panels.values() for system in rows))
+    figure = Figure(figsize=(WIDTH, 0.7 + 0.3 * differences + _ROW_INCHES * len(systems)))
     grid = figure.subplots(1, len(panels), sharex=True, squeeze=False)[0]
-    handles = {}
-    for axes, (title, rows) in zip(grid, panels.items(), strict=True):
-        kinds = _VERDICTS if differences else {"": (COLOURS[0], "o")}
-        for kind, (colour, marker) in kinds.items():
-            chosen = {name: row for name, row in rows.items() if not differences or verdict(row) == kind}
-            if chosen:
-                places = [names.index(name) for name in chosen]
-                value, low, high = 100 * np.array(list(chosen.values()), dtype=float).T
-                axes.hlines(places, low, high, color=colour)
-                (handles[kind],) = axes.plot(value, places, marker, color=colour)
+    for axes, (label, rows) in zip(grid, panels.items(), strict=True):
+        for system, found in rows.items():
+            style, place = style_of(comparison, system), systems.index(system)
+            face = "white" if differences and verdict(found) == CANNOT_TELL else style["color"]
+            axes.plot([100 * found.low, 100 * found.high], [place, place], color=style["color"])
+            axes.plot(100 * found.value, place, markerfacecolor=face, markersize=5.5, **style)
         if differences:
             axes.axvline(0, color="black", linewidth=0.8, zorder=1)
-        axes.hlines(range(len(names)), 0, 1, "#eeeeee", transform=axes.get_yaxis_transform(), zorder=0)
-        axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6), title=fill(title, 64 // len(panels)))
+        axes.hlines(range(len(systems)), 0, 1, "#eeeeee", transform=axes.get_yaxis_transform(), zorder=0)
+        axes.set(yticks=[], ylim=(len(systems) - 0.4, -0.6), xlabel=fill(label, 72 // len(panels)))
         axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
         axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
-        axes.set_xlabel(fill(label, 64 // len(panels)))
-    grid[0].set_yticks(range(len(names)), names)
+    grid[0].set_yticks(range(len(systems)), [fitted(marked(comparison, system)) for system in systems])
     grid[0].tick_params(axis="y", length=0)
-    if differences and handles:
-        figure.legend(handles.values(), handles, loc="outside lower right", ncols=3)
-    figure.suptitle(heading)
+    if differences:
+        faces = {"the interval excludes zero": GREY, "cannot tell": "white"}
+        marks = {name: Line2D([], [], color=GREY, marker="o", mfc=face) for name, face in faces.items()}
+        legend_below(figure, marks)
     return figure

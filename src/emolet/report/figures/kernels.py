@@ -26,9 +26,9 @@ def outline(kernel: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def kernel_figure(values: pd.DataFrame, title: str) -> Figure:
+def kernel_figure(values: pd.DataFrame) -> Figure:
     """`values` has the rows of one cell's frontend.csv."""
-    figure, grid = panels(3, 3, 3.6, title, sharey=True)
+    figure, grid = panels(3, 3, 3.6, sharey=True)
     grid[1].sharex(grid[0])
     stages = {stage: values[values["stage"] == stage] for stage in ("before", "after")}
     before, after = stages.values()
@@ -63,8 +63,7 @@ def kernel_figure(values: pd.DataFrame, title: str) -> Figure:
 
 def preset_figure(presets: pd.DataFrame) -> Figure:
     """`presets` has the rows of the measure of that name."""
-    title = "The K-transform of two chirps and three clicks (synthetic)"
-    figure, grid = panels(len(presets), 3, 1.9, title, sharex=True, sharey=True)
+    figure, grid = panels(len(presets), 3, 1.9, sharex=True, sharey=True)
     for axes, (_, preset) in zip(grid, presets.iterrows(), strict=True):
         decibels = np.stack(preset["decibels"])
         times = np.linspace(0, 1000 * preset["seconds"], decibels.shape[1], endpoint=False)

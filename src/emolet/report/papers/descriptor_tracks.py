@@ -31,19 +31,19 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 def _section(comparison: Comparison, clip: pd.Series) -> Section:
     dataset, credit = comparison.dataset_title, clip_credit(comparison)
-    title = f"{dataset}: clip {clip['clip_id']}, {clip['label']}"
+    title = f"the clip {clip['clip_id']} ({clip['label']}) of {dataset}"
     plots = []
-    for stem, (draw, caption) in _FIGURES.items():
+    for stem, (draw, caption, *notes) in _FIGURES.items():
         name = f"dual_stream_{stem}_{comparison.dataset}"
-        plots.append(Plot(name, f"{title}. {caption}{credit}", partial(draw, clip, title)))
+        plots.append(Plot(name, f"{caption} of {title}.{credit}", partial(draw, clip), notes))
     text = "What the descriptors measure in a clip of median length, before they are summed up."
-    return Section(f"Descriptors of a clip of {dataset}", text, plots)
+    return Section("Descriptors of one clip", text, plots, comparison)
 
 
-def _wavelet_figure(clip: pd.Series, title: str) -> Figure:
+def _wavelet_figure(clip: pd.Series) -> Figure:
     """The signal and its bands, one under the other, each scaled to its own peak."""
     figure = Figure(figsize=(WIDTH, 4.4))
-    axes = _over_time(figure.subplots(), clip, title)
+    axes = _over_time(figure.subplots(), clip)
     for place, (low, high) in enumerate(zip(clip["lows"], clip["highs"], strict=True)):
         edges = clip["start"] + np.linspace(0, clip["seconds"], len(low) + 1)
         lower, upper = (0.0045 * np.asarray(side, float) - place for side in (low, high))
@@ -57,26 +57,26 @@ def _wavelet_figure(clip: pd.Series, title: str) -> Figure:
     axes.set_ylim(places[-1] - 0.55, 0.55)
     peaks = axes.secondary_yaxis("right")
     peaks.set_ticks(places, [f"{peak:.2f}" for peak in clip["peaks"]])
-    peaks.set_ylabel("peak")
+    peaks.set_ylabel("peak amplitude")
     return figure
 
 
-def _spectrogram_figure(clip: pd.Series, title: str) -> Figure:
+def _spectrogram_figure(clip: pd.Series) -> Figure:
     figure = Figure(figsize=(WIDTH, 3.0))
     axes = figure.subplots()
     extent = (clip["start"], clip["start"] + clip["seconds"], 0, clip["spectrogram_top"])
     levels = np.stack(clip["spectrogram"])
     image = axes.imshow(levels, "Greys", origin="lower", aspect="auto", extent=extent, interpolation="none")
-    _draw_formants(_over_time(axes, clip, title), clip)
+    _draw_formants(_over_time(axes, clip), clip)
     axes.set_ylim(extent[2:])
     figure.colorbar(image, label="level (dB)", pad=0.02)
     figure.legend(loc="outside lower center", ncols=3, markerscale=2.5)
     return figure
 
 
-def _formant_figure(clip: pd.Series, title: str) -> Figure:
+def _formant_figure(clip: pd.Series) -> Figure:
     figure = Figure(figsize=(WIDTH, 2.6))
-    axes = _over_time(figure.subplots(), clip, title)
+    axes = _over_time(figure.subplots(), clip)
     _draw_formants(axes, clip)
     axes.set_ylim(0, clip["spectrogram_top"])
     axes.grid(axis="y")
@@ -84,9 +84,9 @@ def _formant_figure(clip: pd.Series, title: str) -> Figure:
     return figure
 
 
-def _pitch_figure(clip: pd.Series, title: str) -> Figure:
+def _pitch_figure(clip: pd.Series) -> Figure:
     figure = Figure(figsize=(WIDTH, 2.4))
-    axes = _over_time(figure.subplots(), clip, title)
+    axes = _over_time(figure.subplots(), clip)
     pitch = np.asarray(clip["pitch"], float)
     axes.plot(_frame_times(clip), pitch, marker=".", markersize=2.5)
     axes.set_ylabel("pitch (Hz)")
@@ -97,14 +97,14 @@ def _pitch_figure(clip: pd.Series, title: str) -> Figure:
     return figure
 
 
-def _activity_figure(clip: pd.Series, title: str) -> Figure:
+def _activity_figure(clip: pd.Series) -> Figure:
     """Energy against its threshold, above a bar for each decision about a frame."""
     figure = Figure(figsize=(WIDTH, 3.0))
     levels, bars = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     times = _frame_times(clip)
     levels.plot(times, clip["energy"], label="energy")
     levels.axhline(clip["threshold"], color=COLOURS[2], linestyle="--", label="threshold")
-    levels.set(title=title, ylabel="energy (dB)")
+    levels.set(ylabel="energy (dB)")
     levels.legend(**_BESIDE)
     decisions = {
         "removed": (~np.asarray(clip["kept"]), GREY),
@@ -116,12 +116,12 @@ def _activity_figure(clip: pd.Series, title: str) -> Figure:
         spans = clip["start"] + (runs - 0.5) * clip["frame_seconds"]
         bars.broken_barh([(start, end - start) for start, end in spans], (place - 0.35, 0.7), color=colour)
     bars.set_yticks(range(len(decisions)), list(decisions))
-    _over_time(bars, clip, "").set_ylim(-0.6, len(decisions) - 0.4)
+    _over_time(bars, clip).set_ylim(-0.6, len(decisions) - 0.4)
     return figure
 
 
-def _over_time(axes: Axes, clip: pd.Series, title: str) -> Axes:
-    axes.set(title=title, xlabel="time (s)", xlim=(clip["start"], clip["start"] + clip["seconds"]))
+def _over_time(axes: Axes, clip: pd.Series) -> Axes:
+    axes.set(xlabel="time (s)", xlim=(clip["start"], clip["start"] + clip["seconds"]))
     return axes
 
 
@@ -136,20 +136,19 @@ def _draw_formants(axes: Axes, clip: pd.Series) -> None:
     axes.set_ylabel("frequency (Hz)")
 
 
-_FIGURES = {
+_FIGURES: dict[str, tuple[Any, ...]] = {
     "figure2_wavelets": (
         _wavelet_figure,
-        "The signal and the bands of its five-level wavelet transform, each scaled to its own peak.",
+        "The waveform and the five-level wavelet transform",
+        "Each band is scaled to its own peak.",
     ),
-    "figure3_spectrogram": (
-        _spectrogram_figure,
-        "A coarse spectrogram, under the first three formants of the voiced frames.",
-    ),
-    "figure4_formants": (_formant_figure, "The first three formants of the voiced frames."),
-    "figure5_pitch": (_pitch_figure, "The pitch contour. Its gaps are unvoiced."),
+    "figure3_spectrogram": (_spectrogram_figure, "A coarse spectrogram and the first three formants"),
+    "figure4_formants": (_formant_figure, "The first three formants in the voiced frames"),
+    "figure5_pitch": (_pitch_figure, "The pitch contour", "Its gaps are unvoiced."),
     "figure6_activity": (
         _activity_figure,
-        "Voice activity. Speech is above the threshold, or a little below it with many zero crossings. "
+        "Energy and voice activity",
+        "Speech is above the threshold, or a little below it with many zero crossings. "
         "Voiced frames have a pitch, and removed ones are the silence that no feature sees.",
     ),
 }

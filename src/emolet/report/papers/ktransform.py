@@ -1,6 +1,7 @@
 """The study of the K-transform paper: its Tables 1 and 2, the learned kernels, and the presets."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -12,8 +13,8 @@ from emolet.evaluation.estimates import estimate
 from emolet.evaluation.scattering_grid import CANDIDATE, chosen_cells, grid_cells, summarise
 from emolet.report.caveats import corpus_caveats, uncorrected
 from emolet.report.figures.kernels import kernel_figure, preset_figure
-from emolet.report.papers.reported import reported
-from emolet.report.section import Item, Plot, Section
+from emolet.report.papers.reported import KTRANSFORM, reported
+from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
 from emolet.report.wording import DAGGER, counted, difference_text, item_name, percent, score_text
 from emolet.store.cells import FRONTEND_FILE
@@ -31,9 +32,10 @@ _TEXT = (
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    """One section, if the study has any of the paper's systems or its measure `presets`."""
-    items: list[Item] = []
+    """A section for each comparison with any of the paper's systems, and one for the measure `presets`."""
+    found: dict[Comparison, list[Item]] = {}
     for comparison in comparisons:
+        items = found[comparison] = []
         cells = grid_cells(comparison)
         if len(cells):
             rows = _summary(comparison, cells)
@@ -42,17 +44,24 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             items += [_paper_table(comparison, rows, number) for number in _TABLES if number == 1 or spread]
             items.append(_chosen_table(comparison, chosen_cells(cells)))
         items += _kernel_plots(comparison, cells)
+    each = [
+        replace(section, text=_TEXT) if isinstance(section.items[0], Table) else section
+        for section in section_each("The K-transform", "", found)
+    ]
     stored = (
         comparison.attached("presets", system) for comparison in comparisons for system in comparison.systems
     )
     if (presets := next(filter(len, stored), None)) is not None:
-        caption = (
-            "Each preset of the K-transform on the same signal. The last panel is the spectrogram with both "
-            "spreads halved, which is sharper but interferes. Negative K is black."
+        caption = "Each preset of the K-transform on a synthetic signal of two chirps and three clicks."
+        note = (
+            "The last panel is the spectrogram with both spreads halved, which is sharper but interferes. "
+            "Negative K is black."
         )
-        draw = partial(preset_figure, presets.drop_duplicates("preset"))
-        items.append(Plot("ktransform_presets", caption, draw))
-    return [Section("The K-transform", _TEXT, items)] if items else []
+        plot = Plot(
+            "ktransform_presets", caption, partial(preset_figure, presets.drop_duplicates("preset")), [note]
+        )
+        each.append(Section("Presets", "", [plot], KTRANSFORM))
+    return each
 
 
 def _summary(comparison: Comparison, cells: pd.DataFrame) -> pd.DataFrame:
@@ -77,24 +86,28 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
             rate = _CHOSEN if row["rate_chosen"] else f"{row['learning_rate']:g}"
             lost = f" {DAGGER}{row['diverged']}/{row['seeds'] + row['diverged']}" if row["diverged"] else ""
             line = lines.setdefault((head, row["recipe"], rate), {})
-            line[row["frontend"]] = (percent(row[column]) or "none") + lost
+            line[comparison.name(row["frontend"])] = (percent(row[column]) or "none") + lost
             if theirs := percent(row[f"reported_{column}"]):
-                line[f"{row['frontend']}, {_REPORTED}"] = theirs
+                line[f"{comparison.name(row['frontend'])}, {_REPORTED}"] = theirs
     index = pd.MultiIndex.from_tuples(lines, names=["Head", "Recipe", "Learning rate"])
     shown = pd.DataFrame(lines.values(), index)
-    order = [*COMPARED, *(f"{name}, {_REPORTED}" for name in COMPARED)]
+    order = [comparison.name(name) + end for end in ("", f", {_REPORTED}") for name in COMPARED]
     fewest, most = rows["seeds"].min(), rows["seeds"].max()
     counts = f"{fewest} to {counted(most, 'seed')}" if fewest < most else counted(most, "seed")
     notes = [
-        f"In the rows '{_CHOSEN}', each seed takes the learning rate with its best validation accuracy.",
+        f"In the rows “{_CHOSEN}”, each seed takes the learning rate with its best validation accuracy.",
         f"An entry rests on {counts}.",
         *_notes(comparison, rows),
     ]
     if (rows["seeds"] < 2).any():
-        notes.append("A deviation (Table 2) needs two finished seeds.")
+        notes.append("A standard deviation needs two finished seeds.")
     if rows[f"reported_{column}"].notna().any():
         notes.append("The paper does not state its splits, bands or epochs, so its numbers are only a guide.")
-    caption = f"{what} over seeds, in %, on {comparison.title}: Table {number} of the K-transform paper."
+    else:
+        notes.append(
+            f"The layout is that of the K-transform paper's Table {number}, which has no such scores."
+        )
+    caption = f"{what} over seeds, in %, on {comparison.title}, by head, learning rate and front-end."
     shown = shown[[name for name in order if name in shown]].fillna("").reset_index()
     return Table(item_name(f"ktransform_table{number}", comparison), caption, rows, shown, notes)
 
@@ -110,7 +123,7 @@ def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
         rates = cells.dropna(subset="accuracy")["learning_rate"].value_counts().sort_index()
         row = {"recipe": recipe, "head": head, "frontend": frontend}
         row |= {"learning_rates": ", ".join(f"{rate:g} ({count})" for rate, count in rates.items())}
-        texts = [*row.values(), score_text(score), "", ""]
+        texts = [recipe, head, comparison.name(frontend), row["learning_rates"], score_text(score), "", ""]
         row |= score.columns("accuracy")
         paired = own.merge(ours[["seed", "clip_id", "predicted"]].rename(columns={"predicted": "other"}))
         if frontend != "ktransform" and len(paired):
@@ -146,19 +159,19 @@ def _kernel_plots(comparison: Comparison, cells: pd.DataFrame) -> Iterator[Plot]
         values = comparison.stored(FRONTEND_FILE, system)
         if "area" in values:
             seed = values["seed"].min()
-            title = f"{system} on {comparison.title}, seed {seed}"
+            title = f"{comparison.name(system)} on {comparison.title}, seed {seed}"
             yield Plot(
                 f"{item_name('ktransform_kernels', comparison)}_{system.partition('+')[0]}",
-                f"Kernels of {title}, as contours at two deviations. Up to 16 evenly spaced bands are "
-                "drawn, and the 4 that end furthest under the limit.",
-                partial(kernel_figure, values[values["seed"] == seed], title),
+                f"Kernels of {title}, as contours at two deviations.",
+                partial(kernel_figure, values[values["seed"] == seed]),
+                ["Up to 16 evenly spaced bands are drawn, and the 4 that end furthest under the limit."],
             )
 
 
 def _notes(comparison: Comparison, rows: pd.DataFrame) -> list[str]:
     notes = corpus_caveats(comparison)
     if comparison.first.reader == "fsdd":
-        notes.append("The recipe clean was tuned on the validation set of FSDD's official split.")
+        notes.append("The recipe “clean” was tuned on the validation set of FSDD's official split.")
     if "diverged" in rows and rows["diverged"].any():
         notes.append(f"{DAGGER} So many of the cells diverged. They are in no score.")
     return notes

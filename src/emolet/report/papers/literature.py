@@ -5,10 +5,10 @@ import pandas as pd
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import score_of
 from emolet.report.caveats import caveats
-from emolet.report.papers.reported import reported
+from emolet.report.papers.reported import LFST, reported
 from emolet.report.section import Section
-from emolet.report.table import Table
-from emolet.report.wording import DAGGER, counted, score_text
+from emolet.report.table import Score, Table
+from emolet.report.wording import counted
 
 _NOTE = (
     "Reported numbers are copied from the LFST paper, and were not measured here. Its own rows use a random "
@@ -32,19 +32,19 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         systems = paper["system"][same & paper["system"].isin(comparison.systems)]
         if len(systems) and not comparison.first.simulated and not comparison.pool:
             scores = {row: score_of(comparison, system).accuracy for row, system in systems.items()}
-            daggers = {row: DAGGER if comparison.diverged(system) else "" for row, system in systems.items()}
-            texts = {row: score_text(score) + daggers[row] for row, score in scores.items()}
+            daggers = {row: comparison.diverged(system) > 0 for row, system in systems.items()}
+            texts = {row: Score(score, dagger=daggers[row]) for row, score in scores.items()}
             column = f"measured_accuracy_{comparison.dataset}_{comparison.protocol}"
             rows[column] = pd.Series({row: score.value for row, score in scores.items()})
-            shown[f"Accuracy (measured: {comparison.title})"] = pd.Series(texts)
+            shown[f"Accuracy measured on {comparison.title}"] = pd.Series(texts)
             notes += [_settings_note(comparison, systems.iloc[-1]), *caveats(comparison, systems)]
-    caption = "Table 2. Accuracy and F1 in %, as reported in the LFST paper, beside any measured here."
+    caption = "Accuracy and F1 in %, as reported in the LFST paper, beside any measured here."
     table = Table("table2", caption, rows, shown.fillna(""), list(dict.fromkeys(notes)))
-    return [Section("Reported numbers (Table 2)", "", [table])]
+    return [Section("Reported numbers", "", [table], LFST)]
 
 
 def _settings_note(comparison: Comparison, system: str) -> str:
     """The measured systems share their names with the paper's, and need share no more."""
     parameters = [comparison.records[entry].get("parameters") for entry in comparison.finished(system)]
-    size = f", and {system} trains {parameters[0]:,} weights" if any(parameters[:1]) else ""
+    size = f", and {comparison.name(system)} trains {parameters[0]:,} weights" if any(parameters[:1]) else ""
     return f"Measured on {comparison.title}: {counted(comparison.folds, 'fold')}{size}."

@@ -6,24 +6,26 @@ from emolet.config.builtin.ablations import ABLATIONS, STEPS
 from emolet.config.builtin.stee import RECIPES
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import REFERENCE
-from emolet.report.section import Item, Section
+from emolet.report.section import Item, Section, section_each
 from emolet.report.sections.differences import paired_items
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """Paired differences for the ablations that ran, and for the steps between the two recipes."""
-    ablations = [item for comparison in comparisons for item in _ablations(comparison)]
-    steps = [item for comparison in comparisons for item in _steps(comparison)]
-    both = [
-        Section("Ablations", "One part is taken out or frozen. Worse means that the part helps.", ablations),
-        Section("From the paper's recipe to the default", "Each step keeps the changes before it.", steps),
+    ablations, steps = ({one: items(one) for one in comparisons} for items in (_ablations, _steps))
+    return [
+        *section_each(
+            "Ablations", "One part is taken out or frozen. Worse means that the part helps.", ablations
+        ),
+        *section_each(
+            "From the paper's recipe to the default", "Each step keeps the changes before it.", steps
+        ),
     ]
-    return [section for section in both if section.items]
 
 
 def _ablations(comparison: Comparison) -> list[Item]:
     pairs = [(system, REFERENCE) for system in ABLATIONS if {system, REFERENCE} <= set(comparison.systems)]
-    return paired_items("ablations", comparison, pairs, REFERENCE, ABLATIONS) if pairs else []
+    return paired_items("ablations", comparison, pairs, comparison.name(REFERENCE)) if pairs else []
 
 
 def _steps(comparison: Comparison) -> list[Item]:
@@ -36,7 +38,7 @@ def _steps(comparison: Comparison) -> list[Item]:
     changes = {later: "; ".join(texts[place(earlier) + 1 : place(later) + 1]) for later, earlier in pairs}
     if not pairs:
         return []
-    return paired_items("steps", comparison, pairs, f"the step before (from {ladder[0]})", changes)
+    return paired_items("steps", comparison, pairs, "the step before", changes)
 
 
 def _follows_the_paper(comparison: Comparison, system: str) -> bool:

@@ -8,8 +8,9 @@ from emolet.evaluation.selection import by_validation, featured, rivals
 from emolet.evaluation.summaries import OTHER_FOLDS, VALIDATION, calibration_rows, system_coverage_rows
 from emolet.report.caveats import caveats
 from emolet.report.confidence_tables import ECE_NOTE, shown_calibration, shown_coverage
+from emolet.report.figures.style import legend_below
 from emolet.report.figures.systems import Styles, styles_of
-from emolet.report.section import Item, Plot, Section
+from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
 from emolet.report.wording import item_name, marked
 
@@ -27,11 +28,11 @@ _FOLDS_NOTE = (
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """Two tables and a plot for each comparison that has systems in Table 3."""
-    items: list[Item] = []
+    items: dict[Comparison, list[Item]] = {}
     for comparison, shown in featured(comparisons).items():
         if styles := styles_of(comparison, shown):
-            items += [_calibration(comparison, list(styles)), *_coverage(comparison, styles)]
-    return [Section("Confidence", _TEXT, items)] if items else []
+            items[comparison] = [*_coverage(comparison, styles), _calibration(comparison, list(styles))]
+    return section_each("", _TEXT, items)
 
 
 def _calibration(comparison: Comparison, systems: list[str]) -> Table:
@@ -59,7 +60,9 @@ def _coverage(comparison: Comparison, styles: Styles) -> list[Item]:
     notes = [f"Calibrated on {_FITTED_ON[own['calibration'].iloc[0]]}."]
     if len(styles) > 1:
         among = " among unadapted systems" if rivals(comparison, list(styles)) != list(styles) else ""
-        notes.append(f"{best} has the best validation accuracy{among}. The CSV file has every system.")
+        notes.append(
+            f"{comparison.name(best)} has the best validation accuracy{among}. The CSV file has every system."
+        )
     caption = f"Accuracy of {marked(comparison, best)} {against}, with 95% intervals."
     return [
         Plot(name, f"Accuracy {against}.", lambda: _figure(comparison, rows, styles)),
@@ -80,7 +83,7 @@ def _figure(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Figur
         own = rows[rows["system"] == system]
         lines += axes.plot(100 * own["coverage"], 100 * own["accuracy"], clip_on=False, **style)
     axes.set(xlabel="coverage: clips that keep their prediction (%)", ylabel="their accuracy (%)")
-    axes.set(title=comparison.title, xlim=(0, 100), ylim=(None, 100))
+    axes.set(xlim=(0, 100), ylim=(None, 100))
     axes.grid()
-    figure.legend(lines, [marked(comparison, system) for system in styles], loc="outside right upper")
+    legend_below(figure, dict(zip((marked(comparison, one) for one in styles), lines, strict=True)))
     return figure

@@ -11,7 +11,7 @@ from emolet.corpora.builtin import CORPORA, Corpus
 from emolet.corpora.digests import names_digest
 from emolet.evaluation.comparisons import Comparison
 from emolet.report.caveats import dataset_caveats
-from emolet.report.section import Passage, Section
+from emolet.report.section import STUDY, Passage, Section
 from emolet.report.table import Table
 from emolet.report.wording import formatted, listed
 from emolet.store.cells import read_json
@@ -31,18 +31,18 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         "Classes": [listed(sorted(comparison.own_clips["label"].unique()), 12) for comparison in datasets],
     }
     credits = [
-        f"{row['dataset']}: {row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
-        for row in rows.to_dict("records")
+        f"{row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
+        for row in rows.drop_duplicates("corpus").to_dict("records")
         if row["corpus"]
     ]
     credits += [
-        f"{comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no "
+        f"The dataset {comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no "
         "credit here. If it is a part of that corpus, credit its authors."
         for comparison in datasets
         if (facts := CORPORA.get(comparison.first.reader)) and not _credited(comparison)
     ]
     notes = credits + [remark for comparison in datasets for remark in dataset_caveats(comparison)]
-    if pooled := [comparison.dataset for comparison in datasets if comparison.pool]:
+    if pooled := [comparison.dataset_title for comparison in datasets if comparison.pool]:
         notes.append(f"Only the clips of the shared classes are counted for {listed(pooled)}.")
     files = {
         listed(one.pool) or one.dataset_title: one.first.manifest.with_name(CHECK_FILE) for one in datasets
@@ -52,10 +52,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         for title, file in files.items()
         if file.exists()
     ]
-    table = Table(
-        "table5", "Table 5. The corpora, as prepared for this study.", rows, pd.DataFrame(shown), notes
-    )
-    return [Section("Corpora (Table 5)", "", [table, *checks])]
+    table = Table("table5", "The corpora, as prepared for this study.", rows, pd.DataFrame(shown), notes)
+    return [Section("Corpora", "", [table, *checks], STUDY)]
 
 
 def one_per_dataset(comparisons: Sequence[Comparison]) -> list[Comparison]:

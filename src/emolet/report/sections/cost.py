@@ -1,6 +1,7 @@
 """What each system costs, and what accuracy it buys."""
 
 from math import isnan
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from emolet.evaluation.selection import featured, ranked
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import legend_below, panels
 from emolet.report.figures.systems import Styles, styles_of
-from emolet.report.section import Item, Plot, Section
+from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
-from emolet.report.wording import item_name, listed, marked, percent
+from emolet.report.wording import NOT_MEASURED, all_named, item_name, marked, percent
 
 # A column's heading, and the unit that its entries are shown in.
 _COSTS = {
@@ -33,10 +34,8 @@ _AXES = {
     "latency_ms": "latency (ms)\nper second of audio",
     "training_seconds": "training time\nper cell (s)",
 }
-_TEXT = (
-    "An empty entry was not measured: the measure cost gives all but the training time, and counts "
-    "multiplications only in PyTorch."
-)
+_TEXT = "The measure “cost” gives all but the training time. It counts multiplications only in PyTorch."
+_HARDWARE = {"latency_ms": "latency_hardware", "training_seconds": "training_hardware"}
 _NOTES = (
     "Multiplications and latency are for a second of audio, from waveform to answer, on one CPU thread, "
     "with the model of seed 0.",
@@ -49,13 +48,13 @@ _ALIKE = 1.1
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """A table of all systems' costs, and a plot of those in Table 3, for each comparison."""
-    items: list[Item] = []
+    items: dict[Comparison, list[Item]] = {}
     for comparison, shown in featured(comparisons).items():
         if styles := styles_of(comparison, shown):
             rows = pd.DataFrame(_row(comparison, system) for system in ranked(comparison))
-            items += _plot(comparison, rows.set_index("system").loc[list(styles)], styles)
-            items.append(_table(comparison, rows))
-    return [Section("Cost", _TEXT, items)] if items else []
+            plots = _plot(comparison, rows.set_index("system").loc[list(styles)], styles)
+            items[comparison] = [*plots, _table(comparison, rows)]
+    return section_each("", _TEXT, items)
 
 
 def _row(comparison: Comparison, system: str) -> dict[str, Any]:
@@ -79,10 +78,12 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
         if rows[name].notna().any():
             shown[heading] = (rows[name] / unit).map(_amount)
     notes = list(_NOTES)
+    if rows["latency_ms"].isna().all():
+        notes[0] = "Size, latency and memory were not measured. Add “cost” to the study's measures."
     for column, what in {"latency_hardware": "Latency", "training_hardware": "Training"}.items():
         machines = rows[rows[column] != ""].groupby(column)["system"].agg(list)
         for machine, systems in machines.items():
-            whose = f": {listed(systems)}" if len(machines) > 1 else ""
+            whose = f": {all_named(comparison, systems)}" if len(machines) > 1 else ""
             notes.append(f"{what} on {machine}{whose}.")
         if len(machines) > 1:
             notes.append(f"{what} times from different hardware cannot be compared.")
@@ -92,7 +93,7 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
 
 
 def _amount(number: float) -> str:
-    return "" if isnan(number) else f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+    return NOT_MEASURED if isnan(number) else f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> list[Plot]:
@@ -100,31 +101,45 @@ def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> list[Pl
     if {"parameters", "multiplications"} <= set(costs):
         alike = rows["parameters"].max() < _ALIKE * rows["parameters"].min()
         costs.remove("parameters" if alike else "multiplications")
+    # A panel for each cost, and for times one for each hardware. A mean over several kinds has none.
+    shown = []
+    for name in costs:
+        known = rows[rows[name] > 0]
+        machines = known[_HARDWARE[name]] if name in _HARDWARE else pd.Series("", known.index)
+        shown += [
+            (name, str(machine), own) for machine, own in known.groupby(machines) if "; " not in str(machine)
+        ]
 
     def draw() -> Figure:
-        figure, grid = panels(len(costs), len(costs), 2.7, comparison.title, sharey=True)
+        figure, grid = panels(len(shown), 4, 2.7, sharey=True)
         lines, percents = {}, 100 * rows[["accuracy", "accuracy_low", "accuracy_high"]]
-        for axes, name in zip(grid, costs, strict=True):
-            for system, style in styles.items():
-                amount, (value, low, high) = rows[name][system], percents.loc[system]
-                axes.vlines(amount, low, high, style["color"], lw=0.8)
-                point: dict[str, Any] = style | {"linestyle": ""}
-                (lines[marked(comparison, system)],) = axes.plot(amount, value, **point)
-            known = rows[name][rows[name] > 0]
+        for axes, (name, machine, own) in zip(grid, shown, strict=True):
+            known = own[name]
+            for system in known.index:
+                value, low, high = percents.loc[system]
+                axes.vlines(known[system], low, high, styles[system]["color"], lw=0.8)
+                point: dict[str, Any] = styles[system] | {"linestyle": ""}
+                (lines[marked(comparison, system)],) = axes.plot(known[system], value, **point)
+            axes.set_title(fill(machine, 24), size=7.5)
             if known.max() > 20 * known.min():
                 axes.set_xscale("log")
                 axes.xaxis.set_minor_formatter(NullFormatter())
             else:
                 axes.set_xlim(0, 1.1 * known.max())
-                axes.locator_params(axis="x", nbins=4)
+                axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
             axes.xaxis.set_major_formatter(EngFormatter(sep="") if known.max() > 1e4 else "{x:g}")
             axes.set_xlabel(_AXES[name])
             axes.grid()
-        grid[0].set_ylabel("accuracy (%)")
+        figure.supylabel("accuracy (%)")
         legend_below(figure, lines)
         return figure
 
     caption = f"Accuracy, with 95% intervals, against cost on {comparison.title}."
-    if any(rows[name][rows[name] != ""].nunique() > 1 for name in ("latency_hardware", "training_hardware")):
-        caption += " Times are from different hardware, which the table names."
-    return [Plot(item_name("cost", comparison), caption, draw)] if costs and len(rows) > 1 else []
+    notes = ["Times from different hardware are in different panels."] if len(shown) > len(costs) else []
+    for name in costs:
+        present = {system for cost, _, own in shown if cost == name for system in own.index}
+        if absent := [system for system in rows.index if system not in present]:
+            what = _AXES[name].split("\n")[0].removesuffix(" (ms)").capitalize()
+            why = " on one kind of hardware" if (rows[name][absent] > 0).any() else ""
+            notes.append(f"{what} not measured{why}: {all_named(comparison, absent, 10)}.")
+    return [Plot(item_name("cost", comparison), caption, draw, notes)] if shown and len(rows) > 1 else []

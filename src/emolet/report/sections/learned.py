@@ -14,7 +14,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import drawn, featured
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import COLOURS, frequency_ticks, legend_below, panels
-from emolet.report.section import Item, Plot, Section
+from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
 from emolet.report.wording import item_name, marked
 from emolet.store.cells import FRONTEND_FILE
@@ -29,7 +29,7 @@ _ORDER_WEIGHT = re.compile(r"weight_\d+")
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """A table for each comparison, and plots of the front-ends that moved."""
-    items: list[Item] = []
+    items: dict[Comparison, list[Item]] = {comparison: [] for comparison in comparisons}
     pictured = []
     for comparison, shown in featured(comparisons).items():
         systems = [system for system in comparison.systems if system in shown or system in ABLATIONS]
@@ -42,9 +42,9 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             # Under a second protocol or model, the same front-end would learn much the same.
             if (key := (comparison.dataset, comparison.settings(system)["frontend"])) not in pictured:
                 pictured.append(key)
-                items.append(_plot(comparison, system, stored[system]))
-        items.append(_table(comparison, rows))
-    return [Section("What was learned", _TEXT, items)] if items else []
+                items[comparison].append(_plot(comparison, system, stored[system]))
+        items[comparison].append(_table(comparison, rows))
+    return section_each("Learned front-ends", _TEXT, items)
 
 
 def _movements(system: str, values: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -87,17 +87,17 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
 
 def _plot(comparison: Comparison, system: str, values: pd.DataFrame) -> Plot:
     title = f"{marked(comparison, system)} on {comparison.title}"
-    caption = f"The parameters of {title}. "
-    caption += "A frozen front-end stays on the dashed line, but for its threshold."
+    caption = f"The front-end parameters of {title}, before and after training."
     name = f"{item_name('learned', comparison)}_{system}"
-    return Plot(name, caption, lambda: _parameter_figure(values, title))
+    return Plot(name, caption, lambda: _parameter_figure(values))
 
 
 def _parameter_title(column: str) -> str:
+    column = "centre frequency" if column == "frequency" else column
     return column.replace("_ms", " (ms)").replace("_hz", " (Hz)").replace("_", " ")
 
 
-def _parameter_figure(values: pd.DataFrame, title: str) -> Figure:
+def _parameter_figure(values: pd.DataFrame) -> Figure:
     """`values` has the rows of frontend.csv for several cells, with their `seed`."""
     before, after = (
         values[values["stage"] == stage].set_index(["band", "seed"]).drop(columns="stage")
@@ -114,13 +114,14 @@ def _parameter_figure(values: pd.DataFrame, title: str) -> Figure:
     curves = {"shift of the centre (%)": (0 * shift, shift)} | curves
     maps = {"before": before, "after": after} if len(weights) > 1 else {}
 
-    figure, grid = panels(len(curves) + len(maps), 3, 1.75, title)
+    figure, grid = panels(len(curves) + len(maps), 3, 1.75)
     for axes, (name, (old, new)) in zip(grid, curves.items(), strict=False):
         cells = axes.plot(new.unstack().to_numpy(), color=COLOURS[5], linewidth=0.6)
         (mean,) = axes.plot(new.groupby("band").mean().to_numpy(), color=COLOURS[0])
         (start,) = axes.plot(old.groupby("band").mean().to_numpy(), "--", color="black", linewidth=1)
         axes.set_title(name)
-        axes.yaxis.set_major_formatter("{x:.3g}")
+        axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
+        axes.ticklabel_format(axis="y", useOffset=False)
     if maps:
         shares = {stage: rows[weights].groupby("band").mean().to_numpy().T for stage, rows in maps.items()}
         _draw_weights(figure, grid[len(curves) :], shares)
@@ -140,4 +141,4 @@ def _draw_weights(figure: Figure, grid: list[Axes], shares: dict[str, np.ndarray
         image.set_clim(0, top)
         axes.set(title=f"order weights {stage}", ylabel="order")
         axes.locator_params(axis="y", integer=True)
-    figure.colorbar(image, ax=grid[-1])
+    figure.colorbar(image, ax=grid[-1], label="weight")

@@ -10,45 +10,49 @@ from emolet.evaluation.selection import ranked
 from emolet.evaluation.summaries import score_rows
 from emolet.report.caveats import caveats
 from emolet.report.figures.forest import forest_figure
-from emolet.report.section import Item, Plot, Section
+from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
-from emolet.report.wording import marked, score_text
+from emolet.report.wording import marked, score_text, true_minus
 
 _TEXT = (
-    "Under random, the papers' protocol, training hears the speakers of the test. Under speaker it does not. "
-    "The gap shows how far the first overstates what to expect for a new voice."
+    "With a random split, as in the papers, training hears the speakers of the test. "
+    "The gap shows how far that overstates what to expect for a new voice."
 )
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """A table and a plot for each dataset that ran under both `random` and `speaker`."""
     by_key = {(comparison.dataset, comparison.protocol): comparison for comparison in comparisons}
-    items: list[Item] = []
+    items = {}
     for (dataset, protocol), unseen in by_key.items():
         if protocol == "speaker" and (seen := by_key.get((dataset, "random"))):
-            items += _side_by_side(seen, unseen)
-    return [Section("Seen and unseen speakers", _TEXT, items)] if items else []
+            items[unseen] = _side_by_side(seen, unseen)
+    return section_each("Seen and unseen speakers", _TEXT, items)
 
 
 def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Item]:
     systems = [system for system in ranked(unseen) if seen.finished(system)]
     if not systems:
         return []
-    names = {system: marked(seen if seen.diverged(system) else unseen, system) for system in systems}
-    accuracy = {
-        comparison.protocol: {names[system]: score_of(comparison, system).accuracy for system in systems}
-        for comparison in (seen, unseen)
-    }
+    before, after = ({system: score_of(one, system).accuracy for system in systems} for one in (seen, unseen))
     shown = pd.DataFrame(
-        {
-            "System": name,
-            **{protocol: score_text(scores[name]) for protocol, scores in accuracy.items()},
-            "Gap": f"{100 * (accuracy['random'][name].value - accuracy['speaker'][name].value):+.1f}",
-        }
-        for name in names.values()
+        [
+            [
+                marked(seen if seen.diverged(system) else unseen, system),
+                score_text(before[system]),
+                score_text(after[system]),
+                true_minus(f"{100 * (before[system].value - after[system].value):+z.1f}"),
+            ]
+            for system in systems
+        ],
+        columns=[
+            "System",
+            *(one.protocol_title[0].upper() + one.protocol_title[1:] for one in (seen, unseen)),
+            "Gap",
+        ],
     )
-    panels = {f"protocol {protocol}": scores for protocol, scores in accuracy.items()}
-    draw = partial(forest_figure, panels, "accuracy (%)", seen.dataset_title, differences=False)
+    panels = {f"accuracy (%), {seen.protocol_title}": before, f"accuracy (%), {unseen.protocol_title}": after}
+    draw = partial(forest_figure, unseen, panels, differences=False)
     name = f"protocols_{seen.dataset}"
     caption = f"Accuracy on {seen.dataset_title} under both protocols, in %, with 95% intervals."
     rows = stacked([seen, unseen], lambda comparison: score_rows(comparison, systems))

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from emolet.evaluation.comparisons import Comparison, stacked
-from emolet.report.section import Section
+from emolet.report.section import STUDY, Section
 from emolet.report.table import Table
-from emolet.report.wording import counted, named
+from emolet.report.wording import counted
 from emolet.store.cells import DIVERGED, flat_settings
 
 _ORIGIN = {
@@ -35,7 +35,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         return texts.rename(columns=headings)
 
     machines = shown(origins, {"cells": "Cells", "diverged": "Diverged", **_ORIGIN, "last": "Last finished"})
-    names = [named(comparison, system) for comparison in comparisons for system in comparison.systems]
+    names = [comparison.name(system) for comparison in comparisons for system in comparison.systems]
     main = shown(
         settings.assign(system=names, **{"frontend.kind": _frontends(settings)}),
         {"system": "System", **_SETTINGS},
@@ -46,7 +46,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     ]
     cells, diverged = origins[["cells", "diverged"]].sum()
     text = f"This report rests on {counted(cells, 'cell')}, of which {diverged} diverged."
-    return [Section("Provenance", text, tables)]
+    return [Section("", text, tables, STUDY)]
 
 
 def _origins(comparison: Comparison) -> pd.DataFrame:

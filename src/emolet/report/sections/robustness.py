@@ -8,24 +8,28 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from emolet.evaluation.bootstrap import Interval
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.estimates import estimate
-from emolet.evaluation.selection import featured, ranked
+from emolet.evaluation.selection import candidates, featured, ranked
 from emolet.report.caveats import caveats
 from emolet.report.figures.style import GREY, WIDTH, legend_below
 from emolet.report.figures.systems import Styles, styles_of
-from emolet.report.section import Item, Plot, Section
-from emolet.report.table import Table
-from emolet.report.wording import item_name, listed, marked, percent, score_texts
+from emolet.report.section import Item, Passage, Plot, Section, section_each
+from emolet.report.table import Score, Table
+from emolet.report.wording import NOT_MEASURED, all_named, item_name, listed, marked, percent
 
 _TEXT = (
     "Models are tested as they were trained, on their own test clips with one disturbance each, and on "
     "other corpora. There, they choose among the classes that both corpora have."
 )
+_NOT_MEASURED = Passage(
+    "Not measured", "No system here has the measure “robustness”. Add it to the study's measures."
+)
 # In the order in which they are shown.
 _TITLES = {
     "clean": "clean",
-    "noise": "{:g} dB SNR",
+    "noise": "white noise, {:g} dB SNR",
     "real_noise": "real noise, {:g} dB SNR",
     "silent_pauses": "silent pauses",
     "noisy_pauses": "pauses with room noise",
@@ -39,17 +43,21 @@ _TITLES = {
 def sections(comparisons: list[Comparison]) -> list[Section]:
     """A table and a plot for each comparison that has the measure `robustness`."""
     shown = featured(comparisons)
-    items: list[Item] = []
+    items: dict[Comparison, list[Item]] = {}
     for comparison in comparisons:
         rows = pd.DataFrame(row for system in ranked(comparison) for row in _rows(comparison, system))
-        if len(rows):
-            rows["title"] = [_title(row, comparisons) for row in rows.to_dict("records")]
-            measured = list(rows["system"].unique())
-            usual = styles_of(comparison, list(dict.fromkeys([*shown.get(comparison, []), *measured])))
-            styles = {system: usual[system] for system in usual if system in measured}
-            items.append(_plot(comparison, rows, styles or styles_of(comparison, measured)))
-            items.append(_table(comparison, rows))
-    return [Section("Robustness", _TEXT, items)] if items else []
+        if not len(rows):
+            items[comparison] = [_NOT_MEASURED]
+            continue
+        rows["title"] = [_title(row, comparisons) for row in rows.to_dict("records")]
+        measured = list(rows["system"].unique())
+        main = {*shown.get(comparison, []), *candidates(comparison)[:1]}
+        lacking = [system for system in ranked(comparison) if system in main and system not in measured]
+        items[comparison] = [
+            _plot(comparison, rows, styles_of(comparison, measured), lacking),
+            _table(comparison, rows, lacking),
+        ]
+    return section_each("Disturbed audio", _TEXT, items)
 
 
 def _rows(comparison: Comparison, system: str) -> Iterator[dict[str, Any]]:
@@ -71,10 +79,10 @@ def _rows(comparison: Comparison, system: str) -> Iterator[dict[str, Any]]:
 
 def _title(row: dict[str, Any], comparisons: list[Comparison]) -> str:
     if not row["other_dataset"]:
-        return _TITLES[row["condition"]].format(row["snr_db"])
+        return _TITLES[row["condition"]].format(row["snr_db"]).replace("-", "\N{MINUS SIGN}")
     # The other dataset need not be in the study. The demo says what it is in any case.
-    titles = {"demo": "demo (synthetic)"} | {known.dataset: known.dataset_title for known in comparisons}
-    return titles.get(row["other_dataset"], row["other_dataset"])
+    titles = {"demo": "Demo (synthetic)"} | {known.dataset: known.dataset_title for known in comparisons}
+    return titles.get(row["other_dataset"]) or comparisons[0].dataset_name(row["other_dataset"])
 
 
 def _conditions(rows: pd.DataFrame) -> list[str]:
@@ -89,11 +97,21 @@ def _chances(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("title")["chance"].min()[_conditions(rows)]
 
 
-def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
-    systems = list(rows["system"].unique())
-    shown = rows.assign(text=score_texts(rows)).pivot(index="system", columns="title", values="text")
-    shown = shown.loc[systems, _conditions(rows)].fillna("").rename(lambda system: marked(comparison, system))
-    shown.loc["(guessing)"] = _chances(rows).map(percent)
+def _table(comparison: Comparison, rows: pd.DataFrame, lacking: list[str]) -> Table:
+    systems = ranked(comparison, [*rows["system"].unique(), *lacking])
+    scores = {
+        (system, title): Score(Interval(*bounds))
+        for system, title, *bounds in rows[
+            ["system", "title", "accuracy", "accuracy_low", "accuracy_high"]
+        ].to_numpy()
+    }
+    shown = pd.DataFrame(
+        [
+            [title, *(scores.get((system, title), NOT_MEASURED) for system in systems), percent(chance)]
+            for title, chance in _chances(rows).items()
+        ],
+        columns=["Audio", *(marked(comparison, system) for system in systems), "Guessing"],
+    )
     others = rows[rows["other_dataset"] != ""].drop_duplicates("title")
     notes = [
         f"{title}: the classes {listed(classes.split(', '), 12)}."
@@ -101,12 +119,11 @@ def _table(comparison: Comparison, rows: pd.DataFrame) -> Table:
     ]
     caption = f"Accuracy in %, with 95% intervals, of models trained on {comparison.training_title}."
     notes = ["Only the cells of the first repeat are measured.", *notes, *caveats(comparison, systems)]
-    shown = shown.T.rename_axis(index="Audio", columns=None).reset_index()
     rows = comparison.with_identity(rows.drop(columns="title"))
     return Table(item_name("robustness", comparison), caption, rows, shown, notes)
 
 
-def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Plot:
+def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles, lacking: list[str]) -> Plot:
     def draw() -> Figure:
         conditions = _conditions(rows)
         figure = Figure(figsize=(WIDTH, 1.4 + 0.36 * len(conditions)))
@@ -126,10 +143,11 @@ def _plot(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Plot:
         lines["guessing"] = axes.vlines(100 * _chances(rows), middles - 0.45, middles + 0.45, GREY, "dotted")
         axes.set_yticks(middles, conditions)
         axes.set(xlabel="accuracy (%)", xlim=(0, 101), ylim=(len(conditions) - 0.5, -0.5))
-        axes.set_title(f"Trained on {comparison.training_title}")
         axes.grid(axis="x")
         legend_below(figure, lines)
         return figure
 
     caption = f"Accuracy, with 95% intervals, of models trained on {comparison.training_title}."
+    if lacking:
+        caption += f" Not measured: {all_named(comparison, lacking, 10)}."
     return Plot(item_name("robustness", comparison), caption, draw)

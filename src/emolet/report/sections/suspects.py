@@ -3,7 +3,7 @@
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.suspects import COLUMNS, judges, suspect_labels
 from emolet.report.caveats import corpus_caveats
-from emolet.report.section import Section
+from emolet.report.section import STUDY, Section
 from emolet.report.table import Table
 from emolet.report.wording import counted, formatted, listed
 
@@ -23,7 +23,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         first = next(iter(systems))
         shown = rows[:_MOST_SHOWN].assign(probability=formatted(rows["probability"], ".4f"))
         shown = shown[COLUMNS[1:]].set_axis(["Clip", "Label", "Predicted", "Probability"], axis=1)
-        names = [f"{system} under the protocol {one.protocol}" for one, system in systems.items()]
+        names = [f"{one.name(system)} ({one.protocol_title})" for one, system in systems.items()]
         notes = [
             "The probability is that of all classes but the label.",
             f"From the test predictions of the best system by validation accuracy: {listed(names)}.",
@@ -32,4 +32,4 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         tables.append(
             Table(f"suspect_labels_{dataset}", caption, rows, shown, notes + corpus_caveats(first), False)
         )
-    return [Section("Suspect labels", _TEXT, tables)] if tables else []
+    return [Section("Suspect labels", _TEXT, tables, STUDY)] if tables else []

@@ -7,15 +7,12 @@ from matplotlib.figure import Figure
 
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import FEW_SYSTEMS, featured
-from emolet.report.figures.style import frequency_ticks, panels
+from emolet.report.figures.style import fitted, frequency_ticks, panels
 from emolet.report.section import Plot, Section
 from emolet.report.sections.corpora import clip_credit
 
-_TEXT = (
-    "Each front-end's time-frequency features after training with seed 0, before any threshold or "
-    "standardisation. Levels are compressed, and each panel has its own scale from dark (low) to bright "
-    "(high); that of κ is 0 to 1. Bands are drawn equally high."
-)
+_TEXT = "Each front-end's time-frequency features after training with seed 0, before any threshold or standardisation."
+_NOTE = "Levels are compressed, and each panel has its own scale. Bands are drawn equally high."
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
@@ -30,30 +27,36 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         if found and comparison.dataset not in plots:
             first = next(iter(found.values()))
             same = [(system, row) for system, row in found.items() if row["clip_id"] == first["clip_id"]]
-            plots[comparison.dataset] = _plot(comparison, dict(same[:FEW_SYSTEMS]), first)
-    return [Section("One utterance", _TEXT, list(plots.values()))] if plots else []
+            plot = _plot(comparison, dict(same[:FEW_SYSTEMS]), first)
+            plots[comparison.dataset] = Section("One utterance", _TEXT, [plot], comparison)
+    return list(plots.values())
 
 
 def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[str, Any]) -> Plot:
     def draw() -> Figure:
-        maps = [(system, row, 0) for system, row in rows.items()]
+        maps = [(comparison.name(system), row, 0) for system, row in rows.items()]
         # One phase congruency shows what that channel is like.
         if "lfst" in rows and len(rows["lfst"]["values"]) > 1:
-            maps.append(("lfst: phase congruency κ", rows["lfst"], 1))
-        heading = f"{clip['clip_id']} ({clip['label']}) of {comparison.dataset_title}"
-        figure, grid = panels(len(maps), 2, 1.6, heading, sharex=True)
+            maps.append((f"{comparison.name('lfst')}: phase congruency", rows["lfst"], 1))
+        figure, grid = panels(len(maps), 2, 1.6, sharex=True)
+        scales = {}
         for axes, (title, row, channel) in zip(grid, maps, strict=True):
             values = np.stack(row["values"][channel])
-            low, high = (0, 1) if channel else np.percentile(values, [2, 99.9])
+            if not channel:
+                low, high = np.percentile(values, [2, 99.9])
+                values = (values - low) / ((high - low) or 1)
             extent = (0, values.shape[1] * row["hop"] / row["sample_rate"], -0.5, len(values) - 0.5)
             colours = "viridis" if channel else "magma"
             image = axes.imshow(values, colours, aspect="auto", origin="lower", extent=extent)
-            image.set(clim=(low, high), interpolation="none")
+            image.set(clim=(0, 1), interpolation="none")
             frequency_ticks(axes.yaxis, row["frequencies"], 5)
-            axes.set_title(title)
+            axes.set_title(fitted(title))
+            scales["phase congruency κ" if channel else "level (share of the panel's range)"] = image
+        for label, image in scales.items():
+            figure.colorbar(image, ax=grid, label=label, aspect=10 * figure.get_figheight(), pad=0.01)
         figure.supxlabel("time (s)")
         figure.supylabel("band centre (Hz)")
         return figure
 
-    caption = f"The clip {clip['clip_id']} through front-ends trained on {comparison.training_title}."
-    return Plot(f"utterance_{comparison.dataset}", caption + clip_credit(comparison), draw)
+    caption = f"The clip {clip['clip_id']} ({clip['label']}) through front-ends trained on {comparison.training_title}."
+    return Plot(f"utterance_{comparison.dataset}", caption + clip_credit(comparison), draw, [_NOTE])

@@ -7,6 +7,7 @@ from emolet.evaluation.comparisons import Comparison
 from emolet.report.papers.dual_stream import tables
 from emolet.report.papers.dual_stream.figures import paper_plots
 from emolet.report.papers.dual_stream.gan import gan_diagnostics
+from emolet.report.papers.reported import DUAL_STREAM
 from emolet.report.section import Section
 from emolet.report.table import Table
 
@@ -14,7 +15,7 @@ _REPORTED = (
     "Columns marked as reported hold the dual-stream paper's numbers. It does not say how it split its data, "
     "so they need not be comparable with the measured ones."
 )
-_TEXT = "Tables and figures are numbered as in the dual-stream paper."
+_TEXT = "Measured in this study. Each table and figure has the number of its counterpart in the dual-stream paper."
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
@@ -29,12 +30,12 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
             items += tables.comparison_tables(comparison, main)
             if comparison in drawn:
                 items += paper_plots(comparison, main)
-            found.append(Section(f"The dual-stream transformer on {comparison.title}", _TEXT, items))
+            found.append(Section("The dual-stream transformer", _TEXT, items, comparison))
         elif items:
-            found.append(Section(f"Generated examples for {comparison.title}", "", items))
+            found.append(Section("Generated examples", "", items, comparison))
     if main_systems:
         across = [tables.description_table(list(main_systems)), tables.score_table(main_systems)]
-        found.append(Section("The dual-stream transformer across corpora", _TEXT, across))
+        found.append(Section("Across corpora", _TEXT, across, DUAL_STREAM))
     return [replace(section, items=list(map(_with_source, section.items))) for section in found]
 
 

@@ -54,14 +54,14 @@ def gan_diagnostics(comparison: Comparison, drawn: bool) -> list[Item]:
     features = made[system].query("level == 'feature'")
     features = features[features["seed"] == seed]
     titles = _titles(list(features["name"].unique()))
-    what = f"the training set of {system} on {comparison.title}, seed {seed}"
+    what = f"the training set of {comparison.name(system)} on {comparison.title}, seed {seed}"
     items: list[Item] = [_feature_table(comparison, features, titles, what)]
     items.append(_distance_table(comparison, made))
     if drawn:
         rows = {title: features[features["name"] == name] for name, title in titles.items()}
         name = item_name("dual_stream_figure7_histograms", comparison)
         caption = f"Figure 7. Each clip's mean of some features, in {what}, for the same mix of classes."
-        items.append(Plot(name, caption, partial(_histogram_figure, rows, comparison.title)))
+        items.append(Plot(name, caption, partial(_histogram_figure, rows)))
     return items
 
 
@@ -103,7 +103,7 @@ def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Ta
     by_source = rows.groupby(["system", "method", "source"], sort=False, as_index=False)
     means = by_source[[*_DISTANCES, "copies"]].mean()
     shown = {
-        "System": means["system"],
+        "System": means["system"].map(comparison.name),
         "Clips": means["method"].where(means["source"] == "generated", "real"),
         **{title: formatted(means[name], ".2f") for name, title in _DISTANCES.items()},
         "Copies (%)": means["copies"].map(percent),
@@ -121,15 +121,15 @@ def _distance_table(comparison: Comparison, made: dict[str, pd.DataFrame]) -> Ta
     return Table(name, caption, rows, pd.DataFrame(shown), notes)
 
 
-def _histogram_figure(features: Mapping[str, pd.DataFrame], title: str) -> Figure:
+def _histogram_figure(features: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel for each feature, from rows with `source`, and `counts` in equal bins from `low` to `high`."""
-    figure, grid = panels(len(features), 3, 1.9, title)
+    figure, grid = panels(len(features), 3, 1.9)
     handles = {}
     for axes, (name, rows) in zip(grid, features.items(), strict=True):
         for source, counts, low, high in rows[["source", "counts", "low", "high"]].itertuples(index=False):
             edges = np.linspace(low, high, len(counts) + 1)
             handles[source] = axes.stairs(100 * counts / counts.sum(), edges, **_STYLES[source])
         axes.set_xlabel(fill(name, 24))
-    figure.supylabel("% of clips")
+    figure.supylabel("share of clips (%)")
     legend_below(figure, handles)
     return figure

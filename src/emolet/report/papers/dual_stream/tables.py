@@ -121,7 +121,9 @@ def _against_main(number: int, title: str, comparison: Comparison, systems: list
     frame = pd.DataFrame(rows)
     shown = _shown({"System": [marked(comparison, name) for name in systems]}, frame, paired)
     caption = f"Table {number}. {title}, on {comparison.title}, in %."
-    notes = [f"{_MEANS_NOTE} Δ is the difference from {main}, paired over the seeds that both finished."]
+    notes = [
+        f"{_MEANS_NOTE} Δ is the difference from {comparison.name(main)}, paired over the seeds that both finished."
+    ]
     notes += pair_notes(comparison, [(name, main) for name in others]) + caveats(comparison, systems)
     return Table(item_name(f"dual_stream_table{number}", comparison), caption, frame, shown, notes)
 
@@ -145,7 +147,7 @@ def score_table(systems: Mapping[Comparison, str]) -> Table:
     rows = pd.DataFrame(_score_row(own, main, _claimed(6, own)) for own, main in systems.items())
     names = {
         "Dataset": [comparison.dataset_title for comparison in systems],
-        "Protocol": rows["protocol"],
+        "Protocol": [comparison.protocol_title for comparison in systems],
         "System": [marked(comparison, main) for comparison, main in systems.items()],
     }
     remarks = (note for comparison, main in systems.items() for note in caveats(comparison, [main]))
