@@ -14,10 +14,11 @@ from emolet.config.cluster import ClusterSettings
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, CrossCorpusSettings
 from emolet.config.measures import DEFAULT_MEASURES, MEASURES, MeasureSettings
+from emolet.config.presentation import Presentation
 from emolet.config.pretraining import PretrainingSettings
 from emolet.config.settings import Settings, unknown
-from emolet.config.sweep import WHOLE_KEYS, Point, holder_of, point_name
-from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, variant
+from emolet.config.sweep import WHOLE_KEYS, Point, holder_of, point_name, swept_system
+from emolet.config.system import KINDS, Choices, Definition, Recipe, System, compose, swept_rates, variant
 from emolet.config.training import Degradation, GANSettings, TrainingSettings
 from emolet.errors import InputError
 
@@ -88,7 +89,7 @@ def _sets(layer: Definition, key: str) -> bool:
     return last in holder
 
 
-class Study(Grid, Choices):
+class Study(Grid, Choices, Presentation):
     grids: dict[str, Grid] = {}
     corpora: dict[Name, CorpusSettings] = {}
     definitions: dict[Name, Definition] = {}
@@ -199,6 +200,17 @@ class Study(Grid, Choices):
         if part == "training":
             return field in Degradation.model_fields or not isinstance(system.model, SolvedSettings)
         return field in type(getattr(system, part)).model_fields
+
+    def check_shown(self, cells: list[dict[str, str]]) -> None:
+        """`reference` and `names` must fit the wildcards of the study's cells, or what is built in."""
+        rates = swept_rates(systems := {swept_system(cell["system"]) for cell in cells})
+        rows = {rates[system][0] if system in rates else system for system in systems}
+        self.check_reference(rows)
+        known = {*SYSTEMS, *PROTOCOLS, *self.definitions, *self.corpora, *self.without, "majority"}
+        known |= {f"{entry.protocol}_{entry.folds}fold" for entry in self.entries() if entry.folds}
+        self.check_names(
+            known | rows | {cell[key] for cell in cells for key in ("dataset", "protocol", "system")}
+        )
 
     def measure(self, name: str) -> MeasureSettings:
         return MEASURES[name].parse(self.measuring.get(name, {}), f"measuring.{name}")

@@ -1,7 +1,8 @@
 """A system: a front-end, a model and a way to train them, under one name."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import SerializeAsAny, field_validator, model_validator
@@ -37,6 +38,14 @@ def variant(name: str) -> Variant:
     """A system's name may end in a recipe and a learning rate: `lfst+paper+lr0.001`."""
     parts = _SUFFIXES.fullmatch(name)
     return Variant(*parts.groups()) if parts else Variant(name, None, None)
+
+
+def swept_rates(names: Iterable[str]) -> dict[str, tuple[str, float]]:
+    """Names that differ only in `+lr…` are the points of a sweep. For each, that system and its own rate."""
+    rates = {name: rate for name in names if (rate := variant(name).rate)}
+    points = {name: (name.removesuffix(f"+lr{rate}"), float(rate)) for name, rate in rates.items()}
+    counts = Counter(system for system, _ in points.values())
+    return {name: point for name, point in points.items() if counts[point[0]] > 1}
 
 
 class System(Settings):

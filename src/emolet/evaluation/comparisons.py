@@ -1,5 +1,6 @@
 """Reading a study's cells into comparisons: all systems on one dataset under one protocol."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,11 @@ import pandas as pd
 import pyarrow as pa
 
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED_PROTOCOLS
+from emolet.config.presentation import Presentation
 from emolet.config.sweep import LEARNING_RATE, Point, swept_system
-from emolet.config.system import variant
+from emolet.config.system import swept_rates
 from emolet.errors import InputError
+from emolet.evaluation.names import dataset_name, protocol_name, system_name, with_remarks
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
 from emolet.store.cells import (
     FINISHED,
@@ -52,6 +55,8 @@ class Comparison:
     predictions: pd.DataFrame  # PREDICTION_COLUMNS and p_<class>, for the finished cells
     protocol: str  # such as `speaker`; or `speaker_10fold`, beside the same protocol with other folds
     trials: list[Trial]
+    presentation: Presentation
+    study_systems: tuple[str, ...]  # those of all comparisons, so that each keeps its style in figures
 
     @property
     def first(self) -> CellEntry:
@@ -71,7 +76,9 @@ class Comparison:
     def every_point(self) -> Comparison:
         """The comparison in which each point of a sweep is a system. Nothing may be chosen by its scores."""
         trials = [trial._replace(system=trial.entry.system) for trial in self.trials]
-        return _read_comparison(trials, self.protocol) if trials != self.trials else self
+        if trials == self.trials:
+            return self
+        return _read_comparison(trials, self.protocol, self.presentation, self.study_systems)
 
     @property
     def folds(self) -> int:
@@ -104,14 +111,44 @@ class Comparison:
 
     @property
     def dataset_title(self) -> str:
-        """Such as `demo (synthetic)`."""
+        """Such as `EMO-DB` or `Demo (synthetic)`."""
         kinds = [words for kind, words in KINDS.items() if self.identity[kind]]
-        return f"{self.dataset} ({', '.join(kinds)})" if kinds else self.dataset
+        return with_remarks(self.dataset_name(self.dataset), *kinds)
+
+    @property
+    def protocol_title(self) -> str:
+        names = self.presentation.names
+        if self.protocol == self.base_protocol or self.protocol in names:
+            return protocol_name(self.protocol, names)
+        return f"{protocol_name(self.base_protocol, names)}, {self.folds} folds"
 
     @property
     def title(self) -> str:
-        """Such as `demo (synthetic), protocol speaker`."""
-        return f"{self.dataset_title}, protocol {self.protocol}"
+        """Such as `EMO-DB (unseen speakers)`."""
+        return with_remarks(self.dataset_title, self.protocol_title)
+
+    def dataset_name(self, dataset: str) -> str:
+        """The display name of this dataset or another."""
+        return dataset_name(dataset, self.presentation.names)
+
+    def name(self, system: str) -> str:
+        """The system's display name, which says whether it is pretrained or adapted."""
+        return self._names.get(system) or system_name(system, self.presentation.names)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        names = {}
+        for system in self.study_systems:
+            name = system_name(system, self.presentation.names)
+            marks = [mark for mark in ("pretrained", "adapted") if getattr(self, mark)(system)]
+            names[system] = with_remarks(
+                name, *(mark for mark in marks if mark not in re.split(r"[ (),]", name))
+            )
+        # No two rows of a table may look alike.
+        uses = Counter([*names.values(), system_name(MAJORITY, self.presentation.names)])
+        return {
+            system: with_remarks(name, system) if uses[name] > 1 else name for system, name in names.items()
+        }
 
     @property
     def training_title(self) -> str:
@@ -205,7 +242,9 @@ class Comparison:
         return clips[clips["part"] == "test"].join(commonest.rename("predicted"), on="seed", how="inner")
 
 
-def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
+def read_comparisons(
+    cells: Sequence[CellEntry], presentation: Presentation | None = None
+) -> list[Comparison]:
     """One comparison for each dataset, protocol and number of folds, in the order of their first cells."""
     if not cells:
         raise InputError("The study has no cells. Give it at least one of datasets, systems and seeds each.")
@@ -221,8 +260,11 @@ def read_comparisons(cells: Sequence[CellEntry]) -> list[Comparison]:
                 f"{first.folder} and {entry.folder} both claim {entry.system!r}, seed {entry.seed}, on "
                 f"{entry.dataset!r} under {entry.protocol!r}. Give each system its own name."
             )
-    names = protocol_names(cells)
-    return [_read_comparison(_trials(list(own.values())), names[key]) for key, own in grouped.items()]
+    trials, names = {key: _trials(list(own.values())) for key, own in grouped.items()}, protocol_names(cells)
+    systems = tuple(dict.fromkeys(trial.system for own in trials.values() for trial in own))
+    presentation = presentation or Presentation()
+    presentation.check_reference({*systems, *(swept_system(entry.system) for entry in cells)})
+    return [_read_comparison(own, names[key], presentation, systems) for key, own in trials.items()]
 
 
 def stacked(comparisons: Iterable[Comparison], rows_of: Callable[[Comparison], pd.DataFrame]) -> pd.DataFrame:
@@ -248,15 +290,11 @@ def _with_flag(flag: str, comparison: Comparison, rows: pd.DataFrame) -> pd.Data
 
 
 def _trials(entries: list[CellEntry]) -> list[Trial]:
-    """Systems whose names differ only in `+lr…`, as `learning_rates` gives them, are a sweep too."""
-    names = dict.fromkeys(swept_system(entry.system) for entry in entries)
-    rates = {name: (name.removesuffix(f"+lr{rate}"), rate) for name in names if (rate := variant(name).rate)}
-    counts = Counter(stem for stem, _ in rates.values())
-    trials = []
+    rates, trials = swept_rates(swept_system(entry.system) for entry in entries), []
     for entry in entries:
         system, point = swept_system(entry.system), entry.point
-        if system in rates and counts[rates[system][0]] > 1:
-            system, point = rates[system][0], {LEARNING_RATE: float(rates[system][1])} | point
+        if system in rates:
+            system, point = rates[system][0], {LEARNING_RATE: rates[system][1]} | point
         trials.append(Trial(entry, read_record(entry.folder), system, point))
     unswept = {trial.system for trial in trials if not trial.point}
     return [
@@ -273,7 +311,9 @@ def _chosen(trials: list[Trial]) -> dict[CellEntry, dict[str, Any]]:
     return {replace(entry, system=key[0]): rivals[key][entry] for key, entry in best.items()}
 
 
-def _read_comparison(trials: list[Trial], protocol: str) -> Comparison:
+def _read_comparison(
+    trials: list[Trial], protocol: str, presentation: Presentation, systems: tuple[str, ...]
+) -> Comparison:
     records = _chosen(trials)
     entries = list(records)
     manifest = read_clips(entries[0].manifest, ["speaker", "label"])
@@ -295,6 +335,8 @@ def _read_comparison(trials: list[Trial], protocol: str) -> Comparison:
         predictions=stacked[[*PREDICTION_COLUMNS, *stacked.filter(regex="^p_")]],
         protocol=protocol,
         trials=trials,
+        presentation=presentation,
+        study_systems=systems,
     )
 
 

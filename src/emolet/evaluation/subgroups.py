@@ -24,6 +24,10 @@ _LEAST_FILLED = 0.25
 _MOST_WORDS = 4
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "idx", "index", "key", "hash", "no", "nr", "row"}
 _TEXT_WORDS = {"text", "transcript", "transcription", "note", "notes", "comment", "comments", "remarks"}
+_GENDER_WORDS = (["gender"], ["sex"])
+_GENDERS = dict.fromkeys(("m", "male", "man"), "male") | dict.fromkeys(
+    ("f", "female", "woman", "w"), "female"
+)
 _COLUMNS = [
     *("system", "attribute", "value", "speakers"),
     *(metric + end for metric in METRICS for end in ("", "_low", "_high")),
@@ -65,6 +69,17 @@ def subgroups(comparison: Comparison) -> dict[str, pd.Series]:
     columns, clips = attributes(comparison).items(), comparison.own_clips
     found = ((str(name), _categories(str(name), values, clips)) for name, values in columns)
     return dict(islice(((name, values) for name, values in found if values is not None), _MOST_ATTRIBUTES))
+
+
+def speakers_by_gender(comparison: Comparison) -> dict[str, float]:
+    """The numbers of `male` and of `female` speakers, or NaN if the corpus does not say."""
+    typed = [
+        values for name, values in attributes(comparison).items() if words(str(name))[-1:] in _GENDER_WORDS
+    ]
+    speakers = comparison.own_clips["speaker"]
+    genders = typed[0].map(class_key).map(_GENDERS)[speakers != ""].dropna() if typed else pd.Series()
+    counts = speakers.groupby(genders).nunique()
+    return {gender: counts.get(gender, 0 if len(counts) else np.nan) for gender in ("male", "female")}
 
 
 def subgroup_rows(comparison: Comparison, systems: list[str] | None = None) -> pd.DataFrame:

@@ -171,6 +171,7 @@ def plan_study(study: Study, code: Code | None = None) -> Plan:
     plan.attributes = {name: job.marker for name, job in described.items() if job}
     plan.cells, plan.measures = list(dict.fromkeys(plan.cells)), list(dict.fromkeys(plan.measures))
     plan.finals = [job.marker for job in finals.values()]
+    study.check_shown([plan.jobs[cell].wildcards for cell in plan.cells])
     plan.folds = {final: [cell.marker for cell in strictest(tested[final])] for final in plan.finals}
     plan.wanted = [*plan.cells, *(plan.finals if study.final_models else []), *plan.measures]
     return plan

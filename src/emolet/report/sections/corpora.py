@@ -10,8 +10,9 @@ from emolet.corpora import CHECK_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA, Corpus
 from emolet.corpora.digests import names_digest
 from emolet.evaluation.comparisons import Comparison
+from emolet.evaluation.subgroups import speakers_by_gender
 from emolet.report.caveats import dataset_caveats
-from emolet.report.section import Passage, Section
+from emolet.report.section import STUDY, Passage, Section
 from emolet.report.table import Table
 from emolet.report.wording import formatted, listed
 from emolet.store.cells import read_json
@@ -27,22 +28,23 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         "Rate (kHz)": formatted(rows["sample_rate"] / 1000, "g"),
         "Clips": formatted(rows["clips"], ","),
         "Speakers": formatted(rows["speakers"], ","),
+        **gender_ratios(rows),
         "Minutes": formatted(rows["minutes"], ",.1f"),
         "Classes": [listed(sorted(comparison.own_clips["label"].unique()), 12) for comparison in datasets],
     }
     credits = [
-        f"{row['dataset']}: {row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
-        for row in rows.to_dict("records")
+        f"{row['corpus']}, by {row['credit']}. Licence: {row['licence']}."
+        for row in rows.drop_duplicates("corpus").to_dict("records")
         if row["corpus"]
     ]
     credits += [
-        f"{comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no "
+        f"The dataset {comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no "
         "credit here. If it is a part of that corpus, credit its authors."
         for comparison in datasets
         if (facts := CORPORA.get(comparison.first.reader)) and not _credited(comparison)
     ]
     notes = credits + [remark for comparison in datasets for remark in dataset_caveats(comparison)]
-    if pooled := [comparison.dataset for comparison in datasets if comparison.pool]:
+    if pooled := [comparison.dataset_title for comparison in datasets if comparison.pool]:
         notes.append(f"Only the clips of the shared classes are counted for {listed(pooled)}.")
     files = {
         listed(one.pool) or one.dataset_title: one.first.manifest.with_name(CHECK_FILE) for one in datasets
@@ -52,10 +54,15 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         for title, file in files.items()
         if file.exists()
     ]
-    table = Table(
-        "table5", "Table 5. The corpora, as prepared for this study.", rows, pd.DataFrame(shown), notes
-    )
-    return [Section("Corpora (Table 5)", "", [table, *checks])]
+    table = Table("table5", "The corpora, as prepared for this study.", rows, pd.DataFrame(shown), notes)
+    return [Section("Corpora", "", [table, *checks], STUDY)]
+
+
+def gender_ratios(rows: pd.DataFrame, prefix: str = "") -> dict[str, pd.Series]:
+    """A column such as `12/12` from the columns `male` and `female`, or none if no row has them."""
+    male, female = (formatted(rows[prefix + gender], ",.0f") for gender in ("male", "female"))
+    heading = f"{prefix.replace('_', ' ')}male/female".capitalize()
+    return {heading: (male + "/" + female).replace("/", "")} if male.any() else {}
 
 
 def one_per_dataset(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -74,6 +81,7 @@ def corpus_row(comparison: Comparison) -> dict[str, Any]:
         "sample_rate": rate,
         "clips": len(manifest),
         "speakers": np.count_nonzero(manifest["speaker"].unique() != ""),
+        **speakers_by_gender(comparison),
         "minutes": manifest["samples"].sum() / rate / 60,
         "classes": manifest["label"].nunique(),
         "labels": ", ".join(sorted(manifest["label"].unique())),

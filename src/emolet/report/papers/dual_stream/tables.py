@@ -18,7 +18,7 @@ from emolet.evaluation.estimates import MetricIntervals, difference_of, estimate
 from emolet.report.caveats import caveats, corpus_caveats, pair_notes
 from emolet.report.papers.reported import reported
 from emolet.report.sections.classes import class_table
-from emolet.report.sections.corpora import corpus_row, one_per_dataset
+from emolet.report.sections.corpora import corpus_row, gender_ratios, one_per_dataset
 from emolet.report.table import Table
 from emolet.report.wording import difference_text, formatted, item_name, marked, percent, score_texts
 
@@ -121,7 +121,9 @@ def _against_main(number: int, title: str, comparison: Comparison, systems: list
     frame = pd.DataFrame(rows)
     shown = _shown({"System": [marked(comparison, name) for name in systems]}, frame, paired)
     caption = f"Table {number}. {title}, on {comparison.title}, in %."
-    notes = [f"{_MEANS_NOTE} Δ is the difference from {main}, paired over the seeds that both finished."]
+    notes = [
+        f"{_MEANS_NOTE} Δ is the difference from {comparison.name(main)}, paired over the seeds that both finished."
+    ]
     notes += pair_notes(comparison, [(name, main) for name in others]) + caveats(comparison, systems)
     return Table(item_name(f"dual_stream_table{number}", comparison), caption, frame, shown, notes)
 
@@ -135,6 +137,8 @@ def description_table(comparisons: Sequence[Comparison]) -> Table:
         if rows[column].notna().any():
             spec = _SIZES[column.removeprefix("reported_")]
             shown[column.replace("_", " ").capitalize()] = formatted(rows[column], spec)
+        if column.endswith("speakers"):
+            shown |= gender_ratios(rows, column.removesuffix("speakers"))
     notes = [remark for comparison in datasets for remark in corpus_caveats(comparison)]
     caption = "Table 5. The corpora, as prepared for this study."
     return Table("dual_stream_table5", caption, rows, pd.DataFrame(shown), notes + _cluster_notes(datasets))
@@ -145,7 +149,7 @@ def score_table(systems: Mapping[Comparison, str]) -> Table:
     rows = pd.DataFrame(_score_row(own, main, _claimed(6, own)) for own, main in systems.items())
     names = {
         "Dataset": [comparison.dataset_title for comparison in systems],
-        "Protocol": rows["protocol"],
+        "Protocol": [comparison.protocol_title for comparison in systems],
         "System": [marked(comparison, main) for comparison, main in systems.items()],
     }
     remarks = (note for comparison, main in systems.items() for note in caveats(comparison, [main]))
@@ -179,9 +183,9 @@ def _description(comparison: Comparison) -> dict[str, Any]:
     row, claimed = corpus_row(comparison), _claimed(5, comparison)
     return {
         **{key: value for key, value in comparison.identity.items() if key != "protocol"},
-        **{size: row[size] for size in ("clips", "speakers", "classes")},
+        **{size: row[size] for size in ("clips", "speakers", "male", "female", "classes")},
         "hours": row["minutes"] / 60,
-        **{f"reported_{size}": claimed.get(size, np.nan) for size in _SIZES},
+        **{f"reported_{size}": claimed.get(size, np.nan) for size in (*_SIZES, "male", "female")},
     }
 
 

@@ -1,0 +1,3 @@
+# What the report calls the published datasets that have no built-in name.
+names:
+  emodb_speech: EMO-DB cut to speech
