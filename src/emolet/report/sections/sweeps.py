@@ -92,7 +92,8 @@ def _figure(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Figur
         axes.set(xlabel=key, xlim=(-0.4, len(labels) - 0.6))
         axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
         axes.grid(axis="y")
-    figure.supylabel("validation accuracy (%)")
+        if axes.get_position().x0 == grid[0].get_position().x0:
+            axes.set_ylabel("validation accuracy (%)")
     legend_below(figure, lines)
     return figure
 
