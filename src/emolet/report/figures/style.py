@@ -79,7 +79,7 @@ def _small_font() -> str:
     path = Path(mkdtemp(), "small.ttf")
     atexit.register(shutil.rmtree, path.parent, ignore_errors=True)
     font.save(path)
-    fontManager.ttflist.append(FontEntry(str(path), "emolet small", size="scalable"))
+    fontManager.ttflist.append(FontEntry(fname=str(path), name="emolet small", size="scalable"))
     return "emolet small"
 
 
