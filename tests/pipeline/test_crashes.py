@@ -26,10 +26,10 @@ STUDY = {
     "gan": {"method": "gan", "steps": 3, "width": 8},
     "measures": ["example"],
 }
-# Python runs this before every script. Each attempt of a job gets one write further than the last.
-MISHAPS = """import os, pathlib, resource, signal, sys
-if "workflow_scripts" in sys.orig_argv[1]:
-    tally = pathlib.Path(f"attempts-{pathlib.Path(sys.orig_argv[1]).stem}")
+# Python runs this in the server that jobs are forked from. Each attempt gets one write further than the last.
+MISHAPS = """import os, pathlib, resource, runpy, signal
+def run_with_mishap(script, run=runpy.run_path, **options):
+    tally = pathlib.Path(f"attempts-{pathlib.Path(script).stem}")
     with tally.open("a") as file:
         attempt = file.tell()
         file.write(".")
@@ -42,6 +42,8 @@ if "workflow_scripts" in sys.orig_argv[1]:
         os.fsync = die_with_half_a_file
     else:
         resource.setrlimit(resource.RLIMIT_FSIZE, (100 * 30**attempt,) * 2)
+    run(script, **options)
+runpy.run_path = run_with_mishap
 """
 
 

@@ -30,3 +30,4 @@ class ClusterSettings(Settings):
     cells_per_job: PositiveInt = 1
 
     jobs_per_gpu: PositiveInt = 1  # On one machine, without SLURM.
+    warm_start: bool = True  # There too: fork jobs from a process that has imported their libraries.

@@ -14,16 +14,19 @@ from emolet.encoders.source import encoder_folder, local_folder
 from emolet.errors import InputError
 from emolet.pipeline.finished import is_finished, is_made_from
 from emolet.pipeline.gpus import POOL_VARIABLE
+from emolet.pipeline.job_files import JobFiles
 from emolet.pipeline.paths import RESULTS, RUN_VARIABLE, final_model
 from emolet.pipeline.plan import strictest
 from emolet.pipeline.preemption import keep_requeueing
 from emolet.pipeline.runs import Run
+from emolet.pipeline.warm_start import start_servers
 from emolet.pipeline.workflow import GPU_SLOTS, PACKAGE_LINK, StudyWorkflow
 from emolet.report.parts import GATHERED_FILE
 from emolet.store.cells import FINISHED, is_adapted, read_record, validation_rank
 
 _TABLES = RESULTS / "tables"
 _REPORT = RESULTS / "report.html"
+_USUAL_LIMIT = (100, 1)  # Snakemake's own, of 100 jobs a second, which protects a cluster.
 
 
 def start(study: StudyWorkflow) -> None:
@@ -34,6 +37,11 @@ def start(study: StudyWorkflow) -> None:
         PACKAGE_LINK.parent.mkdir(parents=True, exist_ok=True)
         PACKAGE_LINK.symlink_to(Path(__file__).parents[1])
     if workflow.local_exec:
+        start_servers(study, jobs)
+        # Its timer would hold up the end of every run for a second.
+        limiter = workflow.scheduler.job_rate_limiter
+        if limiter and (limiter.max_jobs, limiter.timespan) == _USUAL_LIMIT:
+            workflow.scheduler.job_rate_limiter = None
         _share_gpus(study, [job for job in jobs if GPU_SLOTS in job.rule.resources])
     elif workflow.executor_plugin.name == "slurm":
         keep_requeueing(workflow.executor_settings.init_seconds_before_status_checks)
@@ -46,6 +54,7 @@ def start(study: StudyWorkflow) -> None:
             Run(options, snakefile, config, study.plan, study.code.record()).save()
         )
     _withdraw([Path(file) for job in jobs for file in job.output])
+    workflow.logger_manager.logger.addHandler(JobFiles(study, jobs))
 
 
 def finish(study: StudyWorkflow, succeeded: bool) -> None:
@@ -116,12 +125,13 @@ def _share_gpus(study: StudyWorkflow, jobs: list[Any]) -> None:
         return
     python = f"{jobs[0].conda_env.address}/bin/python" if study.uses_conda else sys.executable
     command = f"{study.command(python, 'check_device.py')} --device {study.config.device}"
-    check = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    variables = os.environ | {"OMP_NUM_THREADS": str(jobs[0].threads)}  # For the warm server of these jobs.
+    check = subprocess.run(command, shell=True, env=variables, capture_output=True, text=True, check=False)
     if check.returncode:
         sys.exit(check.stderr.strip())
     if not study.in_image:  # An image has its own PyTorch, and its jobs speak for themselves.
         print(check.stderr, end="", file=sys.stderr)
-    if gpus := check.stdout.strip():
+    if gpus := check.stdout.partition("\n")[0]:
         each = study.cluster.jobs_per_gpu
         slots = gpus.split(",") * each
         os.environ[POOL_VARIABLE] = ",".join(slots)

@@ -18,6 +18,7 @@ from emolet.store.cells import DIVERGED, read_record
 # A cell is blocked when a job that it needs has failed. One that waits may or may not be in a queue.
 CELL_STATES = ("done", "diverged", "running", "failed", "blocked", "waiting")
 _START = re.compile(r"^process (\d+) on ([^\s,]+)(?:, SLURM job (\S+))?$", re.MULTILINE)
+_END = re.compile(r"\nfinished\n(used .*\n)?\Z")
 _FAILURE = re.compile(r"^(?:error: |(?=stopped by )|(Traceback \(most recent))", re.MULTILINE)
 _KILLED = "killed without warning: out of memory or time, SIGKILL, a crash or a full disk"
 _LOCKS = Path(".snakemake/locks")
@@ -53,11 +54,18 @@ class Progress:
         return self._states.get(job.marker, "done")
 
 
+def read_log(log: Path) -> str:
+    try:
+        return log.read_text(encoding="utf-8", errors="replace")
+    except FileNotFoundError:
+        return ""
+
+
 def read_attempt(log: Path) -> Attempt | None:
     """None if the job has not started, or ended well and has lost its result since."""
-    text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+    text = read_log(log)
     start, failures = _START.search(text), list(_FAILURE.finditer(text))
-    if not (start or failures) or text.endswith("\nfinished\n"):
+    if not (start or failures) or _END.search(text):
         return None
     pid, host, slurm_job = start.groups() if start else ("?", "", None)
     place = f"SLURM job {slurm_job} on {host}" if slurm_job else f"process {pid}"

@@ -44,8 +44,7 @@ _GROUP_SLOTS = "cells_at_once"
 _MOST_CALIBRATING_CELLS = 300
 _PACKAGE = Path(__file__).parents[1]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
-_KEEP_FREED_MEMORY = "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824"
-_KEEP_FEW_KERNELS = " ".join(f"{name}={value}" for name, value in KERNEL_CACHES.items())
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "1073741824", "MALLOC_TRIM_THRESHOLD_": "1073741824"}
 # SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
 _OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 # A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment.
@@ -87,6 +86,8 @@ class StudyWorkflow:
         self._exists = cache(os.path.exists)
         self._is_finished = cache(lambda marker: self._within_job or is_finished(marker))
         self._cell_lists: dict[str, str] = {}
+        self._scripts: dict[Callable[..., str], str] = {}
+        self.launcher: list[str] = []  # What stands between Python and a script, once jobs are forked.
         # A cluster job reads the Snakefile again, only to start a script whose inputs are there.
         self._within_job = workflow.remote_exec and RUN_VARIABLE in os.environ
         try:
@@ -127,19 +128,32 @@ class StudyWorkflow:
     def script(self, name: str) -> Callable[..., str]:
         """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
-        command = f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}"
-        return _with_signature(lambda wildcards, input: command)
+        ask = _with_signature(lambda wildcards, input: f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}")
+        self._scripts[ask] = name
+        return ask
 
     def command(self, python: str, script: str) -> str:
-        """Jobs run the code that planned them, whichever emolet their environment has."""
-        words = f"{_KEEP_FREED_MEMORY} {_KEEP_FEW_KERNELS} {shlex.join([python, str(SCRIPTS / script)])}"
+        variables = (f"{name}={shlex.quote(value)}" for name, value in self.variables(python).items())
+        return " ".join([*variables, shlex.join([python, *self.launcher, str(SCRIPTS / script)])])
+
+    def variables(self, python: str) -> dict[str, str]:
+        """Of the environment. Jobs run the code that planned them, whichever emolet their Python has."""
+        variables = _KEEP_FREED_MEMORY | KERNEL_CACHES
         if _PACKAGE.parent.name == "src":
-            search = os.pathsep.join(filter(None, [str(_PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+            folders = [str(_PACKAGE.parent), os.environ.get("PYTHONPATH")]
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
         elif python != sys.executable:
-            search = str(PACKAGE_LINK.parent.absolute())
-        else:
-            return words
-        return f"PYTHONPATH={shlex.quote(search)} {words}"
+            variables["PYTHONPATH"] = str(PACKAGE_LINK.parent.absolute())
+        return variables
+
+    def script_of(self, job: Any) -> str | None:
+        """The script of one of Snakemake's jobs, if it has one of emolet's."""
+        ask = job.rule.params.get("script")
+        return self._scripts.get(ask) if callable(ask) else None
+
+    def planned(self, job: Any) -> Job | None:
+        """The plan's entry for one of Snakemake's jobs. Only costly jobs have one."""
+        return self.plan.jobs.get(str(job.output[0])) if self.has_jobs and job.output else None
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         """Within a job, SLURM has granted time and memory already."""
