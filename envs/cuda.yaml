@@ -20,6 +20,7 @@ dependencies:
       - pygments==2.21.1
       - pywavelets==1.10.0
       - pyyaml==6.0.5
+      - rich==15.0.0
       - safetensors==0.8.0
       - scikit-learn==1.10.0
       - scipy==1.18.1

@@ -44,9 +44,15 @@ def run(folder, *arguments, status=0, paths=(), **variables):
     return done.stdout
 
 
+def full_log(output):
+    """What Snakemake has recorded of the run that printed `output`. A dry run prints all that it has."""
+    named = re.search(r"^Complete log\(s\): (.*)", output, re.MULTILINE)
+    return Path(named[1]).read_text() if named else output
+
+
 def rules(output):
     """The rule of each job that Snakemake has started, or would start."""
-    return sorted(re.findall(r"^ *(?:local)?rule (\w+):", output, re.MULTILINE))
+    return sorted(re.findall(r"^ *(?:local)?rule (\w+):", full_log(output), re.MULTILINE))
 
 
 def write_study(folder, name="study.yaml", **changes):

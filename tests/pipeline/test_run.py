@@ -16,7 +16,17 @@ import torch
 
 from emolet.corpora.digests import SETTLING_NS
 from emolet.store.model_file import read_contents
-from tests.pipeline.study import ROOT, TABLE, cell_times, command, environment, rules, run, write_study
+from tests.pipeline.study import (
+    ROOT,
+    TABLE,
+    cell_times,
+    command,
+    environment,
+    full_log,
+    rules,
+    run,
+    write_study,
+)
 
 MODEL = "results/models/mine/lfst.safetensors"
 
@@ -44,7 +54,17 @@ def test_a_run_writes_the_tables_and_models_and_prints_table_3(first_run):
     tested = pd.read_parquet(tables / "splits.parquet").query("part == 'test'")
     assert len(tested.merge(pd.read_parquet(tables / "predictions.parquet"))) == 120
     assert "majority" in set(pd.read_csv(tables / "mcnemar.csv")["other"])
-    assert "epoch 4/4" in output and output.rindex("Table 3.") > output.rindex("steps (100%) done")
+    assert output.rindex("Table 3.") > output.rindex("jobs done.")
+    assert all("epoch 4/4" in log.read_text() for log in folder.glob("results/logs/cells/**/*.log"))
+
+
+def test_the_console_has_a_line_for_each_job_and_no_fingerprints(first_run):
+    output = first_run[1]
+    jobs, lines = len(rules(output)), re.findall(r"^\[(\d+)/(\d+)] (.*) took \d", output, re.MULTILINE)
+    assert [(int(place), int(total)) for place, total, _ in lines] == [(n + 1, jobs) for n in range(jobs)]
+    assert "mine speaker lfst seed 1" in {title for *_, title in lines}
+    assert output.count(" left\n") >= jobs - 1 and len(output.splitlines()) < jobs + 40
+    assert not re.search(r"\b[0-9a-f]{12}\b|\x1b", output)
 
 
 def test_every_job_leaves_a_log_and_a_benchmark(first_run):
@@ -53,6 +73,9 @@ def test_every_job_leaves_a_log_and_a_benchmark(first_run):
         list(folder.glob(f"results/{name}")) for name in ("logs/**/*.log", "benchmarks/**/*.tsv")
     )
     assert len(logs) == len(benchmarks) == len(rules(output)) - 1
+    # Snakemake itself sees only the small client of a forked job.
+    cell = pd.read_csv(next(folder.glob("results/benchmarks/cells/**/*.tsv")), sep="\t").iloc[0]
+    assert cell["max_rss"] > 200 and 0.1 < cell["cpu_time"] <= cell["s"] + 0.1
 
 
 def test_the_rule_graph_shows_the_flow(folder):
@@ -78,7 +101,9 @@ def test_a_script_runs_by_hand(folder):
 def test_finished_cells_never_run_again(folder):
     trained = cell_times(folder)
     assert "Nothing to be done" in run(folder)
+    records = {file: file.read_bytes() for file in folder.glob("results/[lb]*/cells/**/*.*")}
     assert run(folder, TABLE, "--forceall").count("is there already") == 9
+    assert records and all(file.read_bytes() == content for file, content in records.items())
     for file in [*folder.glob("results/[af]*/**/*"), *folder.glob("my corpus/*")]:
         os.utime(file)
     (folder / "my corpus").rename(folder / "moved")
@@ -185,7 +210,7 @@ def test_the_tables_follow_the_active_study_there_and_back(folder, with_metadata
         if not with_metadata:
             shutil.rmtree(folder / ".snakemake")
         write_study(folder, systems=systems)
-        assert "rule train_cell:" not in run(folder, TABLE)
+        assert "train_cell" not in rules(run(folder, TABLE))
         assert list(pd.read_csv(folder / TABLE)["system"]) == systems
     assert "Nothing to be done" in run(folder, TABLE)
 
@@ -196,7 +221,7 @@ def test_so_does_a_final_model(folder):
     run(folder, MODEL)
     assert (folder / MODEL).read_bytes() != first
     write_study(folder)
-    assert "rule train_cell:" not in run(folder, MODEL)
+    assert "train_cell" not in rules(run(folder, MODEL))
     assert (folder / MODEL).read_bytes() == first
 
 
@@ -338,7 +363,7 @@ onstart:
 def test_a_user_adds_a_rule_and_keys_and_gets_snakemakes_reruns(way, folder):
     (folder / "Snakefile").write_text(OWN_WORKFLOWS[way] + OWN_RULE)
     write_study(folder, greeting="hello", seeds=3, systems=["lfst"])
-    run(folder)
+    assert "rule greet:\n    input: results/tables/table3.csv" in run(folder)
     assert (folder / "results/greeting.txt").read_text().startswith("hello\ndataset,protocol")
     write_study(folder, greeting="hallo", seeds=3, systems=["lfst"])
     assert rules(run(folder)) == ["all", "greet"]
@@ -352,6 +377,8 @@ def test_a_failed_cell_stops_no_other_and_leaves_no_table(folder):
     write_study(folder, systems=["doomed", "leaf", "stft"], seeds=1, definitions=doomed)
     output = run(folder, TABLE, "--cores", "1", status=1)
     assert "1 of 3 cells are missing" in output and "Table 3." not in output
+    log = re.search(r"\nfailed: mine speaker doomed seed 0\n  error: .*f_max.*\n  log: (.*)", output)
+    assert (folder / log[1]).is_file() and output.count("f_max") == 1 and "workflow_scripts" not in output
     assert list(folder.glob("results/cells/mine/speaker/leaf/*/cell.json"))
     assert not list(folder.glob("results/tables/*.csv"))
     status = subprocess.run(
@@ -370,8 +397,9 @@ def test_jobs_take_turns_on_the_gpus(folder):
     output = run(
         folder, TABLE, "--profile", "config/profiles/gpus", "--cores", "3", CUDA_VISIBLE_DEVICES="88,89"
     )
-    assert "waiting for a GPU" not in output and set(re.findall(r"on GPU (\d+)", output)) == {"88", "89"}
-    events = re.findall(r"rule train_cell:|Rule: train_cell", output)
+    logs = "".join(log.read_text() for log in folder.glob("results/logs/cells/**/*.log"))
+    assert "waiting for a GPU" not in logs and set(re.findall(r"on GPU (\d+)", logs)) == {"88", "89"}
+    events = re.findall(r"rule train_cell:|Rule: train_cell", full_log(output))
     assert events[:3] == ["rule train_cell:", "rule train_cell:", "Rule: train_cell"]
 
 
@@ -405,7 +433,7 @@ for frames in [*range(10, 110), 10]:
 def test_a_missing_gpu_is_refused_before_any_job(folder):
     write_study(folder, device="cuda")
     output = run(folder, status=1)
-    assert "no CUDA device" in output and "rule train_cell" not in output
+    assert "no CUDA device" in output and "train_cell" not in output
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
@@ -414,7 +442,7 @@ def test_an_unusable_gpu_is_named_on_the_console_before_any_job(folder, tmp_path
     (tmp_path / "nvidia-smi").chmod(0o755)
     write_study(folder, systems=["stft"], seeds=1, device="auto", training={"epochs": 1})
     output = run(folder, TABLE, PATH=f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
-    assert output.index("warning: running on the CPU") < output.index("rule train_cell")
+    assert output.index("warning: running on the CPU") < output.index("train_cell")
 
 
 def test_mistakes_are_named_before_any_training(folder):

@@ -9,7 +9,6 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from emolet.atomic import atomic_path, write_json, write_text
 from emolet.audio.preprocessing import Preprocessing, prepare_clip
@@ -21,6 +20,7 @@ from emolet.corpora.long_recordings import survey_spans
 from emolet.corpora.readers import UNLABELLED
 from emolet.corpora.survey import choose_preprocessing, survey_audio
 from emolet.errors import InputError
+from emolet.progress_bar import progress_bar
 
 _SURVEY_FILE = "survey.parquet"
 _SAMPLE = "<f4"
@@ -125,7 +125,7 @@ def _write_audio(
     """Write the clips end to end, one in memory at a time. Returns their lengths, and which lack speech."""
     samples, lacking = [], []
     with atomic_path(path) as partial, partial.open("wb") as store:
-        decoded = tqdm(_spooled(clips, spool), "Preparing", len(clips), unit=" clips", delay=2, disable=None)
+        decoded = progress_bar("Preparing", _spooled(clips, spool), len(clips))
         for original, rate in decoded:
             wave, lacks_speech = prepare_clip(original, rate, preprocessing)
             store.write(wave.astype(_SAMPLE).tobytes())

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
-from tqdm import tqdm
 
 from emolet.corpora.listing import shuffle_key
 from emolet.descriptors.summary import FEATURES, describe_clip
 from emolet.errors import InputError
+from emolet.progress_bar import progress_bar
 
 FEWEST_FITTED_A_CLUSTER = 10
 STARTS = 10
@@ -31,7 +31,7 @@ def label_by_clusters(
 ) -> pd.DataFrame:
     """The clips that were not fitted on, from `cluster_1`, the largest. `prepared` takes a clip's index."""
     fitted = _choose_fitted(clips["original"], clusters, share)
-    progress = tqdm(clips.index, "Describing", unit=" clips", delay=2, disable=None)
+    progress = progress_bar("Describing", clips.index)
     described = np.array([describe_clip(prepared(index), rate, 1)[:, 0] for index in progress], np.float64)
     families = list(FEATURES.values())
     weights = np.array([families.count(family) ** -0.5 if family in FAMILIES else 0 for family in families])

@@ -5,7 +5,6 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from emolet.audio.bandwidth import TELEPHONE_RATE, bandwidth
 from emolet.audio.decoding import read_audio
@@ -13,6 +12,7 @@ from emolet.audio.preprocessing import Preprocessing, is_silent
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.recording import Listing, Recording
 from emolet.errors import InputError
+from emolet.progress_bar import progress_bar
 
 MAX_CLIP_SECONDS = 60
 # A corpus's bandwidth is the median over about this many clips.
@@ -28,7 +28,7 @@ def survey_audio(listing: Listing, spool: BinaryIO | None = None) -> pd.DataFram
     """
     recordings = listing.recordings
     rows: list[tuple[str, float, int, float, str, str]] = []
-    for index, recording in enumerate(tqdm(recordings, "Checking", unit=" clips", delay=2, disable=None)):
+    for index, recording in enumerate(progress_bar("Checking", recordings)):
         try:
             wave, rate = decode(listing, recording)
         except InputError as error:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from tqdm import tqdm
 
 from emolet.config.corpus import CorpusSettings
 from emolet.corpora.builtin import CORPORA
@@ -16,6 +15,7 @@ from emolet.corpora.vocabulary import class_key, common_name, loose
 from emolet.errors import InputError
 from emolet.inference.predictor import Outcome, Predictor
 from emolet.inference.recordings import Window
+from emolet.progress_bar import progress_bar
 from emolet.store.cells import read_json
 from emolet.store.heard_clips import among
 from emolet.store.model_file import ModelCard
@@ -130,7 +130,7 @@ def _outcomes(predictor: Predictor, listing: Listing, clips: pd.DataFrame, adapt
             f"--adapt needs a `speaker` column, and these clips have no speaker: {some(unnamed)}"
         )
     by_id, outcomes = {recording.clip_id: recording for recording in listing.recordings}, {}
-    with tqdm(desc="Predicting", total=len(clips), unit=" clips", delay=2, disable=None) as progress:
+    with progress_bar("Predicting", total=len(clips)) as progress:
         for _, own in clips["clip_id"].groupby(clips["speaker"] if adapt else lambda _: 0):
             recordings = map(by_id.__getitem__, own)
             windows = ((one.place, iter([Window(*decode(listing, one), first=0)])) for one in recordings)

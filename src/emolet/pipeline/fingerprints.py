@@ -24,7 +24,7 @@ from emolet.store.cells import read_json
 _SOURCE = Path(emolet.__file__).parents[1]
 # These only report, store, or list what else there is.
 _NEUTRAL = (
-    *("emolet.atomic", "emolet.errors", "emolet.store", "emolet.training.provenance"),
+    *("emolet.atomic", "emolet.errors", "emolet.progress_bar", "emolet.store", "emolet.training.provenance"),
     *("emolet.pipeline.script", "emolet.pipeline.datasets", "emolet.pipeline.gpus.claim_gpu"),
     *("emolet.corpora.findings", "emolet.corpora.check.Report", "emolet.corpora.folds"),
     *("emolet.config.builtin.FRONTENDS", "emolet.config.builtin.MODELS", "emolet.config.measures.MEASURES"),

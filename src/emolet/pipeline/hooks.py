@@ -12,6 +12,7 @@ from typing import Any
 from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.source import encoder_folder, local_folder
 from emolet.errors import InputError
+from emolet.pipeline.chatter import CONSOLE, replaceable_handler
 from emolet.pipeline.finished import is_finished, is_made_from
 from emolet.pipeline.gpus import POOL_VARIABLE
 from emolet.pipeline.job_files import JobFiles
@@ -31,7 +32,7 @@ _USUAL_LIMIT = (100, 1)  # Snakemake's own, of 100 jobs a second, which protects
 
 def start(study: StudyWorkflow) -> None:
     workflow = study.workflow
-    jobs = list(workflow.dag.needrun_jobs())
+    jobs = sorted(workflow.dag.needrun_jobs(), key=_depths(workflow.dag).__getitem__)
     _fetch_encoders(study, jobs)
     if (study.uses_conda or study.in_image) and not PACKAGE_LINK.is_symlink():
         PACKAGE_LINK.parent.mkdir(parents=True, exist_ok=True)
@@ -54,10 +55,21 @@ def start(study: StudyWorkflow) -> None:
             Run(options, snakefile, config, study.plan, study.code.record()).save()
         )
     _withdraw([Path(file) for job in jobs for file in job.output])
-    workflow.logger_manager.logger.addHandler(JobFiles(study, jobs))
+    logger = workflow.logger_manager.logger
+    if plain := replaceable_handler(workflow):
+        from emolet.pipeline.board import Board
+        from emolet.pipeline.console import Console
+
+        logger.removeHandler(plain)
+        logger.addHandler(Console(Board(study, jobs), plain))
+        study.prelude += " exec >/dev/null;"  # The console reads their logs.
+    logger.addHandler(JobFiles(study, jobs))
 
 
 def finish(study: StudyWorkflow, succeeded: bool) -> None:
+    for handler in study.workflow.logger_manager.logger.handlers:
+        if handler.name == CONSOLE:
+            handler.close()
     if not study.has_jobs:
         return
     cells = study.plan.cells
@@ -69,6 +81,11 @@ def finish(study: StudyWorkflow, succeeded: bool) -> None:
     if not succeeded:
         tables = f"{lacking} of {len(cells)} cells are missing, and tables need them all. " if lacking else ""
         print(f"\n{tables}`emolet status` lists the jobs that failed.", file=sys.stderr)
+
+
+def _depths(dag: Any) -> dict[Any, int]:
+    """Each job lies deeper than those that it needs."""
+    return {job: depth for depth, jobs in enumerate(dag.toposorted()) for job in jobs}
 
 
 def _best_models(study: StudyWorkflow) -> Iterator[str]:

@@ -32,6 +32,10 @@ class Attempt:
     is_running: bool
     message: str  # Why it failed, or else the last line of its log.
 
+    @property
+    def was_killed(self) -> bool:
+        return self.message == _KILLED
+
 
 class Progress:
     def __init__(self, plan: Plan) -> None:

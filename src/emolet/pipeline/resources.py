@@ -53,8 +53,9 @@ def placement(study: Study, rule: str) -> dict[str, Any]:
 class Requests:
     """The time and memory of a job. Attempts count from 1, and each asks for more, up to a limit."""
 
-    def __init__(self, study: Study, plan: Plan) -> None:
-        self.cluster, self.on_gpu, self.plan = study.cluster, study.device != "cpu", plan
+    def __init__(self, study: Study, plan: Plan, on_gpu: bool | None = None) -> None:
+        self.cluster, self.plan = study.cluster, plan
+        self.on_gpu = study.device != "cpu" if on_gpu is None else on_gpu
         self._expected = {name: expected_size(dataset) for name, dataset in plan.datasets.items()}
         self._decoded: dict[str, Size] = {}
         decoding = (job for job in plan.jobs.values() if job.rule == "decode_audio")

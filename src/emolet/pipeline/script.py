@@ -19,6 +19,7 @@ from emolet.errors import InputError
 from emolet.pipeline.fingerprints import require_planned_code
 from emolet.pipeline.finished import CHECKSUMS_FILE, is_cache, is_finished, is_intact, seal
 from emolet.pipeline.paths import result_of
+from emolet.progress_bar import show_in_logs
 from emolet.shutdown import spare_last_collection
 from emolet.training.interruption import Interrupted
 
@@ -37,6 +38,7 @@ def run(work: Callable[..., None]) -> None:
     texts = [one for text in given.values() for one in (text if isinstance(text, list) else [text])]
     markers = [text for text in texts if _is_marker(text) and text != output]
     if output:
+        show_in_logs()
         # `emolet status` finds the job by this line.
         slurm_job = f", SLURM job {os.environ['SLURM_JOB_ID']}" if "SLURM_JOB_ID" in os.environ else ""
         print(f"process {os.getpid()} on {socket.gethostname()}{slurm_job}", flush=True)

@@ -20,7 +20,7 @@ from emolet.config.training import Degradation
 from emolet.encoders.source import local_folder, read_config, read_sizes
 from emolet.errors import InputError
 
-_START_SECONDS = 30
+START_SECONDS = 30
 _BASE_MEGABYTES = 2500
 _CUDA_MEGABYTES = 2000
 _GPU_SPEEDUP = 120
@@ -74,7 +74,7 @@ class Usage(NamedTuple):
 
     def with_start(self, on_gpu: bool) -> Usage:
         base = _BASE_MEGABYTES + on_gpu * _CUDA_MEGABYTES
-        return Usage(_START_SECONDS + self.seconds, base + self.megabytes)
+        return Usage(START_SECONDS + self.seconds, base + self.megabytes)
 
 
 def decoding(size: Size) -> Usage:

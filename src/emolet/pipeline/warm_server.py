@@ -13,6 +13,7 @@ import socket
 import sys
 import threading
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -27,6 +28,8 @@ def serve(listener: socket.socket, needed: list[str]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     preload(needed)
+    # The one other thread is that of pyarrow's allocator, which is made to be forked.
+    warnings.filterwarnings("ignore", "This process .* is multi-threaded", DeprecationWarning, "__main__")
     while sys.stdin not in select([sys.stdin, listener], [], [])[0]:
         with listener.accept()[0] as client:
             if not os.fork():
@@ -83,7 +86,8 @@ def _supervise(client: socket.socket) -> None:
         with suppress(OSError):
             while number := client.recv(1):
                 os.kill(job, number[0])
-        os.kill(job, signal.SIGKILL)  # Its client was killed.
+        with suppress(ProcessLookupError):
+            os.kill(job, signal.SIGKILL)  # If it still runs, its client was killed.
 
     threading.Thread(target=pass_signals_on, daemon=True).start()
     _, status, usage = os.wait4(job, 0)

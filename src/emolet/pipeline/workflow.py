@@ -19,6 +19,7 @@ from emolet.config.cluster import KERNEL_CACHES
 from emolet.config.study import Study
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
+from emolet.pipeline.chatter import drop_chatter
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
 from emolet.pipeline.finished import is_finished, is_made_from
@@ -46,7 +47,7 @@ _PACKAGE = Path(__file__).parents[1]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "1073741824", "MALLOC_TRIM_THRESHOLD_": "1073741824"}
 # SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
-_OUTLIVE_THE_SCRIPT = "trap '' TERM;"
+OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 # A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment.
 PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
 
@@ -54,7 +55,7 @@ PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
 def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
     def markers(self: StudyWorkflow, wildcards: Any) -> list[str]:
         job = self._job(wildcards)
-        if any(map(self._exists, job.inputs[name])) and not self._is_finished(job.marker):
+        if any(map(self._exists, job.inputs[name])) and not self.is_finished(job.marker):
             self._usable(job.inputs[name])
         # Never `ancient`: Snakemake overlooks missing outputs behind such an input if its job runs again.
         return job.inputs[name]
@@ -79,15 +80,18 @@ class StudyWorkflow:
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self._spare_snakemake_work()
+        drop_chatter(workflow)
         self.workflow, self.code = workflow, Code()
         self.snakefile = None if is_main(workflow) else Path(workflow.main_snakefile)
         self.options = ConfigOptions([], [])
         # Asked once, while the graph is built.
         self._exists = cache(os.path.exists)
-        self._is_finished = cache(lambda marker: self._within_job or is_finished(marker))
+        self.is_finished = cache(lambda marker: self._within_job or is_finished(marker))
         self._cell_lists: dict[str, str] = {}
         self._scripts: dict[Callable[..., str], str] = {}
-        self.launcher: list[str] = []  # What stands between Python and a script, once jobs are forked.
+        # What a job's shell does first, and what stands between Python and a script. `hooks` adds to both.
+        self.prelude = OUTLIVE_THE_SCRIPT
+        self.launcher: list[str] = []
         # A cluster job reads the Snakefile again, only to start a script whose inputs are there.
         self._within_job = workflow.remote_exec and RUN_VARIABLE in os.environ
         try:
@@ -128,7 +132,7 @@ class StudyWorkflow:
     def script(self, name: str) -> Callable[..., str]:
         """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
-        ask = _with_signature(lambda wildcards, input: f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}")
+        ask = _with_signature(lambda wildcards, input: f"{self.prelude} {self.command(python, name)}")
         self._scripts[ask] = name
         return ask
 
@@ -346,7 +350,7 @@ class StudyWorkflow:
     def _usable(self, markers: list[str]) -> list[str]:
         """Where a marker has outlived its result, or the result is damaged, its job runs again."""
         for marker in markers:
-            if self._exists(marker) and not self._is_finished(marker):
+            if self._exists(marker) and not self.is_finished(marker):
                 self._force(marker)
         return markers
 
@@ -355,7 +359,7 @@ class StudyWorkflow:
     ) -> None:
         """Snakemake's own triggers would miss a change of study whenever `.snakemake/` is gone."""
         is_current = is_made_from(folder, sources)
-        if (folder / output).exists() and not (is_current and all(map(self._is_finished, inputs))):
+        if (folder / output).exists() and not (is_current and all(map(self.is_finished, inputs))):
             self._force(str(folder / output))
 
     def _force(self, output: str) -> None:

@@ -22,6 +22,7 @@ from emolet.corpora.clips import Clips
 from emolet.corpora.pool import own_names, pooled_names
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import build_frontend
+from emolet.progress_bar import progress_bar
 from emolet.store.cells import FEATURES_FILE
 from emolet.training.adaptation import speakers_of
 from emolet.training.degradation import Views
@@ -51,13 +52,15 @@ def write_features(
             # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
             waveforms = (torch.tensor(views.wave(row, view)[None]) for row in rows)
             maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waveforms]
+            progress.update(len(rows))
             yield {"clip_id": views.ids[rows].tolist()} | ({"view": [view] * len(rows)} if view else {}), maps
 
     names = frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None
     names = names if frontend.bands <= _MOST_NAMED_COLUMNS else None
-    if degradation:
-        write_rows(path.with_name(VIEWS_FILE), row_groups(range(1, degradation.views + 1)), names)
-    write_rows(path, row_groups([0]), names)
+    with progress_bar("Encoding", total=count * (1 + degradation.views if degradation else 1)) as progress:
+        if degradation:
+            write_rows(path.with_name(VIEWS_FILE), row_groups(range(1, degradation.views + 1)), names)
+        write_rows(path, row_groups([0]), names)
 
 
 def write_rows(
