@@ -3,9 +3,8 @@ channels:
   - conda-forge
 dependencies:
   - python=3.14
-  # PyPI's torchaudio needs CUDA, and this is conda-forge's latest pair.
-  - pytorch-cpu=2.10
-  - torchaudio=2.10
+  # conda-forge's latest. On Linux, PyPI has only builds with CUDA.
+  - pytorch-cpu=2.14
   - pip
   # Spelled out, since Snakemake builds from a copy of this file alone.
   - pip:

@@ -29,6 +29,5 @@ dependencies:
       - soxr==1.2.0
       - threadpoolctl==3.8.0
       - torch==2.16.0
-      - torchaudio==2.11.1
       - tqdm==4.70.2
       - transformers==5.27.1

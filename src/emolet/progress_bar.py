@@ -1,5 +1,6 @@
 """Progress bars: on a terminal, and in a job's log, where the run's console reads them."""
 
+import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,8 @@ def show_in_logs() -> None:
     """From now on, write bars also where standard error is no terminal."""
     global _in_logs
     _in_logs = True
+    # tqdm's own lock is shared between processes, and would start one more to watch over it.
+    tqdm.set_lock(threading.RLock())
 
 
 def progress_bar(doing: str, clips: Iterable[Any] | None = None, total: int | None = None) -> tqdm:

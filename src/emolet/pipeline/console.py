@@ -45,6 +45,7 @@ class Console(logging.Handler):
         self.terminal = Terminal(file=plain.stream, no_color=plain.nocolor, highlight=False)
         self.has_table = plain.is_tty and self.terminal.is_interactive
         self.live: Live | None = None
+        self.is_interrupted = False  # By Ctrl-C.
         self.said: set[str] = set()
         self.last_line, self.ended, self.turn = time.monotonic(), threading.Event(), threading.RLock()
         if not self.has_table:
@@ -66,6 +67,7 @@ class Console(logging.Handler):
                 self._say("\n  ".join([f"The cluster job {record.groupid} failed.", *record.aux_logs]), "red")
             # The failure of a script is told by `_failed`, without its long command.
             elif event not in _REPLACED and not _is_script_failure(record):
+                self.is_interrupted |= str(record.msg).startswith("Terminating processes")
                 self._pass_on(record)
 
     def close(self) -> None:
@@ -106,6 +108,9 @@ class Console(logging.Handler):
         self.board.end(record.jobid, succeeded=False)
         if not entry.is_emolets:
             self._pass_on(record)
+            return
+        if self.is_interrupted:
+            self._say(f"stopped: {entry.title}", "yellow")
             return
         if entry.started and entry.log and (attempt := read_attempt(entry.log)) and attempt.was_killed:
             lines.append(attempt.message)

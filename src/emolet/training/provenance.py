@@ -12,7 +12,7 @@ import torch
 
 import emolet
 
-_PACKAGES = ("torch", "torchaudio", "numpy", "soundfile", "av", "soxr", "silero-vad")
+_PACKAGES = ("torch", "numpy", "soundfile", "av", "soxr", "silero-vad")
 
 
 def provenance(device: torch.device) -> dict[str, Any]:

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torchaudio.functional import melscale_fbanks, spectrogram
 
 from emolet.config.builtin.filter_banks import STFTSettings
 from emolet.errors import InputError
@@ -68,7 +67,7 @@ class STFT(Frontend):
         bins = torch.fft.rfftfreq(self.transform_size, 1 / sample_rate)
         if spacing == "mel":
             centres = mel_corners(f_min, f_max, bands)[1:-1]
-            pooling = melscale_fbanks(len(bins), f_min, f_max, bands, sample_rate).T.contiguous()
+            pooling = mel_filters(len(bins), f_min, f_max, bands, sample_rate)
         else:
             spaced = np.geomspace if spacing == "log" else np.linspace
             centres = spaced(f_min, f_max, bands)
@@ -90,10 +89,11 @@ class STFT(Frontend):
         if not torch.compiler.is_exporting():
             step = self.hop * max(1, (1 << 21) // (size * len(wave)))
             pieces = [padded[:, start : start + step + size - 1] for start in range(0, wave.shape[1], step)]
-        powers = [
-            self.pooling @ spectrogram(piece, 0, self.window, size, self.hop, size, 2.0, False, center=False)
+        spectra = (
+            torch.stft(piece, size, self.hop, window=self.window, center=False, return_complex=True)
             for piece in pieces
-        ]
+        )
+        powers = [self.pooling @ spectrum.abs().pow(2.0) for spectrum in spectra]
         return (torch.cat(powers, -1) + LEAST_POWER).sqrt()[:, None]
 
 
@@ -123,3 +123,12 @@ class LogMel(STFT):
 
     def transform(self, wave: Tensor, lengths: Tensor | None) -> Tensor:
         return super().transform(wave, lengths).log()
+
+
+def mel_filters(bins: int, f_min: float, f_max: float, bands: int, sample_rate: int) -> Tensor:
+    """Triangles `[bands, bins]` of height 1, evenly spaced on HTK's mel scale."""
+    low, high = (2595 * math.log10(1 + hertz / 700) for hertz in (f_min, f_max))
+    # Not `mel_corners`, whose float64 would change the last bits of every stored model's features.
+    corners = 700 * (10 ** (torch.linspace(low, high, bands + 2)[:, None] / 2595) - 1)
+    distances, widths = torch.linspace(0, sample_rate // 2, bins) - corners, corners.diff(dim=0)
+    return torch.minimum(distances[:-2] / widths[:-1], -distances[2:] / widths[1:]).clamp(min=0)

@@ -1,6 +1,7 @@
 """A front-end and an encoder that were pretrained together, summed up over time block by block."""
 
 import hashlib
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,6 @@ from safetensors import SafetensorError
 from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn.functional import conv1d, pad
-from torchaudio.transforms import Resample
 
 from emolet.audio.preprocessing import SILENCE, SPEECH_LEVEL
 from emolet.config.builtin.distilled import FRAME_SAMPLES, RATE, StudentSettings
@@ -22,6 +22,8 @@ from emolet.frontends.base import Maps, build_frontend
 # 70 dB below the level of speech.
 _FLOOR = 3e-5
 _LEAST_SPREAD = 1e-3
+# Of the resampling filter: on each side, its share of the Nyquist frequency, and its Kaiser window.
+_ZERO_CROSSINGS, _ROLLOFF, _KAISER_BETA = 32, 0.95, 14.769656459379492
 
 
 class Student(nn.Module):
@@ -107,15 +109,21 @@ class DistilledEncoder(ArrayFrontend):
 
 
 class _Resampling(nn.Module):
-    """torchaudio's filter as one convolution, since its own `forward` cannot be exported for any length."""
+    """A windowed sinc filter as one convolution, which can be exported for any length."""
 
     kernel: Tensor
 
     def __init__(self, rate: int) -> None:
         super().__init__()
-        design = Resample(rate, RATE, "sinc_interp_kaiser", lowpass_filter_width=32, rolloff=0.95)
-        self.stride, self.reach = rate // design.gcd, design.width
-        self.register_buffer("kernel", design.kernel, persistent=False)
+        self.stride, phases = (one // math.gcd(rate, RATE) for one in (rate, RATE))
+        cutoff = _ROLLOFF * min(self.stride, phases)
+        self.reach = math.ceil(_ZERO_CROSSINGS * self.stride / cutoff)
+        taps = torch.arange(-self.reach, self.reach + self.stride, dtype=torch.float64) / self.stride
+        times = cutoff * (taps - torch.arange(phases)[:, None, None] / phases)
+        times, beta = times.clamp(-_ZERO_CROSSINGS, _ZERO_CROSSINGS), torch.tensor(_KAISER_BETA)
+        window = (beta * (1 - (times / _ZERO_CROSSINGS) ** 2).sqrt()).i0() / beta.i0()
+        kernel = times.sinc() * window * cutoff / self.stride
+        self.register_buffer("kernel", kernel.float(), persistent=False)
 
     def forward(self, wave: Tensor) -> Tensor:
         with torch.autocast(wave.device.type, enabled=False):
