@@ -3,11 +3,11 @@ channels:
   - conda-forge
 dependencies:
   - python=3.14
-  # conda-forge's latest. On Linux, PyPI has only builds with CUDA.
-  - pytorch-cpu=2.14
   - pip
   # Spelled out, since Snakemake builds from a copy of this file alone.
   - pip:
+      # PyTorch's own builds for CPUs. pip prefers their version, which ends in `+cpu`, to PyPI's.
+      - --extra-index-url https://download.pytorch.org/whl/cpu
       - av==19.2.0
       - h5py==3.16.0
       - jinja2==3.1.6
@@ -30,5 +30,6 @@ dependencies:
       - soundfile==0.14.0
       - soxr==1.2.0
       - threadpoolctl==3.8.0
+      - torch==2.16.0
       - tqdm==4.70.2
       - transformers==5.27.1

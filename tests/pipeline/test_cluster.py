@@ -212,14 +212,16 @@ def test_a_papers_study_names_all_local_copies_and_its_advice_works(name, lackin
     assert downloaded <= {plan.jobs[cell].wildcards["dataset"] for cell in plan.cells}
 
 
-@pytest.mark.parametrize(("name", "from_conda"), [("cuda", ()), ("cpu", ("torch",))])
-def test_conda_environments_have_the_pinned_versions(name, from_conda):
+@pytest.mark.parametrize("name", ["cuda", "cpu"])
+def test_conda_environments_have_the_pinned_versions(name):
     pinned, for_tests = (
         {line for line in (ROOT / "envs" / file).read_text().splitlines() if "==" in line}
         for file in ("requirements.txt", "requirements-dev.txt")
     )
     listed = set(yaml.safe_load((ROOT / f"envs/{name}.yaml").read_text())["dependencies"][-1]["pip"])
-    needed = {pin for pin in pinned if not pin.startswith(("snakemake", *from_conda))}
+    needed = {pin for pin in pinned if not pin.startswith("snakemake")}
+    if name == "cpu":
+        needed.add("--extra-index-url https://download.pytorch.org/whl/cpu")
     assert needed <= listed <= needed | for_tests
 
 

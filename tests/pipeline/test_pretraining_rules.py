@@ -56,6 +56,12 @@ def test_a_study_pretrains_on_unlabelled_recordings_and_another_uses_its_weights
     shutil.rmtree("results/pretrained")
     assert len(emolet.load("results/models/mine/taught.safetensors").predict_file("my corpus/0-0-0.wav")) == 1
 
+    # Its top frequency lies above Nyquist, which only the job can know.
+    doomed = ENTRY | {"frontend": {"kind": "logmel", "f_max": 9000}}
+    write_study(folder, **PRETRAINING | {"pretraining": {"taught": doomed}})
+    assert "f_max" in run(folder, "weights", status=1)
+    assert not list(folder.glob("results/weights/*"))
+
 
 def test_an_edit_reruns_only_the_stages_that_it_decides(folder):
     def changed(**changes):

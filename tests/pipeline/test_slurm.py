@@ -119,7 +119,7 @@ class Run:
             with suppress(FileNotFoundError):
                 epochs = re.findall(r": epoch (\d+)/", log.read_text())
                 fresh = not attempt["cause"] and attempt["pid"] not in self.frozen
-                # A checkpoint follows each epoch's line, so the second line vouches for one.
+                # A checkpoint follows the first epoch's line, so the second line vouches for one.
                 if fresh and len(epochs) > 1 and int(epochs[-1]) < EPOCHS - 4:
                     return attempt
         return None

@@ -109,6 +109,6 @@ before = Process().num_threads()
 torch.ones(1 << 20).exp()
 assert Process().num_threads() > before, "OpenMP's threads were running already"
 """
-    needed = [*SCRIPTS.glob("*.py"), "torch._dynamo", "sklearn.svm"]
+    needed = [*SCRIPTS.glob("*.py"), "torch._dynamo", "tensorboard.summary", "sklearn.svm"]
     variables = environment() | {"OMP_NUM_THREADS": "2", "MKL_NUM_THREADS": "2"}
     subprocess.run([sys.executable, "-c", code, *needed], env=variables, check=True)

@@ -10,6 +10,7 @@ from emolet import InputError
 from emolet.corpora.splits import make_split
 from emolet.training import features, loop
 from emolet.training.interruption import Interrupted
+from emolet.training.loop import SECONDS_BETWEEN_CHECKPOINTS
 from tests.small_corpus import RATE, assert_same_weights, clips_of, leave_at, tiny_system, train, write_corpus
 
 
@@ -71,7 +72,9 @@ def test_the_test_part_influences_nothing(kind, small_corpus, clips, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["stft", "lfst"])
-def test_a_killed_run_resumes_to_the_same_predictions(kind, clips, tmp_path):
+def test_a_killed_run_resumes_to_the_same_predictions(kind, clips, tmp_path, monkeypatch):
+    monkeypatch.setitem(SECONDS_BETWEEN_CHECKPOINTS, "cpu", 0)
+
     def die_in_epoch_three(message):
         if message.startswith("epoch 3"):
             raise KeyboardInterrupt

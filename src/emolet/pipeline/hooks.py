@@ -17,7 +17,7 @@ from emolet.pipeline.chatter import CONSOLE, replaceable_handler
 from emolet.pipeline.finished import is_finished, is_made_from
 from emolet.pipeline.gpus import POOL_VARIABLE
 from emolet.pipeline.job_files import JobFiles
-from emolet.pipeline.paths import RESULTS, RUN_VARIABLE, final_model
+from emolet.pipeline.paths import MODELS, RESULTS, RUN_VARIABLE, WEIGHTS, final_model
 from emolet.pipeline.plan import strictest
 from emolet.pipeline.preemption import keep_requeueing
 from emolet.pipeline.runs import Run
@@ -127,14 +127,14 @@ def _fetch_encoders(study: StudyWorkflow, jobs: list[Any]) -> None:
 
 
 def _withdraw(outputs: list[Path]) -> None:
-    """If a cell fails, the tables, report and models of an earlier study must not stand for this one."""
+    """If a job fails, an earlier study's tables, report, models and weights must not stand for this one."""
     stale = [output for output in outputs if output.parent == _TABLES or output == _REPORT]
     if stale:
         gathered = RESULTS / "report" / GATHERED_FILE
         names = json.loads(gathered.read_bytes()) if gathered.exists() else []
         stale += [_REPORT, *(RESULTS / name for name in names)]
-    # The cell that a model came from still holds it.
-    for file in (*stale, *(output for output in outputs if output.is_relative_to(RESULTS / "models"))):
+    # The job that trained a model, or weights, still holds them.
+    for file in (*stale, *(output for output in outputs if {MODELS, WEIGHTS} & set(output.parents))):
         file.unlink(missing_ok=True)
 
 

@@ -11,6 +11,8 @@ BASE_CONFIG = Path("config/config.yaml")
 
 RESULTS = Path("results")
 PUBLISHED = RESULTS / "published"
+MODELS = RESULTS / "models"
+WEIGHTS = RESULTS / "weights"
 SCRATCH = Path(".snakemake/emolet")
 # Tells the jobs of a run where its record is.
 RUN_VARIABLE = "EMOLET_RUN"
@@ -46,7 +48,7 @@ def result_of(marker: str | Path) -> Path:
 
 
 def final_model(dataset: str, system: str) -> Path:
-    return RESULTS / "models" / dataset / f"{system}.safetensors"
+    return MODELS / dataset / f"{system}.safetensors"
 
 
 def log_of(marker: str | Path) -> Path:

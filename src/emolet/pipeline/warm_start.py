@@ -1,6 +1,7 @@
 """Starting the servers that a local run's jobs are forked from."""
 
 import atexit
+import json
 import os
 import socket
 import subprocess
@@ -30,7 +31,7 @@ def start_servers(study: StudyWorkflow, jobs: list[Any]) -> None:
         if script := study.script_of(job):
             needed[job.threads].add(str(SCRIPTS / script))
             if (planned := study.planned(job)) and planned.rule == "train_cell":
-                needed[job.threads].add(_fitting_library(study, planned.wildcards["system"]))
+                needed[job.threads].update(_late_imports(planned.params["settings"]))
     if not needed:
         return
     folder = Path(tempfile.mkdtemp(prefix="emolet-"))  # Only its owner may enter it.
@@ -54,6 +55,7 @@ def start_servers(study: StudyWorkflow, jobs: list[Any]) -> None:
     study.launcher = ["-IS", str(_CLIENT), str(folder)]
 
 
-def _fitting_library(study: StudyWorkflow, system: str) -> str:
+def _late_imports(settings: str) -> list[str]:
     """What a cell imports only as it starts to train. PyTorch's optimisers load its compiler."""
-    return "sklearn.svm" if study.config.system(system).model.kind == "svm" else "torch._dynamo"
+    is_svm = json.loads(settings)["model"]["kind"] == "svm"
+    return ["sklearn.svm"] if is_svm else ["torch._dynamo", "tensorboard.summary"]

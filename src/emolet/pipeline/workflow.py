@@ -31,6 +31,7 @@ from emolet.pipeline.paths import (
     RUN_VARIABLE,
     SCRATCH,
     SCRIPTS,
+    WEIGHTS,
     final_model,
     result_of,
 )
@@ -88,7 +89,8 @@ class StudyWorkflow:
         # Asked once, while the graph is built.
         self._exists = cache(os.path.exists)
         self.is_finished = cache(lambda marker: self._within_job or is_finished(marker))
-        self._cell_lists: dict[str, str] = {}
+        # Whether the targets rest on any job of the study, as those that publish do not.
+        self.has_jobs = False
         self._scripts: dict[Callable[..., str], str] = {}
         # What a job's shell does first, and what stands between Python and a script. `hooks` adds to both.
         self.prelude = OUTLIVE_THE_SCRIPT
@@ -121,11 +123,6 @@ class StudyWorkflow:
             return plan_study(self.config, self.code)
         except (InputError, OSError) as error:
             _refuse(error)
-
-    @property
-    def has_jobs(self) -> bool:
-        """Whether the targets rest on any job of the study, as those that publish do not."""
-        return "_jobs" in vars(self)
 
     def title(self, wildcards: Any, input: Any) -> str:
         return self._job(wildcards).title
@@ -203,21 +200,16 @@ class StudyWorkflow:
         return self._active_list
 
     def cells_to_publish(self, _: Any) -> str:
-        """After a change of the code, those of the study's earlier run, until the new code has as many."""
-        if (finished := sum(map(is_finished, self.plan.cells))) < len(self.plan.cells):
-            study = self.config.model_dump(mode="json", exclude_unset=True)
-            data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
-            for run in readable_runs():
-                is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
-                if is_same and sum(map(is_finished, run.plan.cells)) > finished:
-                    print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
-                    return self._list_file(run.plan.cell_list())
-        return self._active_list
+        if self._earlier_cells:
+            print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
+        return _list_file(self._earlier_cells or self._active_cells)
 
     def listed_cells(self, wildcards: Any, input: Any) -> str:
-        if self._active_list and wildcards.fingerprint not in self._cell_lists:
-            raise WorkflowError(f"{wildcards.fingerprint} is not the active study")
-        return self._cell_lists[wildcards.fingerprint]
+        if wildcards.fingerprint == fingerprint(self._active_cells):
+            return self._active_cells
+        if self._earlier_cells and wildcards.fingerprint == fingerprint(self._earlier_cells):
+            return self._earlier_cells
+        raise WorkflowError(f"{wildcards.fingerprint} is not the active study")
 
     def corpora(self, _: Any) -> str:
         return json.dumps(
@@ -228,22 +220,19 @@ class StudyWorkflow:
         return [str(final_model(*names)) for names in self._finals]
 
     def final_cell(self, wildcards: Any) -> list[str]:
-        markers, model = self._final(wildcards), final_model(wildcards.dataset, wildcards.system)
-        if model.exists() and not self.is_collected(wildcards.dataset, wildcards.system):
-            self._force(str(model))
+        markers, names = self._final(wildcards), (wildcards.dataset, wildcards.system)
+        self._redo_unless(final_model(*names), lambda: self.is_collected(*names))
         return self._usable(markers)
 
     def all_weights(self, _: Any) -> list[str]:
-        return [f"results/weights/{name}.safetensors" for name in self.config.pretraining]
+        return [f"{WEIGHTS}/{name}.safetensors" for name in self.config.pretraining]
 
     def pretrained(self, wildcards: Any) -> str:
-        """As `final_cell`, for the weights in `results/weights/`."""
-        copy = RESULTS / "weights" / f"{wildcards.name}.safetensors"
+        copy = WEIGHTS / f"{wildcards.name}.safetensors"
         if not (marker := self.plan.weights.get(wildcards.name)):
             _refuse(f"{copy}: the active study has no entry '{wildcards.name}' under `pretraining`")
         trained = result_of(marker) / WEIGHTS_FILE
-        if copy.exists() and not (trained.exists() and filecmp.cmp(copy, trained, shallow=False)):
-            self._force(str(copy))
+        self._redo_unless(copy, lambda: trained.exists() and filecmp.cmp(copy, trained, shallow=False))
         return self._usable([marker])[0]
 
     def final_split(self, wildcards: Any) -> list[str]:
@@ -308,7 +297,23 @@ class StudyWorkflow:
 
     @cached_property
     def _active_list(self) -> str:
-        return self._list_file(self.plan.cell_list())
+        return _list_file(self._active_cells)
+
+    @cached_property
+    def _active_cells(self) -> str:
+        return self.plan.cell_list()
+
+    @cached_property
+    def _earlier_cells(self) -> str | None:
+        """After a change of the code, those of the study's earlier run, until the new code has as many."""
+        if (finished := sum(map(is_finished, self.plan.cells))) < len(self.plan.cells):
+            study = self.config.model_dump(mode="json", exclude_unset=True)
+            data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
+            for run in readable_runs():
+                is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
+                if is_same and sum(map(is_finished, run.plan.cells)) > finished:
+                    return run.plan.cell_list()
+        return None
 
     @cached_property
     def _report_code(self) -> str:
@@ -332,6 +337,7 @@ class StudyWorkflow:
                 setattr(self, name, _with_signature(partial(function, self)))
 
     def _job(self, wildcards: Any) -> Job:
+        self.has_jobs = True
         if not (job := self._jobs.get(frozenset(wildcards.items()))):
             raise WorkflowError(f"the active study has no job for {wildcards}")
         return job
@@ -349,10 +355,6 @@ class StudyWorkflow:
         each = max(1, _MOST_CALIBRATING_CELLS // len(finals)) if self.config.calibrate_on == "folds" else 0
         return [cell for final in finals for cell in self.plan.folds[final][:each]]
 
-    def _list_file(self, text: str) -> str:
-        self._cell_lists[name := fingerprint(text)] = text
-        return f"results/studies/{name}/cells.json"
-
     def _usable(self, markers: list[str]) -> list[str]:
         """Where a marker has outlived its result, or the result is damaged, its job runs again."""
         for marker in markers:
@@ -363,14 +365,22 @@ class StudyWorkflow:
     def _require_current(
         self, folder: Path, sources: str, output: str = "", inputs: Sequence[str] = ()
     ) -> None:
-        """Snakemake's own triggers would miss a change of study whenever `.snakemake/` is gone."""
-        is_current = is_made_from(folder, sources)
-        if (folder / output).exists() and not (is_current and all(map(self.is_finished, inputs))):
-            self._force(str(folder / output))
+        self._redo_unless(
+            folder / output, lambda: is_made_from(folder, sources) and all(map(self.is_finished, inputs))
+        )
+
+    def _redo_unless(self, output: Path, is_current: Callable[[], bool]) -> None:
+        """For outputs of fixed name. Snakemake would miss a change of study when `.snakemake/` is gone."""
+        if output.exists() and not is_current():
+            self._force(str(output))
 
     def _force(self, output: str) -> None:
         """As `--forcerun` does, but without making it a target."""
         self.workflow.dag.forcefiles.add(output)
+
+
+def _list_file(cells: str) -> str:
+    return f"results/studies/{fingerprint(cells)}/cells.json"
 
 
 def _with_signature(function: Any) -> Any:

@@ -28,8 +28,8 @@ from emolet.training.optimiser import build_optimiser, hidden_matrices
 from emolet.training.replay import Replayer
 
 _STATISTICS_FRAMES = 200
-# On a GPU, a checkpoint can take as long as an epoch.
-_SECONDS_BETWEEN_CHECKPOINTS = {"cpu": 0, "cuda": 30}
+# A checkpoint can take as long as a short epoch.
+SECONDS_BETWEEN_CHECKPOINTS = {"cpu": 10, "cuda": 30}
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ class Loop:
 
             if not state.best_epoch or self._rank(row) < self._rank(state.history[state.best_epoch - 1]):
                 state.best_epoch, state.best_weights = epoch, copy.deepcopy(state.averaged.state_dict())
-            if time.monotonic() - saved >= _SECONDS_BETWEEN_CHECKPOINTS[self.device.type]:
+            if epoch == 1 or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS[self.device.type]:
                 state.save(checkpoint)
                 saved = time.monotonic()
         state.model.load_state_dict(state.best_weights)
