@@ -126,7 +126,7 @@ def _entry(study: StudyWorkflow, requests: Requests | None, job: Any) -> Entry:
     title, kind = " ".join([job.rule.name, *names.values()]), Kind(job.rule.name, "", _SMALL_JOB_SECONDS)
     if requests and (planned := study.planned(job)):
         title = planned.title
-        if planned.rule != "split_clips" and not study.is_finished(planned.marker):
+        if not study.is_finished(planned.marker):
             guess = _SMALL_JOB_SECONDS + requests.usage(planned).seconds - START_SECONDS
             alike = (value for name, value in names.items() if name not in ("seed", "cell"))
             kind = Kind(job.rule.name, " ".join(alike), guess)
@@ -139,5 +139,5 @@ def _entry(study: StudyWorkflow, requests: Requests | None, job: Any) -> Entry:
 def _changed(log: Path | None) -> int | None:
     try:
         return log.stat().st_mtime_ns if log else None
-    except FileNotFoundError:
+    except OSError:
         return None

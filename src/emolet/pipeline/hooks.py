@@ -39,7 +39,7 @@ def start(study: StudyWorkflow) -> None:
         PACKAGE_LINK.parent.mkdir(parents=True, exist_ok=True)
         PACKAGE_LINK.symlink_to(Path(__file__).parents[1])
     if workflow.local_exec:
-        start_servers(study, jobs)
+        start_servers(study, [] if workflow.touch else jobs)
         # Its timer would hold up the end of every run for a second.
         limiter = workflow.scheduler.job_rate_limiter
         if limiter and (limiter.max_jobs, limiter.timespan) == _USUAL_LIMIT:

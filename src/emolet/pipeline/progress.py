@@ -61,7 +61,7 @@ class Progress:
 def read_log(log: Path) -> str:
     try:
         return log.read_text(encoding="utf-8", errors="replace")
-    except FileNotFoundError:
+    except OSError:  # A job may be replacing it, on another node.
         return ""
 
 

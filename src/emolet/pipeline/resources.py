@@ -102,6 +102,8 @@ class Requests:
     def usage(self, job: Job, size: Size | None = None) -> Usage:
         if job.rule == "download_corpus":
             return Usage(3600, 0).with_start(on_gpu=False)
+        if job.rule in ("split_clips", "list_attributes"):
+            return Usage(0, 0).with_start(on_gpu=False)
         if job.rule in ("cut_pieces", "cache_targets", "pretrain"):
             return self._pretraining(job).with_start(self.on_gpu and job.rule in TRAINING_RULES)
         size = size or self.size(job)

@@ -11,6 +11,7 @@ import runpy
 import signal
 import socket
 import sys
+import tempfile
 import threading
 import traceback
 import warnings
@@ -106,7 +107,7 @@ def _run_script(streams: list[int], command: list[str], folder: str, variables: 
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         os.chdir(folder)
         os.environ.update(variables)
-        sys.argv = command
+        sys.argv, tempfile.tempdir = command, None  # The job may have another TMPDIR.
         runpy.run_path(command[0], run_name="__main__")
         status = 0
     except SystemExit as end:
