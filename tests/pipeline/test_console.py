@@ -5,9 +5,11 @@ import pty
 import re
 import subprocess
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
+from emolet.pipeline import board
 from emolet.pipeline.board import Entry
 from emolet.pipeline.console import duration
 from emolet.pipeline.time_left import Kind, Running, TimeLeft
@@ -80,8 +82,17 @@ def test_a_jobs_log_tells_how_far_it_is(line, doing, share, tmp_path):
     (tmp_path / "log").write_text(f"process 7 on node\nwarning: 3/4 clips are loud\n{line}\n")
     entry = Entry("my cell", CELL, tmp_path / "log", is_emolets=True)
     entry.look()
-    assert (entry.doing, entry.share) == (doing, share) and entry.started
+    assert entry.doing == doing and [one for one, _ in entry.shares] == ([share] if share else [])
     assert entry.messages() == ["warning: 3/4 clips are loud", *([] if share else [line])]
+
+
+def test_a_resumed_job_is_judged_by_its_pace_since_it_resumed(tmp_path, monkeypatch):
+    entry = Entry("my cell", CELL, tmp_path / "log", is_emolets=True)
+    for now, epoch, rest in [(500, 41, None), (510, 42, 80), (514, 42, 76)]:
+        monkeypatch.setattr(board, "time", SimpleNamespace(monotonic=lambda now=now: now))
+        entry.log.write_text(f"process 7 on node\nmy cell: epoch {epoch}/50\n")
+        entry.look()
+        assert entry.rest() == pytest.approx(rest)
 
 
 def test_a_queued_job_is_not_taken_for_its_earlier_attempt(tmp_path):
@@ -101,7 +112,7 @@ def test_the_time_left_follows_what_jobs_have_taken():
 
 
 def test_cells_wait_for_the_encoding_whose_own_pace_counts():
-    assert TimeLeft([CELL] * 4).seconds([Running(AUDIO, 200, 0.25)], at_once=8) == 600 + 10
+    assert TimeLeft([CELL] * 4).seconds([Running(AUDIO, 200, 600)], at_once=8) == 600 + 10
 
 
 def test_durations():

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ class Entry:
     started: float = 0
     old_log: int | None = None  # The time of the log that an earlier attempt left.
     doing: str = ""
-    share: float = 0
+    shares: list[tuple[float, float]] = field(default_factory=list)  # Each share of its work, and its time.
 
     def lines(self) -> list[str]:
         """Of this attempt's log, without those that every job writes."""
@@ -50,7 +50,18 @@ class Entry:
 
     def look(self) -> None:
         for line in self.lines()[-1:]:
-            self.doing, self.share = self._progress(line) or (self._untitled(line), self.share)
+            self.doing, share = self._progress(line) or (self._untitled(line), None)
+            if share is not None and self.shares and share < self.shares[-1][0]:
+                self.shares.clear()  # Another bar has begun.
+            if share is not None and not (self.shares and share == self.shares[-1][0]):
+                self.shares.append((share, time.monotonic()))
+
+    def rest(self) -> float | None:
+        """Seconds, at the pace since its first sign of progress: starting up and resuming say nothing."""
+        if len(self.shares) < 2:
+            return None
+        (first, since), (last, until) = self.shares[0], self.shares[-1]
+        return max(0, (1 - last) * (until - since) / (last - first) - (time.monotonic() - until))
 
     def _progress(self, line: str) -> tuple[str, float] | None:
         if bar := _BAR.fullmatch(line):
@@ -94,7 +105,7 @@ class Board:
             self._time_left.waiting[self.entries[number].kind] -= 1
         self.failed.discard(number)
         entry = self.sent[number] = self.entries[number]
-        entry.sent, entry.old_log, entry.doing, entry.share = time.monotonic(), _changed(entry.log), "", 0
+        entry.sent, entry.old_log, entry.doing, entry.shares = time.monotonic(), _changed(entry.log), "", []
         entry.started = entry.sent if entry.is_local or not entry.is_emolets else 0
         return entry
 
@@ -115,7 +126,7 @@ class Board:
 
     def seconds_left(self) -> float:
         now = time.monotonic()
-        jobs = [Running(one.kind, now - (one.started or now), one.share) for one in self.sent.values()]
+        jobs = [Running(one.kind, now - (one.started or now), one.rest()) for one in self.sent.values()]
         # A cluster that lets jobs wait has no more room than those take that it runs.
         is_full = 0 < len(self.running) < len(self.sent)
         return self._time_left.seconds(jobs, len(self.running) if is_full else self.slots)

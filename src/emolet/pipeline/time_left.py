@@ -5,8 +5,6 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-# A job that has come this far tells its own pace.
-_TELLING_SHARE = 0.05
 # Of its expected time, for a job that is overdue and reports no progress.
 _LEAST_REST = 0.1
 
@@ -22,7 +20,7 @@ class Kind(NamedTuple):
 class Running(NamedTuple):
     kind: Kind
     seconds: float
-    share: float  # Of its work that is done; 0 if it does not say.
+    rest: float | None  # The seconds that it still needs at its own pace, if it shows one.
 
 
 class TimeLeft:
@@ -33,11 +31,11 @@ class TimeLeft:
         self.taken: dict[Kind, list[float]] = defaultdict(list)
 
     def seconds(self, running: Sequence[Running], at_once: int) -> float:
-        times = defaultdict(list, {kind: [fmean(taken)] * 3 for kind, taken in self.taken.items()})
-        for job in running:
-            if job.share >= _TELLING_SHARE:
-                times[job.kind].append(job.seconds / job.share)
-        measured = {kind: fmean(seconds) for kind, seconds in times.items()}
+        foreseen = defaultdict(list)
+        for kind, seconds, rest in running:
+            if rest is not None:
+                foreseen[kind].append(seconds + rest)
+        measured = {kind: fmean(times) for kind, times in (foreseen | self.taken).items()}
         ratios = defaultdict(list)
         for kind, seconds in measured.items():
             ratios[kind.rule].append(seconds / kind.guess)
@@ -46,9 +44,9 @@ class TimeLeft:
             return measured.get(kind) or kind.guess * fmean(ratios.get(kind.rule, [1]))
 
         rests = [(kind.rule, expected(kind), count) for kind, count in self.waiting.items() if count > 0]
-        for kind, seconds, share in running:
-            whole = seconds / share if share >= _TELLING_SHARE else expected(kind)
-            rests.append((kind.rule, max(whole - seconds, 0 if share else _LEAST_REST * whole), 1))
+        for kind, seconds, rest in running:
+            usual = max(expected(kind) - seconds, _LEAST_REST * expected(kind))
+            rests.append((kind.rule, usual if rest is None else rest, 1))
         longest: dict[str, float] = defaultdict(float)
         for rule, seconds, _ in rests:
             longest[rule] = max(longest[rule], seconds)
