@@ -11,7 +11,7 @@ rule cache_features:
         "results/benchmarks/features/{dataset}/{frontend}/{fingerprint}.tsv"
     conda:
         study.environment
-    threads: study.threads
+    threads: study.caching_threads
     resources:
         **study.placement("cache_features"),
         runtime=study.minutes,

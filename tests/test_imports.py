@@ -8,7 +8,8 @@ import pytest
 SOURCE = Path(__file__).parents[1] / "src"
 # Each may import only from those before it.
 LAYERS = [
-    *("errors", "atomic", "shutdown", "device", "encoders", "config", "audio", "descriptors", "frontends"),
+    *("errors", "atomic", "shutdown", "startup", "device", "parallel"),
+    *("encoders", "config", "audio", "descriptors", "frontends"),
     *("models", "corpora", "store", "evaluation", "training", "inference", "measures", "report", "pipeline"),
     *("cli", "__main__", "__init__"),
 ]

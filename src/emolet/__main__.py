@@ -1,5 +1,18 @@
-"""`python -m emolet`."""
+"""`emolet`, or `python -m emolet`: the command in a process of its own, which starts and ends quickly."""
 
-from emolet.cli.main import main
+import sys
 
-raise SystemExit(main())
+from emolet.shutdown import exit_quickly
+from emolet.startup import postpone_imports, without_collection
+
+
+def program() -> None:
+    if sys.argv[1:2] == ["predict"]:
+        postpone_imports()
+    with without_collection():
+        from emolet.cli.main import main
+    exit_quickly(main)
+
+
+if __name__ == "__main__":
+    program()

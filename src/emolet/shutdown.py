@@ -2,7 +2,24 @@
 
 import atexit
 import gc
+import os
 import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+
+def exit_quickly(main: Callable[[], int]) -> NoReturn:
+    """Exit with the status of `main`, after its exit handlers but before PyTorch is taken apart."""
+    status = None
+
+    @atexit.register  # Handlers run in reverse order.
+    def leave() -> None:
+        if status is not None:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(status)
+
+    sys.exit(status := main())
 
 
 def spare_last_collection() -> None:

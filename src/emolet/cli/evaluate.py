@@ -8,6 +8,7 @@ from pathlib import Path
 from emolet.cli import check
 from emolet.cli.options import add_frontend
 from emolet.errors import InputError
+from emolet.startup import without_collection
 
 _FILES = ("scores", "classes", "confusion", "speakers", "calibration", "coverage", "predictions")
 
@@ -29,10 +30,11 @@ def run(arguments: argparse.Namespace) -> int:
     settings, root = check.open_source(arguments)
     if folder := arguments.output:
         _prepare(folder, arguments.source)
-    from emolet.inference.assessment import assess
-    from emolet.inference.predictor import load
-    from emolet.report.assessment_tables import assessment_tables, prediction_rows
-    from emolet.report.table import write_csv
+    with without_collection():
+        from emolet.inference.assessment import assess
+        from emolet.inference.predictor import load
+        from emolet.report.assessment_tables import assessment_tables, prediction_rows
+        from emolet.report.table import write_csv
 
     model = arguments.model
     predictor = load(model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder)

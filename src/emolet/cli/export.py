@@ -6,6 +6,7 @@ from pathlib import Path
 
 from emolet.cli.options import add_encoder, add_frontend
 from emolet.errors import InputError
+from emolet.startup import without_collection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,8 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if not all(find_spec(name) for name in ("onnx", "onnxruntime", "onnxscript")):
         raise InputError('exporting needs the extra `onnx`: pip install ".[onnx]" in the checkout')
-    from emolet.inference.onnx_export import export_onnx
-    from emolet.store.model_file import read_model
+    with without_collection():
+        from emolet.inference.onnx_export import export_onnx
+        from emolet.store.model_file import read_model
 
     output = arguments.output or Path(f"{arguments.model.stem}.onnx")
     if output.suffix.lower() != ".onnx":

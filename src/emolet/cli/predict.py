@@ -13,6 +13,7 @@ from emolet.cli.options import add_channel, add_encoder, add_frontend, pair
 from emolet.errors import InputError
 from emolet.inference.windows import LONGEST_WHOLE_SECONDS, Cutting, check_confidence
 from emolet.report.escapes import without_formula
+from emolet.startup import finish_imports, without_collection
 
 if TYPE_CHECKING:
     from emolet.corpora.recording import Recording
@@ -76,9 +77,12 @@ def run(arguments: argparse.Namespace) -> int:
     check_confidence(arguments.min_confidence)
     if figure and figure.suffix.lower() not in _PICTURES:
         raise InputError(f"the figure's name must end in {', '.join(_PICTURES)}, and {figure} does not")
-    from emolet.encoders.networks import load_network
-    from emolet.inference.predictor import load
-    from emolet.inference.span_tables import names_channels, read_spans
+    with without_collection():
+        if arguments.device != "cpu" or arguments.frontend:
+            finish_imports()
+        from emolet.encoders.networks import load_network
+        from emolet.inference.predictor import load
+        from emolet.inference.span_tables import names_channels, read_spans
 
     tables = {
         name: read_spans(Path(name), dict(arguments.column), arguments.sheet, arguments.encoding)

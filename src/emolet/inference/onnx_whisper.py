@@ -1,4 +1,4 @@
-"""The front-end `pretrained` on Whisper as an ONNX graph, with its resampling and its mel spectrogram."""
+"""The front-end `pretrained` on Whisper as an ONNX graph, with its resampling."""
 
 import math
 
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from emolet.errors import InputError
-from emolet.frontends.features.pretrained import LEAST_SECONDS, PretrainedEncoder, moments, pooled
+from emolet.frontends.features.pretrained import LEAST_SECONDS, PretrainedEncoder, pooled
 from emolet.inference.onnx_graphs import chained, for_each, traced
 
 # In samples of the lower rate, to each side. soxr's filter is shorter.
@@ -51,22 +51,14 @@ class _Resampler(nn.Module):
 class _Whisper(nn.Module):
     """The steps of `PretrainedEncoder.summarise`."""
 
-    fourier: Tensor
-    mel_filters: Tensor
-
     def __init__(self, frontend: PretrainedEncoder) -> None:
         super().__init__()
         self.frontend, self.network = frontend, frontend.network(torch.device("cpu"))
-        rates, extractor = (frontend.sample_rate, self.network.sample_rate), self.network.extractor
+        rates = frontend.sample_rate, self.network.sample_rate
         self.resampler = nn.Identity() if rates[0] == rates[1] else _Resampler(*rates)
-        self.size, self.hop = extractor.n_fft, extractor.hop_length
-        # Runtimes are slow or inexact on a Fourier transform whose size is no power of two.
-        basis = torch.fft.rfft(torch.hann_window(self.size, dtype=torch.float64).diag()).T
-        self.register_buffer("fourier", torch.cat([basis.real, basis.imag]).float()[:, None])
-        self.register_buffer("mel_filters", torch.tensor(extractor.mel_filters.T, dtype=torch.float32))
 
     def pieces(self, wave: Tensor) -> tuple[Tensor, Tensor]:
-        """The waveform at Whisper's rate, and the bounds of its pieces as `np.array_split` cuts them."""
+        """The waveform at Whisper's rate, and the bounds of its pieces as `tensor_split` cuts them."""
         missing = torch.sym_max(0, round(LEAST_SECONDS * self.frontend.sample_rate) - wave.shape[1])
         wave = self.resampler(functional.pad(wave, (0, missing)))  # type: ignore[arg-type]
         count = (wave.shape[1] + self.network.longest - 1) // self.network.longest
@@ -74,15 +66,10 @@ class _Whisper(nn.Module):
         return wave.clone(), numbers * (wave.shape[1] // count) + numbers.clamp(max=wave.shape[1] % count)
 
     def moments(self, piece: Tensor) -> Tensor:
-        padded = functional.pad(piece[None], (self.size // 2, self.size // 2), "reflect")
-        real, imaginary = functional.conv1d(padded, self.fourier, stride=self.hop)[..., :-1].chunk(2, 1)
-        mel = (self.mel_filters @ (real.square() + imaginary.square())).clamp(min=1e-10).log10()
-        mel = (mel.maximum(mel.max() - 8) + 4) / 4
-        return moments(self.network.states(mel, self.frontend.layers, self.frontend.feed_forward))
+        return self.frontend.moments(self.network, piece)
 
-    def arrays(self, stacked: Tensor, bounds: Tensor) -> Tensor:
-        frames = ((bounds[:, 1] - bounds[:, 0]) // self.hop + 1) // 2
-        return pooled(stacked.movedim(0, -1), frames / frames.sum())[None, None]
+    def arrays(self, stacked: Tensor) -> Tensor:
+        return pooled(stacked)[None, None]
 
 
 def whisper_graph(frontend: PretrainedEncoder) -> GraphProto:
@@ -90,10 +77,10 @@ def whisper_graph(frontend: PretrainedEncoder) -> GraphProto:
     whisper = _Whisper(frontend)
     second, clip = torch.zeros(1, whisper.network.sample_rate), torch.zeros(1, 3 * frontend.sample_rate)
     with torch.no_grad():
-        stacked, bounds = whisper.moments(second).repeat(3, 1, 1, 1), torch.ones(3, 2, dtype=torch.long)
+        stacked = whisper.moments(second).repeat(3, 1, 1, 1)
     body = traced(whisper.moments, {"piece": second}, ["piece_moments"], piece=1)
     return chained(
         traced(whisper.pieces, {"prepared": clip}, ["resampled", "pieces"], prepared=1),
         for_each("pieces", "resampled", body, "moments"),
-        traced(whisper.arrays, {"moments": stacked, "pieces": bounds}, ["arrays"], moments=0, pieces=0),
+        traced(whisper.arrays, {"moments": stacked}, ["arrays"], moments=0),
     )

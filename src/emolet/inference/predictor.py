@@ -2,12 +2,10 @@
 
 import os
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -28,6 +26,7 @@ from emolet.inference.recordings import Cutter, Window
 from emolet.inference.span_tables import names_channels, read_spans, span_recordings
 from emolet.inference.windows import Cutting, check_confidence, parse_channels
 from emolet.models.classifier import Classifier, Inputs
+from emolet.parallel import in_parallel
 from emolet.store.model_file import ModelCard, read_model
 
 if TYPE_CHECKING:
@@ -37,8 +36,6 @@ if TYPE_CHECKING:
 _LIKE_BANDWIDTH = 0.7
 _WIDE_BAND = 8000
 _BANDWIDTH_WINDOWS = 32
-# Each thread holds Python's lock for part of its time, which bounds the gain.
-_MOST_THREADS = 4
 
 
 class BandwidthWarning(UserWarning):
@@ -370,26 +367,3 @@ def _checked(outcomes: Iterable[Outcome]) -> list[Outcome]:
     if warning := next((outcome.warning for outcome in checked if outcome.warning), None):
         warnings.warn(warning, BandwidthWarning, skip_file_prefixes=(str(Path(__file__).parent),))
     return checked
-
-
-def in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """As `map`, on as many threads as torch may use. It takes only a few items ahead.
-
-    On a CPU this is faster than splitting each operation among threads.
-    """
-    allowed, items = torch.get_num_threads(), iter(items)
-    first = list(islice(items, min(allowed, _MOST_THREADS)))
-    if len(first) < 2:
-        yield from map(work, chain(first, items))
-        return
-    pool = ThreadPoolExecutor(len(first), initializer=torch.set_num_threads, initargs=(1,))
-    running: deque[Future[Result]] = deque()
-    try:
-        for item in chain(first, items):
-            running.append(pool.submit(work, item))
-            if len(running) > 2 * len(first):
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
-    finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(allowed)  # The pool's setting would pass to every later thread.

@@ -19,6 +19,7 @@ from emolet.config.cluster import KERNEL_CACHES
 from emolet.config.study import Study
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
+from emolet.parallel import MOST_THREADS
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
 from emolet.pipeline.finished import is_finished, is_made_from
@@ -154,6 +155,10 @@ class StudyWorkflow:
     def planned(self, job: Any) -> Job | None:
         """The plan's entry for one of Snakemake's jobs. Only costly jobs have one."""
         return self.plan.jobs.get(str(job.output[0])) if self.has_jobs and job.output else None
+
+    def caching_threads(self, wildcards: Any) -> int:
+        """All cells wait for an encoder's features, so that job takes the cores that would idle."""
+        return max(self.threads, MOST_THREADS if wildcards.frontend in ("pretrained", "distilled") else 1)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         """Within a job, SLURM has granted time and memory already."""

@@ -19,7 +19,11 @@ _NEW_OF_KINDS: dict[int, dict[str, dict[str, Any]]] = {
         "probe": {"emphasis": 1, "centring": 0, "adapt": False},
         "fused": {"last_layer": None, "emphasis": 1},
     },
-    6: {"stee": {"band_stride": 1}, "fused": {"band_stride": 1}},
+    6: {
+        "stee": {"band_stride": 1},
+        "pretrained": {"halve_after": None},
+        "fused": {"band_stride": 1, "halve_after": None},
+    },
 }
 # Before version 4, these trained on clean audio whatever their settings said.
 _NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")

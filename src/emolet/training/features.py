@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from emolet.corpora.clips import Clips
 from emolet.corpora.pool import own_names, pooled_names
 from emolet.frontends.array import ArrayFrontend
 from emolet.frontends.base import build_frontend
+from emolet.parallel import in_parallel
 from emolet.store.cells import FEATURES_FILE
 from emolet.training.adaptation import speakers_of
 from emolet.training.degradation import Views
@@ -43,14 +45,17 @@ def write_features(
     """One row a clip, in the manifest's order. `VIEWS_FILE`, beside it, has those rows for each view."""
     frontend = build_frontend(settings, clips.sample_rate).eval()
     views, count = Views.of(clips, degradation or Degradation()), len(clips.manifest)
+    run = in_parallel if frontend.reentrant else map
 
     @torch.inference_mode()
+    def values(row: int, view: int) -> np.ndarray:
+        # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
+        return frontend(torch.tensor(views.wave(row, view)[None])).values[0].movedim(-1, 0).numpy()
+
     def row_groups(numbers: Iterable[int]) -> Iterator[tuple[dict[str, list[Any]], list[np.ndarray]]]:
         for view, first in product(numbers, range(0, count, _CLIPS_PER_ROW_GROUP)):
             rows = range(count)[first : first + _CLIPS_PER_ROW_GROUP]
-            # One by one: in a batch, not even the rounding of a clip's values may depend on a test clip.
-            waveforms = (torch.tensor(views.wave(row, view)[None]) for row in rows)
-            maps = [frontend(wave).values[0].movedim(-1, 0).numpy() for wave in waveforms]
+            maps = list(run(partial(values, view=view), rows))
             yield {"clip_id": views.ids[rows].tolist()} | ({"view": [view] * len(rows)} if view else {}), maps
 
     names = frontend.feature_names() if isinstance(frontend, ArrayFrontend) else None
@@ -67,7 +72,7 @@ def write_rows(
 
     A row has `frames`, and then a list over T for each of the F `names`, or else all `values` flat.
     """
-    with atomic_path(path) as partial, ExitStack() as stack:
+    with atomic_path(path) as unfinished, ExitStack() as stack:
         writer = None
         for columns, clips in row_groups:
             frames, joined = [len(clip) for clip in clips], np.concatenate(clips, dtype=np.float32)
@@ -79,7 +84,7 @@ def write_rows(
             metadata = {"frame_shape": json.dumps(joined.shape[1:])}
             table = pa.table({**columns, "frames": frames, **lists}, metadata=metadata)
             writer = writer or stack.enter_context(
-                pq.ParquetWriter(partial, table.schema, use_dictionary=False, compression="none")
+                pq.ParquetWriter(unfinished, table.schema, use_dictionary=False, compression="none")
             )
             writer.write_table(table)
 
