@@ -3,7 +3,6 @@
 The package's own loop takes a call for each frame, and importing it sets torch to one thread.
 """
 
-import re
 from functools import cache
 from importlib.metadata import distribution
 
@@ -18,6 +17,8 @@ _HOP = 512
 # Each frame also holds the end of the one before it, and is mirrored at its own end.
 _CONTEXT = 64
 _WINDOW = 256
+# The steps within a frame that each takes, and its stride.
+_CONVOLUTIONS = {"conv1": (4, 1), "conv2": (4, 2), "conv3": (2, 2), "conv4": (1, 1)}
 _WEIGHTS = "silero_vad/data/silero_vad_16k.safetensors"
 
 
@@ -25,42 +26,55 @@ class Detector(nn.Module):
     """For audio at any rate, at which `hop` samples last `HOP_SECONDS`."""
 
     resampling: Tensor
+    fourier: Tensor
 
-    def __init__(self, hop: int) -> None:
+    def __init__(self, hop: int, weights: dict[str, Tensor]) -> None:
         super().__init__()
         self.hop, self.context = hop, hop * _CONTEXT // _HOP
         # Each frame is resampled on its own, which an exported graph can do with one matrix.
         sources, cutoff = torch.arange(-self.context, hop)[:, None], min(1, _HOP / hop)
         distances = torch.arange(-_CONTEXT, _HOP) * (hop / _HOP) - sources
         self.register_buffer("resampling", cutoff * (cutoff * distances).sinc(), persistent=False)
-        bins = _WINDOW // 2 + 1
-        self.stft_conv = nn.Conv1d(1, 2 * bins, _WINDOW, _WINDOW // 2, bias=False)
-        self.conv1 = nn.Conv1d(bins, 128, 3, padding=1)
-        self.conv2 = nn.Conv1d(128, 64, 3, stride=2, padding=1)
-        self.conv3 = nn.Conv1d(64, 64, 3, stride=2, padding=1)
-        self.conv4 = nn.Conv1d(64, 128, 3, padding=1)
+        self.register_buffer("fourier", weights["stft_conv.weight"][:, 0])
+        self.layers = nn.Sequential()
+        for name, (steps, stride) in _CONVOLUTIONS.items():
+            self.layers += nn.Sequential(_dense(weights, name, steps, stride), nn.ReLU())
         self.lstm = nn.LSTM(128, 128)
-        self.final_conv = nn.Conv1d(128, 1, 1)
+        self.lstm.load_state_dict(
+            {name: weights[f"lstm_cell.{name.removesuffix('_l0')}"] for name in self.lstm.state_dict()}
+        )
+        self.output = _dense(weights, "final_conv", steps=1, stride=1)
 
     def forward(self, wave: Tensor) -> Tensor:
         """The probability of speech in each `hop` samples of `wave[N]`, and in a few beyond its end."""
-        return self.probabilities(self.features(wave).mT).flatten()
+        return self.probabilities(self.features(wave)[:, None]).flatten()
 
     def features(self, wave: Tensor) -> Tensor:
-        """`[frames, 128, 1]`, each from its own frame alone."""
+        """`[frames, 128]`, each from its own frame alone."""
         frames = framed(functional.pad(wave, (self.context, 0)), self.context + self.hop, self.hop)
         if self.hop != _HOP:
             frames = frames @ self.resampling
-        spectra = self.stft_conv(functional.pad(frames[:, None], (0, _CONTEXT), "reflect"))
-        real, imaginary = spectra.square().chunk(2, 1)
-        values = (real + imaginary).sqrt()
-        for layer in (self.conv1, self.conv2, self.conv3, self.conv4):
-            values = layer(values).relu()
-        return values
+        windows = functional.pad(frames, (0, _CONTEXT), "reflect").unfold(1, _WINDOW, _WINDOW // 2)
+        real, imaginary = functional.linear(windows.contiguous(), self.fourier).square().chunk(2, 2)
+        return self.layers((real + imaginary).sqrt().flatten(1))
 
     def probabilities(self, features: Tensor) -> Tensor:
-        """`[frames, 1, runs]` from `features[frames, runs, 128]`. Each run starts without memory."""
-        return self.final_conv(self.lstm(features)[0].relu().mT).sigmoid()
+        """`[frames, runs]` from `features[frames, runs, 128]`. Each run starts without memory."""
+        return self.output(self.lstm(features)[0].relu())[..., 0].sigmoid()
+
+
+def _dense(weights: dict[str, Tensor], name: str, steps: int, stride: int) -> nn.Linear:
+    """A convolution over so few `steps` as one matrix, which a CPU runs several times as fast.
+
+    Its inputs and outputs are flat, one step after another.
+    """
+    kernels, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+    taps = kernels.shape[2]
+    impulses = functional.pad(torch.eye(steps), (taps // 2, taps // 2)).unfold(1, taps, stride)
+    matrix = torch.einsum("stk,oik->tosi", impulses, kernels).flatten(2).flatten(0, 1)
+    layer = nn.Linear(*matrix.T.shape)
+    layer.load_state_dict({"weight": matrix, "bias": bias.repeat(impulses.shape[1])})
+    return layer
 
 
 def framed(values: Tensor, size: int, hop: int) -> Tensor:
@@ -74,8 +88,4 @@ def load_detector(hop: int) -> Detector:
     weights = load_file(str(distribution("silero-vad").locate_file(_WEIGHTS)))
     # The random start is thrown away, so it must not move the caller's generator.
     with torch.inference_mode(False), torch.random.fork_rng(devices=[]):
-        detector = Detector(hop)
-        detector.load_state_dict(
-            {re.sub(r"lstm_cell(.*)", r"lstm\1_l0", name): value for name, value in weights.items()}
-        )
-    return detector.eval().requires_grad_(False)
+        return Detector(hop, weights).eval().requires_grad_(False)

@@ -63,10 +63,10 @@ class StretchFinder(nn.Module):
         frames = framed(block, self.hop, self.hop)
         frames = frames - frames.mean(1, keepdim=True)
         peaks = _highest(frames.abs().amax(1), _NEAR).clamp(min=_FAINTEST_PEAK)
-        features = self.detector.features((frames * (_PEAK / peaks)[:, None]).flatten())[..., 0]
+        features = self.detector.features((frames * (_PEAK / peaks)[:, None]).flatten())
         length = _RUNS * _RESTART
         runs = functional.pad(features, (0, 0, length - _RESTART, length)).unfold(0, length, _RESTART)
-        probabilities = self.detector.probabilities(runs.permute(2, 0, 1))[:, 0]
+        probabilities = self.detector.probabilities(runs.permute(2, 0, 1))
         numbers, ages = torch.arange(frames.shape[0]), torch.arange(_RUNS)[:, None]
         votes = probabilities[numbers % _RESTART + ages * _RESTART, numbers // _RESTART + _RUNS - 1 - ages]
         decibels = 10 * frames.square().mean(1).clamp(min=1e-12).log10()
