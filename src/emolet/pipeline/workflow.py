@@ -20,6 +20,7 @@ from emolet.config.study import Study
 from emolet.config.sweep import swept_system
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
+from emolet.parallel import MOST_THREADS
 from emolet.pipeline.chatter import drop_chatter
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
@@ -156,6 +157,10 @@ class StudyWorkflow:
     def planned(self, job: Any) -> Job | None:
         """The plan's entry for one of Snakemake's jobs. Only costly jobs have one."""
         return self.plan.jobs.get(str(job.output[0])) if self.has_jobs and job.output else None
+
+    def caching_threads(self, wildcards: Any) -> int:
+        """All cells wait for an encoder's features, so that job takes the cores that would idle."""
+        return max(self.threads, MOST_THREADS if wildcards.frontend in ("pretrained", "distilled") else 1)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         """Within a job, SLURM has granted time and memory already."""
