@@ -20,6 +20,7 @@ dependencies:
       - pygments==2.21.1
       - pywavelets==1.10.0
       - pyyaml==6.0.5
+      - rich==15.0.0
       - safetensors==0.8.0
       - scikit-learn==1.10.0
       - scipy==1.18.1
@@ -28,6 +29,5 @@ dependencies:
       - soxr==1.2.0
       - threadpoolctl==3.8.0
       - torch==2.16.0
-      - torchaudio==2.11.1
       - tqdm==4.70.2
       - transformers==5.27.1
