@@ -7,6 +7,7 @@ dependencies:
   # Spelled out, since Snakemake builds from a copy of this file alone.
   - pip:
       - av==19.2.0
+      - fonttools==4.69.1
       - h5py==3.16.0
       - jinja2==3.1.6
       - matplotlib==3.11.2

@@ -4,23 +4,25 @@ from emolet.report.parts import PARTS_FOLDER
 report: "report.rst"
 
 
-# The same rules report on the active study under results/, and on the published cells under results/paper/.
+def report_parts(root):
+    return report(
+        directory(f"{root}/report/{PARTS_FOLDER}"),
+        patterns=["figures/{name}.png", "tables/{name}.csv"],
+        category="Tables and figures",
+    )
+
+
 rule write_report_parts:
-    """Draw the tables and figures of the report. The threads share the figures."""
+    """Make the tables and figures of the report. The threads share the figures."""
     input:
+        cell_list=study.cell_list,
         results=study.report_inputs,  # the tables and the measures
     output:
-        report(
-            directory("{root}/report/" + PARTS_FOLDER),
-            patterns=["figures/{name}.png", "tables/{name}.csv"],
-            category="Tables and figures",
-        ),
+        parts=report_parts("results"),
     log:
-        "{root}/logs/report_parts.log",
+        "results/logs/report_parts.log",
     benchmark:
-        "{root}/benchmarks/report_parts.tsv"
-    wildcard_constraints:
-        root="results|results/paper",
+        "results/benchmarks/report_parts.tsv"
     localrule: True
     conda:
         study.environment
@@ -29,15 +31,15 @@ rule write_report_parts:
         mem_mb=2000,
     params:
         script=study.script("write_report_parts.py"),
-        cells=study.report_cells,
         presentation=study.presentation,  # the keys `reference` and `names`
-        sources=study.report_sources,
+        sources=study.tables_sources,
     shell:
-        "{params.script} --cells {params.cells:q} --presentation {params.presentation:q}"
-        " --threads {threads} --output {output:q} 2>&1 | tee {log:q}"
-        " && echo {params.sources} > {output:q}/.sources"
+        "{params.script} --cells {input.cell_list:q} --presentation {params.presentation:q}"
+        " --threads {threads} --output {output.parts:q} 2>&1 | tee {log:q}"
+        " && echo {params.sources} > {output.parts:q}/.sources"
 
 
+# It reports on the active study under results/, and on the published cells under results/paper/.
 rule write_report:
     """Join the parts into one page, and gather their tables and figures."""
     input:
@@ -83,31 +85,31 @@ rule publish:
         " --output results/published 2>&1 | tee {log:q}"
 
 
-rule write_published_tables:
-    """Write the same tables from the published cells."""
+rule write_published_parts:
+    """Make the same tables and figures from the published cells, in one job that reads them once."""
     input:
         cells=study.published_cells,
     output:
+        parts=report_parts("results/paper"),
         tables=expand("results/paper/tables/{name}", name=TABLE_FILES),
-        sources="results/paper/tables/.sources",
     log:
-        "results/paper/logs/tables.log",
+        "results/paper/logs/report_parts.log",
     benchmark:
-        "results/paper/benchmarks/tables.tsv"
+        "results/paper/benchmarks/report_parts.tsv"
     localrule: True
     conda:
         study.environment
+    threads: 8
     resources:
         mem_mb=2000,
     params:
-        script=study.script("write_tables.py"),
-        folder=subpath(output.sources, parent=True),
+        script=study.script("write_report_parts.py"),
         presentation=study.presentation,
         sources=study.published_sources,
     shell:
         "{params.script} --cells results/published --presentation {params.presentation:q}"
-        " --output {params.folder:q} 2>&1 | tee {log:q}"
-        " && echo {params.sources} > {output.sources:q}"
+        " --threads {threads} --tables results/paper/tables --output {output.parts:q} 2>&1 | tee {log:q}"
+        " && echo {params.sources} > {output.parts:q}/.sources"
 
 
 rule published:

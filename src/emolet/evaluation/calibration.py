@@ -40,21 +40,26 @@ def rival_temperature(logits: np.ndarray, targets: np.ndarray) -> float:
 
 def correction(tested: pd.DataFrame) -> float:
     """The further temperature that these predictions ask for: above 1 if they were too confident."""
-    targets = label_columns(tested)
+    return _temperature(_logits(tested), label_columns(tested))
+
+
+def _temperature(logits: np.ndarray, targets: np.ndarray) -> float:
     known = targets >= 0
-    return rival_temperature(_logits(tested)[known], targets[known]) if known.any() else 1.0
+    return rival_temperature(logits[known], targets[known]) if known.any() else 1.0
 
 
 def corrected_by_other_folds(tested: pd.DataFrame) -> pd.DataFrame | None:
     """Each cell's predictions under the `correction` of all other clips. None if a cell tested them all."""
-    cells = []
-    for _, own in tested.groupby("seed"):
-        others = tested[~tested["clip_id"].isin(own["clip_id"])]
-        if others.empty:
+    logits, targets = _logits(tested), label_columns(tested)
+    seeds, clips = tested["seed"].to_numpy(), pd.factorize(tested["clip_id"])[0]
+    corrected = np.empty_like(logits)
+    for seed in np.unique(seeds):
+        others = ~np.isin(clips, clips[seeds == seed])
+        if not others.any():
             return None
-        cells.append(own.copy())
-        cells[-1][probabilities(own).columns] = softmax(_logits(own) / correction(others), 1)
-    return pd.concat(cells)
+        temperature = _temperature(logits[others], targets[others])
+        corrected[seeds == seed] = softmax(logits[seeds == seed] / temperature, 1)
+    return tested.assign(**dict(zip(probabilities(tested), corrected.T, strict=True)))
 
 
 def calibration_scores(tested: pd.DataFrame) -> dict[str, Any]:
@@ -72,6 +77,7 @@ def calibration_scores(tested: pd.DataFrame) -> dict[str, Any]:
 def coverage_rows(manifest: pd.DataFrame, tested: pd.DataFrame, intervals: bool = True) -> pd.DataFrame:
     """For each minimum confidence, the share of predictions that reach it, and their accuracy."""
     confidence, rows = confidences(tested), []
+    tested = tested[["seed", "clip_id", "label", "predicted"]]
     for least in MIN_CONFIDENCES:
         kept = tested[confidence >= least]
         accuracy = Interval((kept["label"] == kept["predicted"]).astype(float).mean())

@@ -98,7 +98,7 @@ def compared_pairs(comparison: Comparison, shown: list[str]) -> list[tuple[str, 
 
 
 def _main_systems(comparison: Comparison) -> list[str]:
-    """Without ablations, other recipes and learning rates, and the other two papers' systems, but the reference."""
+    """The reference, and all but ablations, other recipes and learning rates, and other papers' systems."""
     return [
         system
         for system in comparison.systems

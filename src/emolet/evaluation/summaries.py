@@ -105,9 +105,12 @@ def calibration_rows(comparison: Comparison) -> pd.DataFrame:
 
 def system_coverage_rows(comparison: Comparison, with_intervals: Collection[str]) -> pd.DataFrame:
     """The `coverage_rows` of each system with a score, under the last of its `calibrations`."""
-    frames = []
-    for system in filter(comparison.finished, comparison.systems):
-        *_, (name, tested) = calibrations(comparison, system).items()
-        rows = coverage_rows(comparison.manifest, tested, system in with_intervals)
-        frames.append(rows.assign(system=system, calibration=name))
+    systems = filter(comparison.finished, comparison.systems)
+    frames = [_coverage_rows(comparison, system, system in with_intervals) for system in systems]
     return (pd.concat(frames) if frames else pd.DataFrame()).reindex(columns=_COVERAGE_COLUMNS)
+
+
+@lru_cache(_REMEMBERED)
+def _coverage_rows(comparison: Comparison, system: str, intervals: bool) -> pd.DataFrame:
+    *_, (name, tested) = calibrations(comparison, system).items()
+    return coverage_rows(comparison.manifest, tested, intervals).assign(system=system, calibration=name)

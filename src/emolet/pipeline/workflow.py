@@ -259,20 +259,12 @@ class StudyWorkflow:
 
     def published_cells(self, _: Any) -> list[str]:
         """None is an input, or Snakemake would try to train one that is missing."""
-        self._require_current(RESULTS / "paper/tables", self.published_sources(), "table3.csv")
+        self._require_current(RESULTS / "paper/report" / PARTS_FOLDER, self.published_sources())
         return []
 
-    def report_sources(self, wildcards: Any, input: Any = None) -> str:
-        return self.tables_sources() if wildcards.root == "results" else self.published_sources()
-
-    def report_cells(self, wildcards: Any, input: Any) -> str:
-        return self._active_list if wildcards.root == "results" else str(PUBLISHED)
-
     def report_inputs(self, wildcards: Any) -> list[str]:
-        self._require_current(Path(wildcards.root, "report", PARTS_FOLDER), self.report_sources(wildcards))
-        if wildcards.root != "results":
-            return []
-        return [self._active_list, "results/tables/table3.csv", *self.measures(wildcards)]
+        self._require_current(RESULTS / "report" / PARTS_FOLDER, self.tables_sources())
+        return ["results/tables/table3.csv", *self.measures(wildcards)]
 
     @cached_property
     def _requests(self) -> Requests:

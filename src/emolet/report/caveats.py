@@ -101,7 +101,8 @@ def advantages(comparison: Comparison, systems: Iterable[str]) -> list[str]:
 
 def _pretraining_data(comparison: Comparison, system: str) -> str:
     card = comparison.settings(system)["frontend"]["card"]
-    return f"on {listed([comparison.dataset_name(corpus['dataset']) for corpus in card['heard']])}, taught by {card['teacher']}"
+    heard = [comparison.dataset_name(corpus["dataset"]) for corpus in card["heard"]]
+    return f"on {listed(heard)}, taught by {card['teacher']}"
 
 
 def pair_notes(comparison: Comparison, pairs: Sequence[tuple[str, str]]) -> list[str]:

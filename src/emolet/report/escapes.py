@@ -5,8 +5,7 @@ import unicodedata
 
 _LATEX_ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
-    # After the `\\` that ends a row, a bare `[` or `*` would be read as its argument.
-    | {character: "{" + character + "}" for character in "[]*-`"}
+    | {character: "{" + character + "}" for character in "*`"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -22,8 +21,10 @@ _LATEX_ESCAPES = str.maketrans(
         letter: "$\\" + unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") + "$"
         for letter in "αβγδεζηθικλμνξπρστυφχψω"
     }
-    | {"Δ": r"$\Delta$"}
+    | {"Δ": r"$\Delta$", "↓": r"$\downarrow$", "→": r"$\rightarrow$"}
 )
+# After the `\\` that ends a row, a bare `[` would open its argument. Two hyphens would make a dash.
+_LATEX_SPECIALS = re.compile(r"^\[|-(?=-)")
 # An underscore inside a word is no emphasis, and left alone it keeps `lfst_frozen` readable.
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")
 _HTML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -43,7 +44,7 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     """`text` on one line, with nothing that LaTeX would read as a command."""
-    return one_line(text).translate(_LATEX_ESCAPES)
+    return _LATEX_SPECIALS.sub(r"{\g<0>}", one_line(text).translate(_LATEX_ESCAPES))
 
 
 def without_formula(cell: str) -> str:

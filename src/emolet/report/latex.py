@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from emolet.report.escapes import latex_text
+from emolet.report.wording import NOT_MEASURED
 
 # The narrowest among the styles of ACL, IEEE, Interspeech and LaTeX's own article.
 _COLUMN, _PAGE = 219.0, 455.0
 _GAP = 8.0
-_NARROWEST_TEXT = 80.0
+_NARROWEST_TEXT = 72.0
 # A float cannot break, and this much fits a page with its caption.
 _MOST_ROWS, _MOST_LINES = 36, 44
 # Computer Modern at 8 points, which is wider than Times. Other letters count as its widest usual one.
@@ -66,8 +67,7 @@ class _Column(NamedTuple):
 def floats(columns: Sequence[tuple[str, str, str]], body: Sequence[Sequence[Any]]) -> list[Float]:
     """The floats of a table, from its `columns` and `body`."""
     whole = [_column(*column, [row[place] for row in body]) for place, column in enumerate(columns)]
-    fitted = _wrapped(whole)
-    if _total(fitted) > _PAGE:
+    if _total(_wrapped(whole)) > _PAGE:
         whole = [_stacked(column) for column in whole]
     return [piece for block in _blocks(whole) for piece in _floats_of(_wrapped(block))]
 
@@ -77,10 +77,11 @@ def breakable(text: str) -> Markup:
     words = (
         re.findall(r"[^_+/]{0,11}[_+/]|.{1,12}", word) if len(word) > 18 else [word] for word in text.split()
     )
-    return Markup(" ".join(r"\allowbreak{}".join(map(latex_text, pieces)) for pieces in words))
+    return Markup(latex_text(" ".join(map("\0".join, words))).replace("\0", r"\allowbreak{}"))
 
 
 def _column(group: str, heading: str, kind: str, entries: list[Any]) -> _Column:
+    entries = ["n.m." if one == NOT_MEASURED else one for one in entries]
     lines = [(str(one.value), str(one.bounds)) if hasattr(one, "bounds") else (str(one),) for one in entries]
     bold = frozenset(row for row, one in enumerate(entries) if getattr(one, "bold", False))
     return _Column(group, heading, kind == "number", lines, bold)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from emolet.atomic import atomic_path, write_text
 from emolet.config.presentation import Presentation
-from emolet.evaluation.comparisons import read_comparisons, stacked
+from emolet.evaluation.comparisons import Comparison, read_comparisons, stacked
 from emolet.evaluation.cross_corpus import tested_on_own_dataset
 from emolet.evaluation.mcnemar import mcnemar_rows
 from emolet.evaluation.selection import compared_pairs, featured
@@ -24,7 +24,11 @@ from emolet.store.cells import CellEntry
 
 def write_tables(cells: Sequence[CellEntry], folder: Path, presentation: Presentation | None = None) -> str:
     """Write the files that docs/statistics.md lists into `folder`, and return Table 3 as plain text."""
-    every = read_comparisons(cells, presentation)
+    return write_comparisons(read_comparisons(cells, presentation), folder)
+
+
+def write_comparisons(every: Sequence[Comparison], folder: Path) -> str:
+    """As `write_tables`, for cells that have been read."""
     comparisons = tested_on_own_dataset(every)
     shown = featured(comparisons)
     # Everything is computed first, so that bad input leaves no mix of old and new files.

@@ -1,6 +1,7 @@
 """Writing the parts of the report: every table and figure, and all that the page says around them."""
 
 import multiprocessing
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -61,6 +62,7 @@ def write_files(sections: Sequence[Section], folder: Path, processes: int = 1) -
             elif isinstance(item, Plot):
                 _drawings.append(_Drawing(item, folder / "figures", _stamp(section.view)))
     # Elsewhere, forking is unsafe or impossible.
+    processes = min(processes, os.process_cpu_count() or 1)
     if processes > 1 and sys.platform == "linux":
         with report_style(), ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
             list(pool.map(_draw, range(len(_drawings))))

@@ -39,6 +39,8 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titlesize": 9,
     "axes.axisbelow": True,
+    # Left to itself, Matplotlib measures all ticks anew whenever it places a title.
+    "axes.titley": 1.0,
     "figure.constrained_layout.use": True,
     "figure.figsize": (WIDTH, 3.2),
     "figure.dpi": 150,
@@ -152,11 +154,22 @@ def save_figure(figure: Figure, folder: Path, name: str, stamp: str = "") -> Non
             engine.set(rect=(0, 0, 1, 1 - 0.13 / figure.get_figheight()))  # type: ignore[call-arg]
             figure.text(0.995, 0.995, f"data: {stamp}", size=7, color=GREY, ha="right", va="top")
         engine.execute(figure)
+    for axes in figure.axes:
+        _fix_labels(axes)
     with matplotlib.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
         for suffix, metadata in {"png": {}, "pdf": {"CreationDate": None}}.items():
             with atomic_path(folder / f"{name}.{suffix}") as partial:
                 figure.savefig(partial, metadata=metadata)
+
+
+def _fix_labels(axes: Axes) -> None:
+    """Keep the axis labels where they are, or each file would measure all ticks again to place them."""
+    for axis in (axes.xaxis, axes.yaxis):
+        if axis.label.get_text():
+            axis.get_tightbbox()
+        place = axis.label.get_transform().transform(axis.label.get_position())
+        axis.set_label_coords(*axes.transAxes.inverted().transform(place))
 
 
 def _two_and_five(value: float, _: float) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 
 from emolet.config.builtin import SYSTEMS
 from emolet.config.study import TABLE3_SYSTEMS
+from emolet.config.system import variant
 from emolet.evaluation.comparisons import Comparison
 from emolet.evaluation.selection import FEW_SYSTEMS, drawn
-from emolet.report.figures.style import line_style
+from emolet.report.figures.style import LINE_COLOURS, line_style
 
 type Styles = dict[str, dict[str, Any]]
 
@@ -21,13 +22,21 @@ def styles_of(comparison: Comparison, shown: Sequence[str]) -> Styles:
 
 def style_of(comparison: Comparison, system: str) -> dict[str, Any]:
     """Keywords of `plot`, which are the same in all figures of a study."""
-    return line_style(_numbers(comparison.study_systems)[system])
+    return _styles(comparison.study_systems)[system]
 
 
 @cache
-def _numbers(systems: tuple[str, ...]) -> dict[str, int]:
-    """The systems of Table 3 have one style in all studies. Variants get the colours that repeat."""
+def _styles(systems: tuple[str, ...]) -> Styles:
+    """The systems of Table 3 have one style in all studies. When colours run out, a variant takes its base's."""
     fixed = {system: number for number, system in enumerate(TABLE3_SYSTEMS) if system in systems}
-    free = (number for number in count() if number not in fixed.values())
+    taken = set(fixed.values())
     ordered = sorted(systems, key=lambda system: ("+" in system, "base" in SYSTEMS.get(system, {})))
-    return {system: fixed[system] if system in fixed else next(free) for system in ordered}
+    numbers: dict[str, int] = {}
+    for system in ordered:
+        number = fixed[system] if system in fixed else next(one for one in count() if one not in taken)
+        base = variant(system).base if "+" in system else SYSTEMS.get(system, {}).get("base")
+        if number >= len(LINE_COLOURS) and base in numbers:
+            number = next(one for one in count(numbers[base], len(LINE_COLOURS)) if one not in taken)
+        numbers[system] = number
+        taken.add(number)
+    return {system: line_style(number) for system, number in numbers.items()}

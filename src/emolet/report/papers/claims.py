@@ -153,4 +153,4 @@ def _sentences(claim: Claim, evidence: list[_Evidence]) -> Iterator[str]:
             + (f" against {comparison.name(one.other)}" if len(claim.beats) > 1 else "")
             for one in own
         ]
-        yield f"{comparison.title}: {';\n'.join(texts)}."
+        yield f"{comparison.title}:{'\n' if texts[1:] else ' '}{';\n'.join(texts)}."

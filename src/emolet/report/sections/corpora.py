@@ -36,8 +36,8 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         if row["corpus"]
     ]
     credits += [
-        f"The dataset {comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so it has no "
-        "credit here. If it is a part of that corpus, credit its authors."
+        f"The dataset {comparison.dataset} has the layout of {facts.title}, but not exactly its clips, so "
+        "it has no credit here. If it is a part of that corpus, credit its authors."
         for comparison in datasets
         if (facts := CORPORA.get(comparison.first.reader)) and not _credited(comparison)
     ]

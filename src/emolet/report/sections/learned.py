@@ -121,7 +121,7 @@ def _parameter_figure(values: pd.DataFrame) -> Figure:
         (start,) = axes.plot(old.groupby("band").mean().to_numpy(), "--", color="black", linewidth=1)
         axes.set_title(name)
         axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
-        axes.ticklabel_format(axis="y", useOffset=False)
+        axes.ticklabel_format(axis="y", style="plain", useOffset=False)
     if maps:
         shares = {stage: rows[weights].groupby("band").mean().to_numpy().T for stage, rows in maps.items()}
         _draw_weights(figure, grid[len(curves) :], shares)

@@ -11,7 +11,7 @@ from emolet.report.figures.style import fitted, frequency_ticks, panels
 from emolet.report.section import Plot, Section
 from emolet.report.sections.corpora import clip_credit
 
-_TEXT = "Each front-end's time-frequency features after training with seed 0, before any threshold or standardisation."
+_TEXT = "Each front-end's time-frequency features with seed 0, before any threshold or standardisation."
 _NOTE = "Levels are compressed, and each panel has its own scale. Bands are drawn equally high."
 
 
@@ -58,5 +58,6 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
         figure.supylabel("band centre (Hz)")
         return figure
 
-    caption = f"The clip {clip['clip_id']} ({clip['label']}) through front-ends trained on {comparison.training_title}."
+    which = f"{clip['clip_id']} ({clip['label']})"
+    caption = f"The clip {which} through front-ends trained on {comparison.training_title}."
     return Plot(f"utterance_{comparison.dataset}", caption + clip_credit(comparison), draw, [_NOTE])

@@ -15,7 +15,7 @@ _REPORTED = (
     "Columns marked as reported hold the dual-stream paper's numbers. It does not say how it split its data, "
     "so they need not be comparable with the measured ones."
 )
-_TEXT = "Measured in this study. Each table and figure has the number of its counterpart in the dual-stream paper."
+_TEXT = "Measured in this study, and numbered as their counterparts in the dual-stream paper are."
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
