@@ -9,6 +9,7 @@ dependencies:
       # PyTorch's own builds for CPUs. pip prefers their version, which ends in `+cpu`, to PyPI's.
       - --extra-index-url https://download.pytorch.org/whl/cpu
       - av==19.2.0
+      - fonttools==4.69.1
       - h5py==3.16.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
