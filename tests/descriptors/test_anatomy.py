@@ -11,8 +11,8 @@ from emolet.corpora.splits import make_split
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.measures.descriptor_tracks import descriptor_tracks, track_summary
 from emolet.measures.trained_cell import TrainedCell
-from emolet.report.page import write_section
 from emolet.report.papers.descriptor_tracks import sections
+from emolet.report.writing import write_files
 from tests.evaluation.study import write_study
 from tests.references.vowels import utterance
 from tests.small_corpus import PITCHES, clips_of
@@ -62,7 +62,7 @@ def test_the_figures_show_the_clip(tmp_path):
 
 def test_even_one_silent_sample_can_be_drawn(tmp_path):
     (section,) = sections(comparisons_with(np.zeros(1), tmp_path))
-    write_section(section, tmp_path)
+    write_files([section], tmp_path, processes=2)
     assert len(list((tmp_path / "figures").glob("dual_stream_figure*_corpus.png"))) == 5
 
 

@@ -117,8 +117,8 @@ def test_the_majority_class_comes_from_the_training_set(tmp_path):
 
 
 def test_only_a_winner_that_beats_every_other_system_is_highlighted(two_repeats, tmp_path):
-    assert two_repeats.highlighted() == {"lfst"}
-    assert two_repeats.says("lfst beats stft, leaf in Acc and F1. Otherwise the evidence cannot tell")
+    assert two_repeats.highlighted() == {"LFST"}
+    assert two_repeats.says("LFST beats STFT, LEAF in Acc, UAR and F1. Otherwise the evidence cannot tell")
     close = run(tmp_path, {"poor": 0.2, "stft": 0.9, "lfst": 0.91})
     assert close["differences.csv"]["verdict"].tolist() == ["worse"] * 6 + ["cannot tell"] * 3
     assert close.highlighted() == set()
@@ -131,7 +131,7 @@ def test_equal_systems_are_said_to_be_indistinguishable(tmp_path):
 def test_a_diverged_cell_is_shown_and_its_fold_leaves_both_sides_of_a_pair(tmp_path):
     results = run(tmp_path, TWO, diverged=[("lfst", 2)])
     assert results["table3.csv"][["seeds", "diverged"]].values.tolist() == [[5, 0], [4, 1]]
-    assert results.says("1 of 5 cells diverged (lfst)")
+    assert results.says("1 of 5 cells diverged (LFST)")
     cell = results["cells.csv"].query("status == 'diverged'")
     assert cell[["system", "seed"]].values.tolist() == [["lfst", 2]]
     assert cell[["accuracy", "model"]].isna().all(axis=None)
@@ -195,7 +195,7 @@ def test_a_rare_class_leaves_only_accuracy_an_interval(tmp_path, rows):
     assert table[["accuracy_low", "macro_f1", "uar"]].notna().all(axis=None)
     assert table[["macro_f1_low", "uar_high"]].isna().all(axis=None)
     assert results["differences.csv"]["verdict"].tolist() == ["worse", "cannot tell", "cannot tell"]
-    assert results.says("F1 has no interval")
+    assert results.says("UAR and F1 have no interval")
 
 
 def test_each_protocol_gets_a_table_that_names_it_and_the_kind_of_speech(tmp_path):
@@ -205,10 +205,10 @@ def test_each_protocol_gets_a_table_that_names_it_and_the_kind_of_speech(tmp_pat
     results = Results(cells, tmp_path)
     for form in results.forms:
         _, speaker, random = form.split("Protocol: ")
-        assert speaker.startswith("speaker") and random.startswith("random")
-        assert speaker.index("(synthetic)") < speaker.index("(simulated telephone)") < speaker.index("stft")
-        assert speaker.count("not run") == 6
-        assert "synthetic" not in random and "leaf" not in random
+        assert speaker.startswith("unseen speakers") and random.startswith("random")
+        assert speaker.index("(synthetic)") < speaker.index("(simulated telephone)") < speaker.index("STFT")
+        assert speaker.count("not run") == 9
+        assert "synthetic" not in random and "LEAF" not in random
     for path in [*results.folder.glob("*.csv"), *results.folder.glob("*.parquet")]:
         rows = results[path.name]
         assert rows["synthetic"].equals(rows["dataset"] == "toy")
@@ -322,7 +322,7 @@ def test_a_large_study_keeps_table_3_and_the_pairs_small(tmp_path):
     systems = {"stft": 0.5, "leaf": 0.5, "lfst": 0.6, "lfst_frozen": 0.5, "theirs": 0.95, **variants}
     settings = {"theirs": {"model": {"kind": "dual_stream"}}}
     text = write_tables(write_full_study(tmp_path, systems, settings=settings, seeds=2), tmp_path)
-    assert [system for system in systems if f"\n{system} " in text] == ["stft", "leaf", "lfst"]
+    assert [line.split("  ")[0] for line in text.splitlines() if "] " in line] == ["STFT", "LEAF", "LFST"]
     assert "11 more rows" in text and len(pd.read_csv(tmp_path / "table3.csv")) == len(systems)
     pairs = pd.read_csv(tmp_path / "differences.csv")[["system", "other"]].to_numpy()
     hubs = {frozenset((hub, system)) for hub in ("lfst", "theirs") for system in systems if system != hub}

@@ -15,8 +15,8 @@ from emolet.cli.main import main
 from emolet.errors import InputError
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.pipeline.publishing import publish
-from emolet.report.page import write_part
 from emolet.report.sections import cross_corpus
+from emolet.report.writing import write_files
 from emolet.store.cells import read_cell_list
 from emolet.store.privacy import Openness
 from emolet.store.published import read_cells
@@ -146,7 +146,7 @@ def test_a_private_corpus_does_not_leak_through_public_ones(cells, tmp_path):
     texts += [file.read_text() for file in root.rglob("*.*") if file.suffix != ".parquet"]
     assert not re.search(r"Patient|secret/\d|\.wav|\"names\"", "".join(texts)) and "a/0-0-0" in "".join(texts)
     assert not list(root.rglob("example.parquet"))
-    write_part(read_cells(root), tmp_path / "comparison")
+    write_files(cross_corpus.sections(read_comparisons(read_cells(root))), tmp_path / "comparison")
     ours, theirs = (
         pd.read_csv(folder / "tables/cross_corpus.csv").set_index(["trained_on", "tested_on"]).sort_index()
         for folder in (tmp_path / "comparison", cells[0].folder.parents[4])

@@ -24,12 +24,12 @@ def test_it_is_ranked_last_and_is_neither_best_nor_the_reference(cells):
     assert ranked(comparison) == ["logmel", "stft", "tuned"] and candidates(comparison) == ["logmel", "stft"]
     assert reference(comparison) == "stft" and by_validation(comparison, comparison.systems)[-1] == "tuned"
     (passage,) = answer.sections([comparison])[0].items
-    assert passage.heading.endswith("logmel is best") and "Ranked apart" in passage.text
+    assert passage.heading.endswith("Log-mel is best") and "Ranked apart" in passage.text
 
 
 def test_every_table_marks_it(cells, tmp_path):
     lines = write_tables(cells, tmp_path / "tables").splitlines()
-    assert [line.split("  ")[0] for line in lines if "* [" in line] == ["logmel"]
+    assert [line.split("  ")[0] for line in lines if "* [" in line] == ["Log-mel"]
     write_report(cells, tmp_path)
     for file in tmp_path.rglob("*.md"):
         rows = [line for line in file.read_text().splitlines() if line.startswith("|")]

@@ -79,7 +79,9 @@ def test_every_table_and_figure_is_made(items):
     assert stems == {f"table{n}" for n in range(2, 11)} | {f"figure{n}" for n in range(7, 13)}
     with report_style():
         figures = {name: item.draw() for name, item in items.items() if isinstance(item, Plot)}
-    assert all("r, protocol random" in figure.get_suptitle() for figure in figures.values())
+    assert all(
+        "r (random split)" in items[name].caption and not one.get_suptitle() for name, one in figures.items()
+    )
     ticks = [label.get_text() for label in figures["figure10_features_r_random"].axes[0].get_yticklabels()]
     assert ticks == list(FEATURES)[::-1][:25]
 
@@ -121,7 +123,7 @@ def test_a_system_with_fewer_seeds_is_named_under_its_table(cells):
     found = items_of(
         [cell for cell in cells if cell.dataset == "r" and (cell.system, cell.seed) != ("svm", 4)]
     )
-    named = {n: any("counterpart: svm" in note for note in found[f"table{n}_r_random"].notes) for n in (4, 7)}
+    named = {n: any("counterpart: SVM" in note for note in found[f"table{n}_r_random"].notes) for n in (4, 7)}
     assert named == {4: True, 7: False}
 
 
@@ -129,7 +131,7 @@ def test_a_study_may_lack_anything(tmp_path):
     assert not items_of(study(tmp_path / "other", {"svm": 0.5}, seeds=1))
     bare = study(tmp_path / "bare", seeds=1, diverged=[("svm", 0)])
     found = items_of([replace(entry, attachments={}) for entry in bare])
-    assert found["table4_corpus_speaker"].shown.loc[1, ["System", "Accuracy"]].tolist() == ["svm†", "none"]
+    assert found["table4_corpus_speaker"].shown.loc[1, ["System", "Accuracy"]].tolist() == ["SVM†", "none"]
     assert not any(name.startswith(("table2", "table9", "figure10")) for name in found)
 
 

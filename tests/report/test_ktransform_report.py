@@ -46,13 +46,13 @@ def items(tmp_path_factory):
         )
     presets(None, None).to_parquet(root / "presets.parquet")
     cells[0] = replace(cells[0], attachments={"presets": root / "presets.parquet"})
-    (section,) = sections(read_comparisons(cells))
-    return {item.name.replace("_corpus_speaker", ""): item for item in section.items}
+    found = sections(read_comparisons(cells))
+    return {item.name.replace("_corpus_speaker", ""): item for section in found for item in section.items}
 
 
 def test_validation_chooses_the_rate_and_a_diverged_cell_is_counted_but_not_scored(items):
     table = items["ktransform_table1"]
-    shown = table.shown.query("Recipe == 'default'").set_index("Learning rate")["ktransform"]
+    shown = table.shown.query("Recipe == 'default'").set_index("Learning rate")["K-transform"]
     assert shown.to_dict() == {"0.001": "100.0", "0.005": "0.0 †1/3", "on validation": "33.3"}
     assert any("diverged" in note for note in table.notes)
     spreads = items["ktransform_table2"].rows.query("rate_chosen and frontend == 'ktransform'")[
@@ -66,7 +66,7 @@ def test_the_papers_numbers_stand_in_columns_marked_as_reported(items):
     for number, expected in ((1, ["97.8", "12.0", ""]), (2, ["0.1", "31.9", ""])):
         table = items[f"ktransform_table{number}"]
         assert isinstance(table, Table)
-        assert table.shown["ktransform, reported by the paper"][:3].tolist() == expected
+        assert table.shown["K-transform, reported by the paper"][:3].tolist() == expected
 
 
 def test_kernels_under_the_limit_are_marked(items):
@@ -79,7 +79,7 @@ def test_a_lone_kernel_under_the_limit_is_drawn_among_many():
         {name: row.detach() for name, row in KTransform.from_preset(bands=48).describe().items()}
     )
     stages = {"before": bank.assign(area=1.0), "after": bank.assign(area=[1.0, 0.5] + [1.0] * 46)}
-    after = kernel_figure(pd.concat(stages, names=["stage", "band"]).reset_index(), "").axes[1]
+    after = kernel_figure(pd.concat(stages, names=["stage", "band"]).reset_index()).axes[1]
     assert (len(after.patches), len(after.lines)) == (1, 16)
 
 
@@ -116,7 +116,7 @@ def test_the_study_files_hold_the_whole_grid(name, systems):
     assert {study.system(entry.system).training.learning_rate for entry in entries} == {0.0002, 0.001, 0.005}
 
 
-@pytest.mark.parametrize(("recipe", "degraded"), [("clean", ""), ("robust", "sinc_joint and ")])
+@pytest.mark.parametrize(("recipe", "degraded"), [("clean", ""), ("robust", "SincNet (joint head) and ")])
 def test_a_study_under_another_recipe_is_named_so(recipe, degraded, tmp_path):
     cells = write_study(tmp_path, {"sinc_joint": 1.0, "sinc_joint+default": 0.5}, seeds=1)
     for cell in cells:
@@ -126,5 +126,5 @@ def test_a_study_under_another_recipe_is_named_so(recipe, degraded, tmp_path):
     (comparison,) = read_comparisons(cells)
     assert list(grid_cells(comparison)["recipe"]) == [recipe, "default"]
     assert advantages(comparison, comparison.systems) == [
-        f"Trained with added noise, echo or narrow channels: {degraded}sinc_joint+default."
+        f"Trained with added noise, echo or narrow channels: {degraded}SincNet (joint head, default recipe)."
     ]

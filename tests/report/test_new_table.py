@@ -13,11 +13,12 @@ from tests.report.full_study import write_full_study
 ROOT = Path(__file__).parents[2]
 WRITE_REPORT = """
 import pickle, pathlib
-from emolet.report.page import write_page, write_part
-from emolet.report.parts import PARTS
+from emolet.evaluation.comparisons import read_comparisons
+from emolet.report.page import write_page
+from emolet.report.writing import write_parts
 
-for part in PARTS:
-    write_part(pickle.loads(pathlib.Path("cells.pickle").read_bytes()), pathlib.Path("report", part))
+cells = pickle.loads(pathlib.Path("cells.pickle").read_bytes())
+write_parts(read_comparisons(cells), pathlib.Path("report/parts"))
 write_page(pathlib.Path("report.html"))
 """
 
@@ -28,7 +29,7 @@ def test_a_new_module_and_one_line_put_a_table_into_the_page_and_all_formats(tmp
     report = shutil.copytree(ROOT / "src/emolet", tmp_path / "src/emolet") / "report"
     (report / "sections/class_sizes.py").write_text(module)
     parts = report / "parts.py"
-    parts.write_text(parts.read_text().replace("\n}\n", f"\n{line}}}\n"))
+    parts.write_text(parts.read_text().replace("SECTIONS = {\n", f"SECTIONS = {{\n{line}"))
     cells = write_full_study(tmp_path / "cells", {"lfst": 0.9}, seeds=1, diverged=[("lfst", 0)])
     (tmp_path / "cells.pickle").write_bytes(pickle.dumps(cells))
 

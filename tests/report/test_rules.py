@@ -32,13 +32,14 @@ def rules(output):
 def test_published_needs_no_audio_trains_nothing_and_follows_its_cells(tmp_path):
     cells = shutil.copytree(ROOT / "tests/evaluation/stored", tmp_path / "results/published")
     output = snakemake(tmp_path, "published", "-F", "--report", "archive.html", "--report-after-run")
-    assert rules(output) == {"write_published_tables", "write_report_part", "write_report", "published"}
+    assert rules(output) == {"write_published_parts", "write_report", "published"}
     assert {path.name for path in (tmp_path / "results").iterdir()} == {"published", "paper"}
     for name in ("report.html", "tables/table3.tex", "figures/learned_emodb_speaker_lfst.pdf"):
         assert (tmp_path / "results/paper" / name).stat().st_size
     assert "confusion_emodb_speaker.png" in (tmp_path / "archive.html").read_text(encoding="utf-8")
 
     assert not rules(snakemake(tmp_path, "published", "-n"))
+    assert rules(snakemake(tmp_path, "published", "-n", "--config", "reference=stft")) == rules(output)
     shutil.rmtree(cells / "emodb/speaker/stft")
     assert rules(snakemake(tmp_path, "published", "-n")) == rules(output)
 

@@ -1,17 +1,20 @@
 """What the sections say, against numbers that are worked out here from the cells."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
 from emolet.config.builtin.ablations import STEPS
 from emolet.config.study import Study
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.pipeline.publishing import publish
+from emolet.report.figures.style import frequency_ticks
 from emolet.report.figures.systems import styles_of
 from emolet.report.papers import literature
 from emolet.report.result_tables import write_tables
@@ -73,7 +76,7 @@ def comparisons(tmp_path_factory):
 
 def test_the_answer_calls_a_system_best_only_if_it_beats_all_others(tmp_path):
     clear = said(tmp_path / "clear", {"stft": 0.4, "mine": 0.95, "lfst": 0.4})
-    assert "mine is best" in clear and "The reference, lfst" in clear and "worse than mine" in clear
+    assert "mine is best" in clear and "The reference, LFST" in clear and "worse than mine" in clear
     close = said(tmp_path / "close", {"a": 0.8, "b": 0.8, "c": 0.2})
     assert "not clearly best" in close and "better than c. The evidence cannot tell it from" in close
 
@@ -123,8 +126,8 @@ def test_systems_that_learn_from_more_than_the_training_set_are_named(tmp_path):
     (passage,) = answer.sections(read_comparisons(cells))[0].items
     for text in (write_tables(cells, tmp_path), " ".join(passage.notes)):
         assert (
-            "public corpus: whisper and lfst_whisper." in text
-            and "together: whisper and lfst_whisper." in text
+            "public corpus: Whisper probe and LFST + Whisper." in text
+            and "together: Whisper probe and LFST + Whisper." in text
         )
 
 
@@ -132,10 +135,10 @@ def test_noise_in_an_earlier_study_is_noted_only_of_the_systems_that_heard_it(tm
     study = Study(recipe="clean", training={"noise": 0.5})
     settings = {name: study.system(name).model_dump(mode="json") for name in ("stft", "mlp")}
     cells = write_full_study(tmp_path, dict.fromkeys(settings, 0.7), settings=settings, seeds=1)
-    assert "noise, echo or narrow channels: stft and mlp." in write_tables(cells, tmp_path)
+    assert "noise, echo or narrow channels: STFT and MLP." in write_tables(cells, tmp_path)
     for file in (cell.folder / "cell.json" for cell in cells):
         file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 3}))
-    assert "noise, echo or narrow channels: stft." in write_tables(cells, tmp_path)
+    assert "noise, echo or narrow channels: STFT." in write_tables(cells, tmp_path)
 
 
 def test_a_system_keeps_its_style_where_others_are_missing(comparisons):
@@ -143,6 +146,47 @@ def test_a_system_keeps_its_style_where_others_are_missing(comparisons):
         styles_of(comparisons[0], shown) for shown in (["lfst_frozen", "stft", "lfst"], ["lfst"])
     )
     assert all_three["lfst"] == alone["lfst"] and len({style["color"] for style in all_three.values()}) == 3
+
+
+def test_a_system_keeps_its_style_on_every_dataset(tmp_path):
+    cells = write_study(tmp_path / "a", {"mine": 0.5, "yours": 0.6}, dataset="a", seeds=1)
+    cells += write_study(tmp_path / "b", {"theirs": 0.5, "yours": 0.6}, dataset="b", seeds=1)
+    first, second = (styles_of(one, one.systems) for one in read_comparisons(cells))
+    assert first["yours"] == second["yours"] and first["mine"]["color"] != second["theirs"]["color"]
+
+
+def test_a_system_that_lacks_a_measure_is_shown_as_not_measured(tmp_path):
+    cells = write_full_study(tmp_path, {"stft": 0.5, "best": 0.95}, seeds=2)
+    found = read_comparisons(
+        [replace(cell, attachments={}) if cell.system == "best" else cell for cell in cells]
+    )
+    plot, table = robustness.sections(found)[0].items
+    assert "Not measured: best." in plot.caption and set(table.shown["best"]) == {"not measured"}
+    assert tables(cost, found)["cost_corpus_speaker"].shown["Latency (ms)"].tolist() == ["not measured", "4"]
+    (passage,) = robustness.sections(read_comparisons([replace(one, attachments={}) for one in cells]))[
+        0
+    ].items
+    assert passage.heading == "Not measured"
+
+
+def test_times_from_different_hardware_share_no_axis(tmp_path):
+    cells = write_full_study(tmp_path, {"cpu": 0.5, "gpu": 0.6, "both": 0.7}, seeds=2)
+    for cell in cells:
+        if cell.system == "gpu" or (cell.system, cell.seed) == ("both", 0):
+            file = cell.folder / "cell.json"
+            file.write_text(file.read_text().replace("a CPU", "a GPU"))
+    plot, _ = cost.sections(read_comparisons(cells))[0].items
+    panels = [axes for axes in plot.draw().axes if axes.get_xlabel().startswith("training time")]
+    assert {axes.get_title(): len(axes.lines) for axes in panels} == {"a CPU": 1, "a GPU": 1}
+    assert "Training time not measured on one kind of hardware: both." in plot.notes
+
+
+def test_frequencies_are_marked_at_round_values_in_their_true_places():
+    axis, centres = Figure().subplots().yaxis, np.geomspace(60, 7600, 48)
+    frequency_ticks(axis, centres, 5)
+    named = [int(label.get_text().replace(",", "")) for label in axis.get_ticklabels()]
+    assert {100, 1000} < set(named) and all(len(str(hertz).rstrip("0")) == 1 for hertz in named)
+    np.testing.assert_allclose(60 * (7600 / 60) ** (axis.get_ticklocs() / 47), named, rtol=0.01)
 
 
 def test_table_1_agrees_with_scikit_learn(comparisons):
@@ -182,13 +226,13 @@ def test_differences_are_each_system_minus_the_reference(comparisons):
 def test_a_step_is_compared_with_the_last_one_that_ran_and_names_all_changes_since(comparisons):
     found, steps = tables(ablations, comparisons), list(STEPS)
     assert found["ablations_berlin_speaker"].shown[["System", "Verdict on accuracy"]].values.tolist() == [
-        ["lfst_frozen", "worse"]
+        ["Frozen LFST", "worse"]
     ]
     first, last = found["steps_berlin_speaker"].shown.to_dict("records")
     assert found["steps_berlin_speaker"].rows["other"].unique().tolist() == [steps[0], steps[2]]
     assert first["Verdict on accuracy"] == "better"
     assert first["Change"] == f"{STEPS[steps[1]]}; {STEPS[steps[2]]}"
-    assert last["System"] == "lfst"
+    assert last["System"] == "LFST"
 
 
 @pytest.mark.parametrize(("recipe", "top"), [("default", "lfst"), ("paper", "lfst_step5_cycles")])
@@ -196,14 +240,14 @@ def test_the_ladder_never_ends_on_the_recipe_that_it_starts_from(tmp_path, recip
     names, study = ("lfst+paper", "lfst_step5_cycles", "lfst"), Study(recipe=recipe)
     settings = {name: study.system(name).model_dump(mode="json") for name in names}
     cells = write_full_study(tmp_path, dict.fromkeys(names, 0.7), settings=settings)
-    assert tables(ablations, read_comparisons(cells))["steps_corpus_speaker"].shown["System"].iloc[-1] == top
+    assert tables(ablations, read_comparisons(cells))["steps_corpus_speaker"].rows["system"].iloc[-1] == top
 
 
 def test_the_protocols_stand_side_by_side(comparisons):
     table = tables(protocols, comparisons)["protocols_berlin"]
     gap = accuracy(comparisons[1], "stft") - accuracy(comparisons[0], "stft")
-    assert table.shown.set_index("System")["Gap"]["stft†"] == f"{100 * gap:+.1f}"
-    assert any("stft 1 of 5" in note for note in table.notes)
+    assert table.shown.set_index("System")["Gap"]["STFT†"] == f"{100 * gap:+.1f}"
+    assert any("STFT 1 of 5" in note for note in table.notes)
 
 
 def test_speakers_come_hardest_first(comparisons):
@@ -233,9 +277,15 @@ def test_cost_does_without_the_measure_of_a_diverged_cell(comparisons):
 
 def test_robustness_has_a_row_for_each_condition(comparisons):
     table = tables(robustness, comparisons)["robustness_berlin_speaker"]
-    conditions = ["clean", "10 dB SNR", "0 dB SNR", "simulated telephone", "demo (synthetic)"]
+    conditions = [
+        "clean",
+        "white noise, 10 dB SNR",
+        "white noise, 0 dB SNR",
+        "simulated telephone",
+        "Demo (synthetic)",
+    ]
     assert table.shown["Audio"].tolist() == conditions
-    assert table.shown["(guessing)"].tolist() == ["33.3"] * 5
+    assert table.shown["Guessing"].tolist() == ["33.3"] * 5
     rows = table.rows.query("system == 'lfst'")
     assert rows.query("snr_db == 0")["uar"].item() == pytest.approx(1 / 3)
     assert rows.query("condition != 'noise'")["accuracy"].tolist() == pytest.approx(

@@ -112,8 +112,8 @@ def pair_notes(comparison: Comparison, pairs: Sequence[tuple[str, str]]) -> list
     notes = uncorrected(len(pairs)) + unconfirmed(comparison, wins)
     if unequal := [system for system, other in pairs if comparison.seeds(system) != comparison.seeds(other)]:
         notes.append(
-            f"Run with other seeds than their counterpart: {all_named(comparison, unequal)}. A difference uses only those "
-            "that both finished, so it is not the gap between the two scores."
+            f"Run with other seeds than their counterpart: {all_named(comparison, unequal)}. A difference "
+            "uses only those that both finished, so it is not the gap between the two scores."
         )
     return notes
 
@@ -178,6 +178,9 @@ def _remarks(row: dict[str, Any]) -> Iterator[str]:
     if row["seeds"] == 1:
         yield "With one run, the variation between training runs is unknown"
     if row["rare_class"]:
-        yield f"UAR and F1 have no interval: a class has under {FEWEST_CLIPS} test clips, or one speaker or group"
+        yield (
+            f"UAR and F1 have no interval: a class has under {FEWEST_CLIPS} test clips, or one speaker "
+            "or group"
+        )
     elif any(pd.isna(row[f"{metric}_low"]) for metric in ("accuracy", "macro_f1")):
         yield "A score that is the same in every resample has no interval"

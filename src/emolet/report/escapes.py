@@ -21,7 +21,7 @@ _LATEX_ESCAPES = str.maketrans(
         letter: "$\\" + unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda") + "$"
         for letter in "αβγδεζηθικλμνξπρστυφχψω"
     }
-    | {"Δ": r"$\Delta$", "↓": r"$\downarrow$", "→": r"$\rightarrow$"}
+    | {"Δ": r"$\Delta$", "†": r"$^\dagger$"}
 )
 # After the `\\` that ends a row, a bare `[` would open its argument. Two hyphens would make a dash.
 _LATEX_SPECIALS = re.compile(r"^\[|-(?=-)")

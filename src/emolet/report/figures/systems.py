@@ -27,7 +27,7 @@ def style_of(comparison: Comparison, system: str) -> dict[str, Any]:
 
 @cache
 def _styles(systems: tuple[str, ...]) -> Styles:
-    """The systems of Table 3 have one style in all studies. When colours run out, a variant takes its base's."""
+    """Table 3's systems look alike in all studies. When colours run out, a variant takes its base's."""
     fixed = {system: number for number, system in enumerate(TABLE3_SYSTEMS) if system in systems}
     taken = set(fixed.values())
     ordered = sorted(systems, key=lambda system: ("+" in system, "base" in SYSTEMS.get(system, {})))

@@ -122,7 +122,8 @@ def _against_main(number: int, title: str, comparison: Comparison, systems: list
     shown = _shown({"System": [marked(comparison, name) for name in systems]}, frame, paired)
     caption = f"Table {number}. {title}, on {comparison.title}, in %."
     notes = [
-        f"{_MEANS_NOTE} Δ is the difference from {comparison.name(main)}, paired over the seeds that both finished."
+        f"{_MEANS_NOTE} Δ is the difference from {comparison.name(main)}, paired over the seeds that "
+        "both finished."
     ]
     notes += pair_notes(comparison, [(name, main) for name in others]) + caveats(comparison, systems)
     return Table(item_name(f"dual_stream_table{number}", comparison), caption, frame, shown, notes)
