@@ -1,11 +1,13 @@
 """The report's sections on sweeps and subgroups."""
 
+import json
+
 import pandas as pd
 import pytest
 
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.report.figures.style import report_style
-from emolet.report.sections import corpora, subgroups, sweeps
+from emolet.report.sections import corpora, provenance, subgroups, sweeps
 from emolet.report.sections.corpora import gender_ratios
 from tests.evaluation.test_subgroups import AGES, CLIPS, GENDERS, WHO, study
 from tests.evaluation.test_sweeps import BAD, swept_study
@@ -20,6 +22,20 @@ def test_a_sweep_shows_validation_scores_and_each_folds_choice(tmp_path):
         (axes,) = plot.draw().axes
     assert axes.lines[0].get_ydata() == pytest.approx([40, 70]) and axes.get_xlabel() == "model.dropout"
     assert [label.get_text() for label in axes.get_xticklabels()] == ["0.1", "0.5"]
+
+
+def test_settings_show_every_value_and_unlike_front_ends_are_not_averaged(tmp_path):
+    cells = swept_study(tmp_path)
+    for cell in cells:
+        bands, file = 3 if cell.system == BAD else 2, cell.folder / "cell.json"
+        record = json.loads(file.read_text())
+        record["settings"]["frontend"]["bands"] = bands
+        file.write_text(json.dumps(record))
+        pd.DataFrame({"band": range(bands)}).to_csv(cell.folder / "frontend.csv", index=False)
+    comparisons = read_comparisons(cells)
+    assert set(comparisons[0].frontend_parameters("own")["seed"]) == {0, 1, 4}
+    (section,) = provenance.sections(comparisons)
+    assert "15 cells" in section.text and section.items[1].shown["Bands"].tolist() == ["2 or 3", "2"]
 
 
 def test_each_attribute_gets_a_table_under_a_safe_name(tmp_path):

@@ -20,6 +20,7 @@ from emolet.evaluation.names import dataset_name, protocol_name, system_name, wi
 from emolet.store.cell_files import read_clips, read_predictions, read_split, read_table
 from emolet.store.cells import (
     FINISHED,
+    FRONTEND_FILE,
     MAJORITY,
     CellEntry,
     best_on_validation,
@@ -182,7 +183,10 @@ class Comparison:
         return len(self._cells.get(system, [])) - len(self.finished(system))
 
     def settings(self, system: str) -> dict[str, Any]:
-        """The system's settings as its cells stored them, by part: frontend, model, training and gan."""
+        """The system's settings as its cells stored them, by part: frontend, model, training and gan.
+
+        Of a swept system, they are those that its first seed chose.
+        """
         stored = self.records[self._cells[system][0]]
         return {"frontend": {}, "model": {}, "training": {}, "gan": {}} | stored.get("settings", {})
 
@@ -216,6 +220,14 @@ class Comparison:
         """As `attached`, for a CSV file in the cells' folders."""
         files = {entry.seed: entry.folder / file for entry in self.finished(system)}
         return _read_by_seed({seed: path for seed, path in files.items() if path.exists()})
+
+    def frontend_parameters(self, system: str) -> pd.DataFrame:
+        """The `stored` ones. If folds chose unlike front-ends, only of the cells that are like the first."""
+        cells = self.finished(system)
+        frontends = [self.records[cell].get("settings", {}).get("frontend") for cell in cells]
+        alike = [cell.seed for cell, own in zip(cells, frontends, strict=True) if own == frontends[0]]
+        rows = self.stored(FRONTEND_FILE, system)
+        return rows[rows["seed"].isin(alike)].dropna(axis=1, how="all") if len(rows) else rows
 
     def predictions_of(self, system: str) -> pd.DataFrame:
         """Ordered by seed and clip_id. `MAJORITY` is a system of every comparison."""

@@ -17,7 +17,6 @@ from emolet.report.figures.style import COLOURS, frequency_ticks, legend_below, 
 from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
 from emolet.report.wording import item_name, marked
-from emolet.store.cells import FRONTEND_FILE
 
 _MOST_FIGURES = 3
 _TEXT = (
@@ -33,7 +32,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     pictured = []
     for comparison, shown in featured(comparisons).items():
         systems = [system for system in comparison.systems if system in shown or system in ABLATIONS]
-        stored = {system: comparison.stored(FRONTEND_FILE, system) for system in systems}
+        stored = {system: comparison.frontend_parameters(system) for system in systems}
         rows = pd.DataFrame(row for system, values in stored.items() for row in _movements(system, values))
         if not len(rows):
             continue

@@ -51,7 +51,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 def _origins(comparison: Comparison) -> pd.DataFrame:
     cells = []
-    for record in comparison.records.values():
+    for record in (trial.record for trial in comparison.trials):
         origin = record.get("provenance", {})
         origin = origin | origin.get("packages", {})
         cells.append(
@@ -70,5 +70,11 @@ def _frontends(settings: pd.DataFrame) -> pd.Series:
 
 
 def _settings(comparison: Comparison) -> pd.DataFrame:
-    rows = [{"system": system} | flat_settings(comparison.settings(system)) for system in comparison.systems]
-    return pd.DataFrame([{key: str(value) for key, value in row.items()} for row in rows])
+    """A swept setting has all its values."""
+    rows: dict[str, dict[str, dict[str, None]]] = {system: {} for system in comparison.systems}
+    for trial in comparison.trials:
+        for key, value in (
+            {"system": trial.system} | flat_settings(trial.record.get("settings", {}))
+        ).items():
+            rows[trial.system].setdefault(key, {})[str(value)] = None
+    return pd.DataFrame({key: " or ".join(values) for key, values in row.items()} for row in rows.values())
