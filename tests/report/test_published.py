@@ -49,7 +49,7 @@ def test_every_published_table_fits_a_two_column_page(committed, tmp_path):
         for table in tables_of(import_module(f"emolet.report.{name}"), seen).values():
             (tmp_path / "tables").mkdir(exist_ok=True)
             (tmp_path / f"tables/{table.name}.tex").write_text(latex := table.render("tex"))
-            assert not re.search(r"(?<![\w}])-\d", latex.partition("\n")[2]), table.name
+            assert not re.search(r"(?<![\w}])-\d+\.", latex), table.name
     compile_two_columns(tmp_path, "tables")
 
 

@@ -89,7 +89,7 @@ def test_the_answer_owns_up_to_thin_evidence(tmp_path):
     assert "a 4 of 5" in lucky and "is synthetic" in lucky
     assert "Run more seeds" in said(tmp_path / "b", {"a": 0.9, "b": 0.3}, seeds=1)
     assert "not shown to beat the commonest class" in said(tmp_path / "c", {"a": 0.33})
-    assert "every cell diverged" in said(tmp_path / "d", {"a": 0.9}, seeds=1, diverged=[("a", 0)])
+    assert "Every cell diverged" in said(tmp_path / "d", {"a": 0.9}, seeds=1, diverged=[("a", 0)])
 
 
 def test_one_run_gives_no_verdicts_and_still_beats_the_commonest_class(tmp_path):

@@ -31,7 +31,7 @@ def wide():
         ("txt", ODD, 6),
         ("md", r"&lt;b&gt;&amp;\_% a\|b\* \$\\x{}", 6),
         ("tex", r"\textless{}b\textgreater{}\&\_\% a\textbar{}b{*} \$\textbackslash{}x\{\}", 6),
-        ("html", r"&lt;b&gt;&amp;_% a|b* $\x{}", 7),  # The caption is also a label for screen readers.
+        ("html", r"&lt;b&gt;&amp;_% a|b* $\x{}", 5),  # The page adds the caption and the notes.
     ],
 )
 def test_text_is_escaped_once_wherever_it_stands(suffix, escaped, count):

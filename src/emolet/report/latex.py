@@ -156,7 +156,7 @@ def _floats_of(columns: list[_Column]) -> Iterator[Float]:
 def _entry(lines: tuple[str, ...], is_bold: bool, width: float, side: str) -> Markup:
     if len(lines) == 1:
         return _text(lines[0], width, side, "t")
-    value, bounds = map(latex_text, lines)
+    value, bounds = latex_text(lines[0]), latex_text(lines[1]).replace("{[}", "[")
     value = rf"\textbf{{{value}}}" if is_bold else value
     return Markup(
         rf"\begin{{tabular}}[t]{{@{{}}c@{{}}}}{value}\\[-2pt]{{\scriptsize {bounds}}}\end{{tabular}}"
