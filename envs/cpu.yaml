@@ -3,12 +3,11 @@ channels:
   - conda-forge
 dependencies:
   - python=3.14
-  # PyPI's torchaudio needs CUDA, and this is conda-forge's latest pair.
-  - pytorch-cpu=2.10
-  - torchaudio=2.10
   - pip
   # Spelled out, since Snakemake builds from a copy of this file alone.
   - pip:
+      # PyTorch's own builds for CPUs. pip prefers their version, which ends in `+cpu`, to PyPI's.
+      - --extra-index-url https://download.pytorch.org/whl/cpu
       - av==19.2.0
       - fonttools==4.69.1
       - h5py==3.16.0
@@ -24,6 +23,7 @@ dependencies:
       - pygments==2.21.1
       - pywavelets==1.10.0
       - pyyaml==6.0.5
+      - rich==15.0.0
       - safetensors==0.8.0
       - scikit-learn==1.10.0
       - scipy==1.18.1
@@ -31,5 +31,6 @@ dependencies:
       - soundfile==0.14.0
       - soxr==1.2.0
       - threadpoolctl==3.8.0
+      - torch==2.16.0
       - tqdm==4.70.2
       - transformers==5.27.1

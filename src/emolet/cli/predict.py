@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from emolet.cli.options import add_channel, add_encoder, add_frontend, pair
+from emolet.cli.options import add_allow, add_channel, add_encoder, pair
 from emolet.errors import InputError
 from emolet.inference.windows import LONGEST_WHOLE_SECONDS, Cutting, check_confidence
 from emolet.report.escapes import without_formula
+from emolet.startup import finish_imports, without_collection
 
 if TYPE_CHECKING:
     from emolet.corpora.recording import Recording
@@ -56,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--figure", type=Path, metavar="FILE", help=f"also draw the rows, as {', '.join(_PICTURES)}"
     )
     parser.add_argument("--device", choices=["cpu", "cuda", "auto"], default="cpu", help="default: cpu")
-    add_frontend(parser)
+    add_allow(parser)
     add_encoder(parser)
     tables = parser.add_argument_group("tables of spans")
     tables.add_argument(
@@ -76,18 +77,19 @@ def run(arguments: argparse.Namespace) -> int:
     check_confidence(arguments.min_confidence)
     if figure and figure.suffix.lower() not in _PICTURES:
         raise InputError(f"the figure's name must end in {', '.join(_PICTURES)}, and {figure} does not")
-    from emolet.encoders.networks import load_network
-    from emolet.inference.predictor import load
-    from emolet.inference.span_tables import names_channels, read_spans
+    with without_collection():
+        if arguments.device != "cpu" or arguments.frontend:
+            finish_imports()
+        from emolet.encoders.networks import load_network
+        from emolet.inference.predictor import load
+        from emolet.inference.span_tables import names_channels, read_spans
 
     tables = {
         name: read_spans(Path(name), dict(arguments.column), arguments.sheet, arguments.encoding)
         for name in arguments.audio
         if Path(name).suffix.lower() in _TABLES and not _is_folder(name)
     }
-    predictor = load(
-        arguments.model, arguments.device, frontend=arguments.frontend, encoder=arguments.encoder
-    )
+    predictor = load(arguments.model, arguments.device, allow=arguments.allow, encoder=arguments.encoder)
     if arguments.adapt:
         predictor.check_adaptation()
     elif predictor.card.system.adapted:

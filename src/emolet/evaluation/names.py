@@ -62,6 +62,8 @@ def system_name(system: str, names: Mapping[str, str]) -> str:
     """Such as `LFST (paper recipe, LR 0.001)` for `lfst+paper+lr0.001`. The study's `names` come first."""
     if system in names:
         return names[system]
+    if system.endswith("+sweep"):
+        return with_remarks(system_name(system.removesuffix("+sweep"), names), "swept")
     base, recipe, rate = variant(system)
     if base not in names and base not in _SYSTEM_NAMES:
         return system

@@ -70,7 +70,7 @@ def _wide_table(stem: str, shown: dict[Comparison, list[str]]) -> Table:
         notes.append(
             f"{DAGGER} Leaves out diverged cells. Pairs are compared on the seeds that both finished."
         )
-    notes[:0] = filter(None, [PROTOCOLS.get(first.protocol)])
+    notes[:0] = filter(None, [PROTOCOLS.get(first.base_protocol)])
     return Table(
         stem, f"{caption}.", stacked(shown, score_rows), pd.DataFrame(columns), notes, own_files=False
     )

@@ -88,7 +88,7 @@ def _view(comparison: Comparison) -> dict[str, Any]:
         "key": f"{comparison.dataset}-{comparison.protocol}",
         "dataset": comparison.dataset_title,
         "protocol": comparison.protocol_title,
-        "meaning": PROTOCOLS.get(comparison.protocol, ""),
+        "meaning": PROTOCOLS.get(comparison.base_protocol, ""),
         "sizes": sizes,
         "systems": [(comparison.name(one), one, described(comparison, one)) for one in comparison.systems],
         "sections": [],

@@ -10,16 +10,15 @@ import pandas as pd
 import yaml
 
 from emolet.config.settings import Settings
-from emolet.config.system import variant
 from emolet.evaluation.bootstrap import BETTER, CANNOT_TELL, WORSE, Interval, verdict
 from emolet.evaluation.comparisons import Comparison
-from emolet.evaluation.estimates import difference_of, estimate, score_of
+from emolet.evaluation.estimates import difference_of, score_of
 from emolet.report.caveats import unconfirmed, uncorrected
 from emolet.report.papers.reported import DUAL_STREAM, KTRANSFORM, LFST
 from emolet.report.section import Section
 from emolet.report.table import Table
 from emolet.report.wording import difference_text, score_text
-from emolet.store.cells import PUBLICATION, validation_rank
+from emolet.store.cells import PUBLICATION
 
 _VIEWS = {"lfst": LFST, "ktransform": KTRANSFORM, "dual_stream": DUAL_STREAM}
 _OF_A_PAIR = {BETTER: "supported", WORSE: "contradicted", CANNOT_TELL: CANNOT_TELL}
@@ -72,37 +71,18 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 def _evidence(claim: Claim, comparison: Comparison) -> Iterator[_Evidence]:
     if claim.readers and (comparison.first.reader not in claim.readers or comparison.first.simulated):
         return
-    if claim.protocols and comparison.protocol not in claim.protocols:
+    if claim.protocols and comparison.base_protocol not in claim.protocols:
         return
     if claim.reaches and comparison.finished(system := claim.reaches[0]):
         score = score_of(comparison, system).accuracy
         excess = Interval(*(number - claim.reaches[1] / 100 for number in score))
         yield _Evidence(comparison, system, "", score, _OF_A_SCORE[verdict(excess)])
     for system, other in claim.beats:
-        if (difference := _difference(comparison, system, other)) is not None:
-            yield _Evidence(comparison, system, other, difference, _OF_A_PAIR[verdict(difference)])
-
-
-def _difference(comparison: Comparison, system: str, other: str) -> Interval | None:
-    ours, theirs = _chosen(comparison, system), _chosen(comparison, other)
-    if not (seeds := sorted(ours.keys() & theirs.keys())):
-        return None
-    if {*ours.values(), *theirs.values()} == {system, other}:
-        return difference_of(comparison, system, other).accuracy
-    tested, rival = (
-        comparison.predictions.merge(pd.DataFrame({"seed": seeds, "system": [own[seed] for seed in seeds]}))
-        for own in (ours, theirs)
-    )
-    paired = tested.merge(rival[["seed", "clip_id", "predicted"]].rename(columns={"predicted": "other"}))
-    return estimate(comparison.manifest, paired).accuracy
-
-
-def _chosen(comparison: Comparison, system: str) -> dict[int, str]:
-    """For each seed, the system at the learning rate that did best on that seed's validation set."""
-    rates = [name for name in comparison.systems if variant(name)[:2] == (system, None)]
-    cells = [cell for name in rates for cell in comparison.finished(name)]
-    cells.sort(key=lambda cell: validation_rank([comparison.records[cell]]))
-    return {cell.seed: cell.system for cell in reversed(cells)}
+        difference, support = difference_of(comparison, system, other)
+        if support["seeds"]:
+            yield _Evidence(
+                comparison, system, other, difference["accuracy"], _OF_A_PAIR[verdict(difference["accuracy"])]
+            )
 
 
 def _table(paper: str, claims: list[Claim], evidence: list[list[_Evidence]]) -> Table:

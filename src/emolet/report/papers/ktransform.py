@@ -49,7 +49,10 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         for section in section_each("The K-transform", "", found)
     ]
     stored = (
-        comparison.attached("presets", system) for comparison in comparisons for system in comparison.systems
+        one.attached("presets", system)
+        for comparison in comparisons
+        for one in [comparison.every_point]
+        for system in one.systems
     )
     if (presets := next(filter(len, stored), None)) is not None:
         caption = "Each preset of the K-transform on a synthetic signal of two chirps and three clicks."
@@ -114,7 +117,7 @@ def _paper_table(comparison: Comparison, rows: pd.DataFrame, number: int) -> Tab
 
 def _chosen_table(comparison: Comparison, chosen: pd.DataFrame) -> Table:
     """Whether the K-transform's lead or lag is more than noise."""
-    tested = comparison.predictions.merge(chosen[["system", "seed", *CANDIDATE]])
+    tested = comparison.every_point.predictions.merge(chosen[["system", "seed", *CANDIDATE]])
     rows, shown = [], []
     for (recipe, head, frontend), cells in chosen.groupby(CANDIDATE, sort=False):
         alike = tested[(tested["recipe"] == recipe) & (tested["head"] == head)]
@@ -156,7 +159,7 @@ def _kernel_plots(comparison: Comparison, cells: pd.DataFrame) -> Iterator[Plot]
         ours = ours.assign(averaging=ours["head"] != "joint").sort_values(["averaging", "recipe", "seed"])
         systems += ours["system"][:1].tolist()
     for system in systems:
-        values = comparison.stored(FRONTEND_FILE, system)
+        values = comparison.every_point.stored(FRONTEND_FILE, system)
         if "area" in values:
             seed = values["seed"].min()
             title = f"{comparison.name(system)} on {comparison.title}, seed {seed}"

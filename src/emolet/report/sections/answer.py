@@ -141,11 +141,11 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
 def _test_clips(comparison: Comparison, system: str) -> str:
     splits = comparison.splits
     tested, trained = (set(splits["speaker"][splits["part"] == part]) for part in ("test", "train"))
-    if comparison.protocol not in _CLIPS and comparison.adapted(system):
+    if comparison.base_protocol not in _CLIPS and comparison.adapted(system):
         return "clips of speakers that it heard only without labels"
     if comparison.protocol == "official" and (tested & trained) - {""}:
         return f"{_CLIPS['official']}, which share speakers with training"
-    return _CLIPS.get(comparison.protocol, "clips of speakers that it never heard")
+    return _CLIPS.get(comparison.base_protocol, "clips of speakers that it never heard")
 
 
 def _beats_majority(comparison: Comparison, system: str) -> bool:

@@ -10,6 +10,7 @@ from emolet.corpora import CHECK_FILE, CLIPS_FILE
 from emolet.corpora.builtin import CORPORA, Corpus
 from emolet.corpora.digests import names_digest
 from emolet.evaluation.comparisons import Comparison
+from emolet.evaluation.subgroups import speakers_by_gender
 from emolet.report.caveats import dataset_caveats
 from emolet.report.section import STUDY, Passage, Section
 from emolet.report.table import Table
@@ -27,6 +28,7 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
         "Rate (kHz)": formatted(rows["sample_rate"] / 1000, "g"),
         "Clips": formatted(rows["clips"], ","),
         "Speakers": formatted(rows["speakers"], ","),
+        **gender_ratios(rows),
         "Minutes": formatted(rows["minutes"], ",.1f"),
         "Classes": [listed(sorted(comparison.own_clips["label"].unique()), 12) for comparison in datasets],
     }
@@ -56,6 +58,13 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
     return [Section("Corpora", "", [table, *checks], STUDY)]
 
 
+def gender_ratios(rows: pd.DataFrame, prefix: str = "") -> dict[str, pd.Series]:
+    """A column such as `12/12` from the columns `male` and `female`, or none if no row has them."""
+    male, female = (formatted(rows[prefix + gender], ",.0f") for gender in ("male", "female"))
+    heading = f"{prefix.replace('_', ' ')}male/female".capitalize()
+    return {heading: (male + "/" + female).replace("/", "")} if male.any() else {}
+
+
 def one_per_dataset(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """A pool has only the shared classes, so any other protocol describes a dataset better."""
     chosen = {comparison.dataset: comparison for comparison in comparisons}
@@ -72,6 +81,7 @@ def corpus_row(comparison: Comparison) -> dict[str, Any]:
         "sample_rate": rate,
         "clips": len(manifest),
         "speakers": np.count_nonzero(manifest["speaker"].unique() != ""),
+        **speakers_by_gender(comparison),
         "minutes": manifest["samples"].sum() / rate / 60,
         "classes": manifest["label"].nunique(),
         "labels": ", ".join(sorted(manifest["label"].unique())),

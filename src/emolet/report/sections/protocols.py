@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from emolet.config.study import SPEAKER_PROTOCOLS
 from emolet.evaluation.comparisons import Comparison, stacked
 from emolet.evaluation.estimates import score_of
 from emolet.evaluation.selection import ranked
@@ -12,7 +13,7 @@ from emolet.report.caveats import caveats
 from emolet.report.figures.forest import forest_figure
 from emolet.report.section import Item, Plot, Section, section_each
 from emolet.report.table import Table
-from emolet.report.wording import marked, score_text, true_minus
+from emolet.report.wording import item_name, marked, score_text, true_minus
 
 _TEXT = (
     "With a random split, as in the papers, training hears the speakers of the test. "
@@ -21,11 +22,13 @@ _TEXT = (
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
-    """A table and a plot for each dataset that ran under both `random` and `speaker`."""
-    by_key = {(comparison.dataset, comparison.protocol): comparison for comparison in comparisons}
+    """A table and a plot for each comparison of unseen speakers whose dataset also ran under `random`."""
     items = {}
-    for (dataset, protocol), unseen in by_key.items():
-        if protocol == "speaker" and (seen := by_key.get((dataset, "random"))):
+    for unseen in (one for one in comparisons if one.base_protocol in SPEAKER_PROTOCOLS):
+        random = [
+            one for one in comparisons if (one.dataset, one.base_protocol) == (unseen.dataset, "random")
+        ]
+        if seen := min(random, key=lambda one: abs(one.folds - unseen.folds), default=None):
             items[unseen] = _side_by_side(seen, unseen)
     return section_each("Seen and unseen speakers", _TEXT, items)
 
@@ -53,7 +56,7 @@ def _side_by_side(seen: Comparison, unseen: Comparison) -> list[Item]:
     )
     panels = {f"accuracy (%), {seen.protocol_title}": before, f"accuracy (%), {unseen.protocol_title}": after}
     draw = partial(forest_figure, unseen, panels, differences=False)
-    name = f"protocols_{seen.dataset}"
+    name = f"protocols_{seen.dataset}" if unseen.protocol == "speaker" else item_name("protocols", unseen)
     caption = f"Accuracy on {seen.dataset_title} under both protocols, in %, with 95% intervals."
     rows = stacked([seen, unseen], lambda comparison: score_rows(comparison, systems))
     notes = [
