@@ -3,6 +3,7 @@
 import argparse
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -13,18 +14,20 @@ from benchmarks.timing import compare
 from emolet.pipeline.paths import ROOT
 
 
-def demo_seconds(checkout: Path, cores: int) -> tuple[float, float]:
+def target_seconds(checkout: Path, target: str, cores: int, cells: Path | None = None) -> tuple[float, float]:
     """On the clock and of all processors, in an empty folder. A checkout with a `.venv` runs in that."""
     own = checkout / ".venv/bin/python"
-    command = [own if own.exists() else sys.executable, "-m", "snakemake", "results/tables/table3.csv"]
+    command = [own if own.exists() else sys.executable, "-m", "snakemake", target]
     command += ["--snakefile", checkout / "Snakefile", "--cores", str(cores)]
     variables = os.environ | {"PYTHONPATH": str(checkout / "src"), "CUDA_VISIBLE_DEVICES": ""}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     with TemporaryDirectory() as folder:
+        if cells:
+            shutil.copytree(cells, Path(folder, "results/published"))
         started, used = time.perf_counter(), _processor_seconds()
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
         if done.returncode:
-            sys.exit(f"error: the demo of {checkout} failed:\n{done.stdout}{done.stderr}")
+            sys.exit(f"error: {target} of {checkout} failed:\n{done.stdout}{done.stderr}")
         return time.perf_counter() - started, _processor_seconds() - used
 
 
@@ -40,6 +43,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if not (arguments.checkout / "Snakefile").is_file():
         parser.error(f"{arguments.checkout} is no checkout of emolet")
-    theirs, ours = (demo_seconds(one.resolve(), arguments.cores) for one in (arguments.checkout, ROOT))
+    theirs, ours = (
+        target_seconds(one.resolve(), "results/tables/table3.csv", arguments.cores)
+        for one in (arguments.checkout, ROOT)
+    )
     for measure, here, there in zip(("time", "processor time"), ours, theirs, strict=True):
         compare(f"the demo, {measure}", here, there, "s")

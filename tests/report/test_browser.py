@@ -58,7 +58,7 @@ def page(browser, report, tmp_path):
 @pytest.mark.parametrize("width", [1280, 390])
 def test_the_first_screen_has_the_answer_and_the_navigation_stays_in_reach(page, width):
     page.set_viewport_size({"width": width, "height": 720})
-    for words in ("LFST (ours) is best", "Margin over", "95% paired interval"):
+    for words in ("LFST (ours) scores highest", "Margin over", "95% paired interval"):
         expect(page.get_by_text(words).filter(visible=True)).to_be_in_viewport(ratio=1)
     page.evaluate("scrollTo(0, 1e6)")
     assert page.evaluate("scrollY") > 500 and page.evaluate("document.documentElement.scrollWidth") == width

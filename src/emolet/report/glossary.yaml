@@ -19,7 +19,7 @@ model:
   stee: STEE, the LFST paper's encoder of convolutions and attention
   linear_scattering: a linear classifier on each band's mean over time
   nonlinear_scattering: a network with a hidden layer on each band's mean over time
-  joint_scattering: convolutions over time and frequency, and then a linear classifier
+  joint_scattering: a convolution over time and frequency, and a linear classifier on the means over time
   dual_stream: a transformer with a temporal and a spectral stream
   mlp: a multilayer perceptron
   cnn_lstm: convolutions followed by an LSTM

@@ -112,9 +112,9 @@ def _parameter_figure(values: pd.DataFrame) -> Figure:
     # On a scale of frequency, the two grids would lie on top of each other.
     shift = 100 * (after["frequency"] / before["frequency"].where(before["frequency"] > 0) - 1)
     curves = {"shift of the centre (%)": (0 * shift, shift)} | curves
-    maps = {"before": before, "after": after} if len(weights) > 1 else {}
+    images = {"before": before, "after": after} if len(weights) > 1 else {}
 
-    figure, grid = panels(len(curves) + len(maps), 3, 1.75)
+    figure, grid = panels(len(curves) + len(images), 3, 1.75)
     for axes, (name, (old, new)) in zip(grid, curves.items(), strict=False):
         cells = axes.plot(new.unstack().to_numpy(), color=COLOURS[5], linewidth=0.6)
         (mean,) = axes.plot(new.groupby("band").mean().to_numpy(), color=COLOURS[0])
@@ -122,8 +122,8 @@ def _parameter_figure(values: pd.DataFrame) -> Figure:
         axes.set_title(name)
         axes.locator_params(axis="y", nbins=4, steps=[1, 2, 5, 10])
         axes.ticklabel_format(axis="y", style="plain", useOffset=False)
-    if maps:
-        shares = {stage: rows[weights].groupby("band").mean().to_numpy().T for stage, rows in maps.items()}
+    if images:
+        shares = {stage: rows[weights].groupby("band").mean().to_numpy().T for stage, rows in images.items()}
         _draw_weights(figure, grid[len(curves) :], shares)
     for axes in grid:
         frequency_ticks(axes.xaxis, centres, 4)

@@ -34,13 +34,13 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[str, Any]) -> Plot:
     def draw() -> Figure:
-        maps = [(comparison.name(system), row, 0) for system, row in rows.items()]
+        features = [(comparison.name(system), row, 0) for system, row in rows.items()]
         # One phase congruency shows what that channel is like.
         if "lfst" in rows and len(rows["lfst"]["values"]) > 1:
-            maps.append((f"{comparison.name('lfst')}: phase congruency", rows["lfst"], 1))
-        figure, grid = panels(len(maps), 2, 1.6, sharex=True)
+            features.append((f"{comparison.name('lfst')}: phase congruency", rows["lfst"], 1))
+        figure, grid = panels(len(features), 2, 1.6, sharex=True)
         scales = {}
-        for axes, (title, row, channel) in zip(grid, maps, strict=True):
+        for axes, (title, row, channel) in zip(grid, features, strict=True):
             values = np.stack(row["values"][channel])
             if not channel:
                 low, high = np.percentile(values, [2, 99.9])
