@@ -108,7 +108,10 @@ class Table:
         columns = []
         for label, entries in self.shown.items():
             group, heading = label if isinstance(label, tuple) else ("", str(label))
-            columns.append(Column(group, heading, "number" if group else _kind(entries)))
+            kind = "number" if group else _kind(entries)
+            # The first column names the rows, even with digits.
+            kind = "name" if kind == "number" and not columns else kind
+            columns.append(Column(group, heading, kind))
         return columns
 
     @property

@@ -155,7 +155,9 @@ def save_figure(figure: Figure, folder: Path, name: str, stamp: str = "") -> Non
             figure.text(0.995, 0.995, f"data: {stamp}", size=7, color=GREY, ha="right", va="top")
         engine.execute(figure)
     for axes in figure.axes:
-        _fix_labels(axes)
+        # A colour bar finds its place only when it is drawn.
+        if axes.get_axes_locator() is None:
+            _fix_labels(axes)
     with matplotlib.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
         for suffix, metadata in {"png": {}, "pdf": {"CreationDate": None}}.items():

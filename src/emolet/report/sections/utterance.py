@@ -12,7 +12,7 @@ from emolet.report.section import Plot, Section
 from emolet.report.sections.corpora import clip_credit
 
 _TEXT = "Each front-end's time-frequency features with seed 0, before any threshold or standardisation."
-_NOTE = "Levels are compressed, and each panel has its own scale. Bands are drawn equally high."
+_NOTE = "Levels are compressed, and run from 0 to 1 within each panel. Bands are drawn equally high."
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
@@ -51,7 +51,7 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
             image.set(clim=(0, 1), interpolation="none")
             frequency_ticks(axes.yaxis, row["frequencies"], 5)
             axes.set_title(fitted(title))
-            scales["phase congruency κ" if channel else "level (share of the panel's range)"] = image
+            scales["κ" if channel else "relative level"] = image
         for label, image in scales.items():
             figure.colorbar(image, ax=grid, label=label, aspect=10 * figure.get_figheight(), pad=0.01)
         figure.supxlabel("time (s)")

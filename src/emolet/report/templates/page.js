@@ -30,8 +30,7 @@ function show() {
   tip.hidden = true;
   if (!explained.has(section) && view.id !== "glossary") explain(view, section);
   explained.add(section);
-  // After the browser's own jump to the section.
-  requestAnimationFrame(() => scrollTo(0, 0));
+  scrollTo(0, 0);
 }
 
 function explain(view, section) {
