@@ -26,7 +26,7 @@ seeds: 1
 measures: [cost, example]
 """
 # A child's peak memory starts from its parent's, so a small process stands between.
-_WATCHER = """
+WATCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
@@ -77,7 +77,7 @@ def model_of(folder: Path, system: str) -> Path:
 
 def watch(folder: Path, arguments: list[str]) -> list[float]:
     """Seconds by the clock and of the processor, and megabytes at the peak."""
-    program = [sys.executable, "-c", _WATCHER, sys.executable, "-m", "emolet", *arguments]
+    program = [sys.executable, "-c", WATCHER, sys.executable, "-m", "emolet", *arguments]
     done = subprocess.run(program, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(done.stderr)

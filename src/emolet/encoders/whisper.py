@@ -109,9 +109,11 @@ class _Layer(nn.Module):
 
             self.activation = ACT2FN[settings.activation_function]
 
-    def forward(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, hidden: Tensor, halve: bool) -> tuple[Tensor, Tensor]:
         hidden = hidden + self.self_attn(self.self_attn_layer_norm(hidden))
         inner = self.activation(self.fc1(self.final_layer_norm(hidden)))
+        if halve:  # The last step is linear, so averaging before it saves half of its work.
+            return _halved(hidden) + self.fc2(_halved(inner)), inner
         return hidden + self.fc2(inner), inner
 
 
@@ -131,13 +133,13 @@ class WhisperEncoder(nn.Module):
     def states(self, waveforms: Tensor, halve_after: int | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """Layer by layer, its output and the units inside its feed-forward block, each `[B, T, units]`.
 
-        After `halve_after` layers, neighbouring frames are averaged in pairs.
+        The output of the layer `halve_after`, counted from 1, has its frames averaged in pairs.
         """
         hidden = gelu(self.conv2(gelu(self.conv1(self.log_mel(waveforms)))))
         hidden = hidden + self.embed_positions.weight[: hidden.shape[1]]
-        for number, layer in enumerate(self.layers):
-            hidden, inner = layer(_halved(hidden) if number == halve_after else hidden)
-            yield self.layer_norm(hidden) if number == len(self.layers) - 1 else hidden, inner
+        for number, layer in enumerate(self.layers, 1):
+            hidden, inner = layer(hidden, number == halve_after)
+            yield self.layer_norm(hidden) if number == len(self.layers) else hidden, inner
 
 
 def _halved(hidden: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from emolet.config.builtin.stee import STEESettings
 from emolet.config.kinds import FrontendSettings, ModelSettings
@@ -28,7 +28,7 @@ class EncoderKeys(Settings):
     revision: str | None = None
     encoder_layers: PositiveInt = 6
     last_layer: PositiveInt | None = None
-    halve_after: NonNegativeInt | None = None
+    halve_after: PositiveInt | None = None
     feed_forward: bool = True
 
 
@@ -98,7 +98,7 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},
-    "whisper_fast": {"base": "whisper", "frontend": {"last_layer": 3, "halve_after": 0}},
+    "whisper_fast": {"base": "whisper", "frontend": {"last_layer": 3, "halve_after": 1}},
     "whisper_adapted": {"base": "whisper", "model": {"centring": 0.6, "adapt": True}},
     "lfst_whisper": {"base": "lfst", "model": {"kind": "fused"}},
 }

@@ -49,9 +49,9 @@ class PretrainedEncoder(ArrayFrontend):
             raise InputError(f"last_layer is {last_layer}, and the encoder {encoder} has {depth} layers")
         depth = last_layer or depth
         is_whisper = read_config(folder)["model_type"] == "whisper"
-        if halve_after is not None and not is_whisper:
+        if halve_after and not is_whisper:
             raise InputError(f"halve_after is only for Whisper; set it to null for the encoder {encoder}")
-        if halve_after is not None and halve_after >= depth:
+        if halve_after and halve_after > depth:
             raise InputError(f"halve_after is {halve_after}, and only {depth} layers of {encoder} are run")
         count = min(encoder_layers, depth)
         super().__init__(sample_rate, 2 * (width + inner_width * feed_forward), count)
