@@ -11,6 +11,8 @@ BASE_CONFIG = Path("config/config.yaml")
 
 RESULTS = Path("results")
 PUBLISHED = RESULTS / "published"
+MODELS = RESULTS / "models"
+WEIGHTS = RESULTS / "weights"
 SCRATCH = Path(".snakemake/emolet")
 # Tells the jobs of a run where its record is.
 RUN_VARIABLE = "EMOLET_RUN"
@@ -22,6 +24,7 @@ MARKERS = {
     "download_corpus": "results/downloads/{corpus}/{fingerprint}/done",
     "decode_audio": "results/audio/{dataset}/{fingerprint}/done",
     "prepare_clips": "results/clips/{dataset}/{fingerprint}/done",
+    "list_attributes": "results/attributes/{dataset}/{fingerprint}/done",
     "pool_clips": "results/pools/{dataset}/{fingerprint}/done",
     "split_clips": "results/splits/{dataset}/{protocol}/seed{seed}-{fingerprint}/done",
     "cut_pieces": "results/pieces/{corpora}/{fingerprint}/done",
@@ -45,7 +48,7 @@ def result_of(marker: str | Path) -> Path:
 
 
 def final_model(dataset: str, system: str) -> Path:
-    return RESULTS / "models" / dataset / f"{system}.safetensors"
+    return MODELS / dataset / f"{system}.safetensors"
 
 
 def log_of(marker: str | Path) -> Path:

@@ -32,6 +32,10 @@ class Attempt:
     is_running: bool
     message: str  # Why it failed, or else the last line of its log.
 
+    @property
+    def was_killed(self) -> bool:
+        return self.message == _KILLED
+
 
 class Progress:
     def __init__(self, plan: Plan) -> None:
@@ -57,7 +61,7 @@ class Progress:
 def read_log(log: Path) -> str:
     try:
         return log.read_text(encoding="utf-8", errors="replace")
-    except FileNotFoundError:
+    except OSError:  # A job may be replacing it, on another node.
         return ""
 
 

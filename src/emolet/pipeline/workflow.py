@@ -17,9 +17,11 @@ from snakemake_interface_common.exceptions import WorkflowError
 
 from emolet.config.cluster import KERNEL_CACHES
 from emolet.config.study import Study
+from emolet.config.sweep import swept_system
 from emolet.encoders.weights import WEIGHTS_FILE
 from emolet.errors import InputError
 from emolet.parallel import MOST_THREADS
+from emolet.pipeline.chatter import drop_chatter
 from emolet.pipeline.config_files import ConfigOptions, is_main, parse_study, whole_config
 from emolet.pipeline.fingerprints import Code, digest_bytes, fingerprint
 from emolet.pipeline.finished import is_finished, is_made_from
@@ -30,6 +32,7 @@ from emolet.pipeline.paths import (
     RUN_VARIABLE,
     SCRATCH,
     SCRIPTS,
+    WEIGHTS,
     final_model,
     result_of,
 )
@@ -47,7 +50,7 @@ _PACKAGE = Path(__file__).parents[1]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "1073741824", "MALLOC_TRIM_THRESHOLD_": "1073741824"}
 # SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
-_OUTLIVE_THE_SCRIPT = "trap '' TERM;"
+OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 # A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment.
 PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
 
@@ -55,7 +58,7 @@ PACKAGE_LINK = SCRATCH / f"path-{fingerprint(str(_PACKAGE))}" / "emolet"
 def _input(name: str) -> Callable[[StudyWorkflow, Any], list[str]]:
     def markers(self: StudyWorkflow, wildcards: Any) -> list[str]:
         job = self._job(wildcards)
-        if any(map(self._exists, job.inputs[name])) and not self._is_finished(job.marker):
+        if any(map(self._exists, job.inputs[name])) and not self.is_finished(job.marker):
             self._usable(job.inputs[name])
         # Never `ancient`: Snakemake overlooks missing outputs behind such an input if its job runs again.
         return job.inputs[name]
@@ -74,21 +77,25 @@ class StudyWorkflow:
     download, audio, clips, split = map(_input, ("download", "audio", "clips", "split"))
     features, generated, cell = map(_input, ("features", "generated", "cell"))
     pieces, targets, weights = map(_input, ("pieces", "targets", "weights"))
-    card = _param("card")
+    card, allow = map(_param, ("card", "allow"))
     corpus, digest, folds, frontend = map(_param, ("corpus", "digest", "folds", "frontend"))
     degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
 
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         self._spare_snakemake_work()
+        drop_chatter(workflow)
         self.workflow, self.code = workflow, Code()
         self.snakefile = None if is_main(workflow) else Path(workflow.main_snakefile)
         self.options = ConfigOptions([], [])
         # Asked once, while the graph is built.
         self._exists = cache(os.path.exists)
-        self._is_finished = cache(lambda marker: self._within_job or is_finished(marker))
-        self._cell_lists: dict[str, str] = {}
+        self.is_finished = cache(lambda marker: self._within_job or is_finished(marker))
+        # Whether the targets rest on any job of the study, as those that publish do not.
+        self.has_jobs = False
         self._scripts: dict[Callable[..., str], str] = {}
-        self.launcher: list[str] = []  # What stands between Python and a script, once jobs are forked.
+        # What a job's shell does first, and what stands between Python and a script. `hooks` adds to both.
+        self.prelude = OUTLIVE_THE_SCRIPT
+        self.launcher: list[str] = []
         # A cluster job reads the Snakefile again, only to start a script whose inputs are there.
         self._within_job = workflow.remote_exec and RUN_VARIABLE in os.environ
         try:
@@ -118,18 +125,13 @@ class StudyWorkflow:
         except (InputError, OSError) as error:
             _refuse(error)
 
-    @property
-    def has_jobs(self) -> bool:
-        """Whether the targets rest on any job of the study, as those that publish do not."""
-        return "_jobs" in vars(self)
-
     def title(self, wildcards: Any, input: Any) -> str:
         return self._job(wildcards).title
 
     def script(self, name: str) -> Callable[..., str]:
         """The command that runs a script, which may change without a rerun."""
         python = "python" if self.uses_conda or self.in_image else sys.executable
-        ask = _with_signature(lambda wildcards, input: f"{_OUTLIVE_THE_SCRIPT} {self.command(python, name)}")
+        ask = _with_signature(lambda wildcards, input: f"{self.prelude} {self.command(python, name)}")
         self._scripts[ask] = name
         return ask
 
@@ -189,10 +191,10 @@ class StudyWorkflow:
         return name
 
     def cells(self, _: Any) -> list[str]:
-        """With the splits and manifests, which tables read too."""
+        """With the splits, manifests and attributes, which tables read too."""
         cells = [self.plan.jobs[marker] for marker in self.plan.cells]
         others = {marker for cell in cells for name in ("clips", "split") for marker in cell.inputs[name]}
-        markers = self._usable([*self.plan.cells, *sorted(others)])
+        markers = self._usable([*self.plan.cells, *sorted(others), *self.plan.attributes.values()])
         self._require_current(RESULTS / "tables", self.tables_sources(), "table3.csv", markers)
         return markers
 
@@ -203,21 +205,16 @@ class StudyWorkflow:
         return self._active_list
 
     def cells_to_publish(self, _: Any) -> str:
-        """After a change of the code, those of the study's earlier run, until the new code has as many."""
-        if (finished := sum(map(is_finished, self.plan.cells))) < len(self.plan.cells):
-            study = self.config.model_dump(mode="json", exclude_unset=True)
-            data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
-            for run in readable_runs():
-                is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
-                if is_same and sum(map(is_finished, run.plan.cells)) > finished:
-                    print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
-                    return self._list_file(run.plan.cell_list())
-        return self._active_list
+        if self._earlier_cells:
+            print("The code has changed. Publishing the cells of the earlier code.", file=sys.stderr)
+        return _list_file(self._earlier_cells or self._active_cells)
 
     def listed_cells(self, wildcards: Any, input: Any) -> str:
-        if self._active_list and wildcards.fingerprint not in self._cell_lists:
-            raise WorkflowError(f"{wildcards.fingerprint} is not the active study")
-        return self._cell_lists[wildcards.fingerprint]
+        if wildcards.fingerprint == fingerprint(self._active_cells):
+            return self._active_cells
+        if self._earlier_cells and wildcards.fingerprint == fingerprint(self._earlier_cells):
+            return self._earlier_cells
+        raise WorkflowError(f"{wildcards.fingerprint} is not the active study")
 
     def corpora(self, _: Any) -> str:
         return json.dumps(
@@ -228,26 +225,23 @@ class StudyWorkflow:
         return [str(final_model(*names)) for names in self._finals]
 
     def final_cell(self, wildcards: Any) -> list[str]:
-        marker, model = self._final(wildcards), final_model(wildcards.dataset, wildcards.system)
-        if model.exists() and not self.is_collected(marker):
-            self._force(str(model))
-        return self._usable([marker])
+        markers, names = self._final(wildcards), (wildcards.dataset, wildcards.system)
+        self._redo_unless(final_model(*names), lambda: self.is_collected(*names))
+        return self._usable(markers)
 
     def all_weights(self, _: Any) -> list[str]:
-        return [f"results/weights/{name}.safetensors" for name in self.config.pretraining]
+        return [f"{WEIGHTS}/{name}.safetensors" for name in self.config.pretraining]
 
     def pretrained(self, wildcards: Any) -> str:
-        """As `final_cell`, for the weights in `results/weights/`."""
-        copy = RESULTS / "weights" / f"{wildcards.name}.safetensors"
+        copy = WEIGHTS / f"{wildcards.name}.safetensors"
         if not (marker := self.plan.weights.get(wildcards.name)):
             _refuse(f"{copy}: the active study has no entry '{wildcards.name}' under `pretraining`")
         trained = result_of(marker) / WEIGHTS_FILE
-        if copy.exists() and not (trained.exists() and filecmp.cmp(copy, trained, shallow=False)):
-            self._force(str(copy))
+        self._redo_unless(copy, lambda: trained.exists() and filecmp.cmp(copy, trained, shallow=False))
         return self._usable([marker])[0]
 
     def final_split(self, wildcards: Any) -> list[str]:
-        return self._usable(self.plan.jobs[self._final(wildcards)].inputs["split"])
+        return self._usable(self.plan.jobs[self._final(wildcards)[0]].inputs["split"])
 
     def calibrating_cells(self, wildcards: Any) -> list[str]:
         return self._usable(self._calibrating(self._final(wildcards)))
@@ -255,15 +249,15 @@ class StudyWorkflow:
     def collecting_code(self, _: Any = None, input: Any = None) -> str:
         return self.code.of_rule("collect_model")
 
-    def is_collected(self, final: str) -> bool:
-        """Whether the model in `results/models/` is whole, and made from this cell and the study's folds."""
-        names, folds = self.plan.jobs[final].wildcards, map(result_of, self._calibrating(final))
-        model = final_model(names["dataset"], names["system"])
+    def is_collected(self, dataset: str, system: str) -> bool:
+        """Whether the model in `results/models/` is whole, and made from the study's final cell and folds."""
+        finals, model = self._finals[dataset, system], final_model(dataset, system)
+        cells, folds = map(result_of, finals), map(result_of, self._calibrating(finals))
         try:
             recorded = read_json(model.with_suffix(".json"))["collected"]
         except InputError, KeyError, TypeError:
             return False
-        return recorded == collection_digest(model, result_of(final), folds, self.collecting_code())
+        return recorded == collection_digest(model, cells, folds, self.collecting_code())
 
     # `_require_current` checks these. Taking `input` spares Snakemake its own check, which imports pandas.
     def tables_sources(self, _: Any = None, input: Any = None) -> str:
@@ -298,13 +292,33 @@ class StudyWorkflow:
         return {frozenset(job.wildcards.items()): job for job in self.plan.jobs.values()}
 
     @cached_property
-    def _finals(self) -> dict[tuple[str, str], str]:
-        names = {marker: self.plan.jobs[marker].wildcards for marker in self.plan.finals}
-        return {(one["dataset"], one["system"]): marker for marker, one in names.items()}
+    def _finals(self) -> dict[tuple[str, str], list[str]]:
+        """The cells of each final model: one, or one for each point of its sweep."""
+        finals: dict[tuple[str, str], list[str]] = {}
+        for marker in self.plan.finals:
+            names = self.plan.jobs[marker].wildcards
+            finals.setdefault((names["dataset"], swept_system(names["system"])), []).append(marker)
+        return finals
 
     @cached_property
     def _active_list(self) -> str:
-        return self._list_file(self.plan.cell_list())
+        return _list_file(self._active_cells)
+
+    @cached_property
+    def _active_cells(self) -> str:
+        return self.plan.cell_list()
+
+    @cached_property
+    def _earlier_cells(self) -> str | None:
+        """After a change of the code, those of the study's earlier run, until the new code has as many."""
+        if (finished := sum(map(is_finished, self.plan.cells))) < len(self.plan.cells):
+            study = self.config.model_dump(mode="json", exclude_unset=True)
+            data = {name: dataset.contents for name, dataset in self.plan.datasets.items()}
+            for run in readable_runs():
+                is_same = run.study == study and data == {n: d.contents for n, d in run.plan.datasets.items()}
+                if is_same and sum(map(is_finished, run.plan.cells)) > finished:
+                    return run.plan.cell_list()
+        return None
 
     @cached_property
     def _report_code(self) -> str:
@@ -328,44 +342,50 @@ class StudyWorkflow:
                 setattr(self, name, _with_signature(partial(function, self)))
 
     def _job(self, wildcards: Any) -> Job:
+        self.has_jobs = True
         if not (job := self._jobs.get(frozenset(wildcards.items()))):
             raise WorkflowError(f"the active study has no job for {wildcards}")
         return job
 
-    def _final(self, wildcards: Any) -> str:
+    def _final(self, wildcards: Any) -> list[str]:
         dataset, system = wildcards.dataset, wildcards.system
-        if not (marker := self._finals.get((dataset, system))):
+        if not (markers := self._finals.get((dataset, system))):
             # An exception would make Snakemake take another study's file for a finished one.
             _refuse(
                 f"{final_model(dataset, system)}: the active study has no system '{system}' on '{dataset}'"
             )
-        return marker
+        return markers
 
-    def _calibrating(self, final: str) -> list[str]:
-        return self.plan.folds[final][:_MOST_CALIBRATING_CELLS] if self.config.calibrate_on == "folds" else []
-
-    def _list_file(self, text: str) -> str:
-        self._cell_lists[name := fingerprint(text)] = text
-        return f"results/studies/{name}/cells.json"
+    def _calibrating(self, finals: list[str]) -> list[str]:
+        each = max(1, _MOST_CALIBRATING_CELLS // len(finals)) if self.config.calibrate_on == "folds" else 0
+        return [cell for final in finals for cell in self.plan.folds[final][:each]]
 
     def _usable(self, markers: list[str]) -> list[str]:
         """Where a marker has outlived its result, or the result is damaged, its job runs again."""
         for marker in markers:
-            if self._exists(marker) and not self._is_finished(marker):
+            if self._exists(marker) and not self.is_finished(marker):
                 self._force(marker)
         return markers
 
     def _require_current(
         self, folder: Path, sources: str, output: str = "", inputs: Sequence[str] = ()
     ) -> None:
-        """Snakemake's own triggers would miss a change of study whenever `.snakemake/` is gone."""
-        is_current = is_made_from(folder, sources)
-        if (folder / output).exists() and not (is_current and all(map(self._is_finished, inputs))):
-            self._force(str(folder / output))
+        self._redo_unless(
+            folder / output, lambda: is_made_from(folder, sources) and all(map(self.is_finished, inputs))
+        )
+
+    def _redo_unless(self, output: Path, is_current: Callable[[], bool]) -> None:
+        """For outputs of fixed name. Snakemake would miss a change of study when `.snakemake/` is gone."""
+        if output.exists() and not is_current():
+            self._force(str(output))
 
     def _force(self, output: str) -> None:
         """As `--forcerun` does, but without making it a target."""
         self.workflow.dag.forcefiles.add(output)
+
+
+def _list_file(cells: str) -> str:
+    return f"results/studies/{fingerprint(cells)}/cells.json"
 
 
 def _with_signature(function: Any) -> Any:
