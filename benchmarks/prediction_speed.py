@@ -152,7 +152,7 @@ def short_file(folder: Path, emodb: Path, other: Path) -> None:
             emolet(folder, "predict", model, file, checkout=checkout)[1]
             for (_, checkout), model in runs.items()
         ]
-        for _ in range(5)
+        for _ in range(3)
     ]
     lfst, whisper, *ours = 1000 * np.median(rounds, 0)
     for (system, _), taken in zip(list(runs)[2:], ours, strict=True):

@@ -6,9 +6,11 @@ import soxr
 import torch
 import transformers
 from safetensors.torch import load_file, save_file
+from torch.nn.functional import avg_pool1d
 
 from emolet.config.builtin.references import PretrainedSettings
 from emolet.encoders.source import FAMILIES, read_config
+from emolet.encoders.whisper import WhisperEncoder, WhisperSettings
 from emolet.errors import InputError
 from emolet.frontends.features.pretrained import PretrainedEncoder
 from emolet.pipeline.fingerprints import Code
@@ -119,6 +121,8 @@ def test_pickles_foreign_code_and_broken_folders_are_refused(tmp_path):
     refused("must be one of whisper")
     config_file.write_text(json.dumps(config | {"encoder_layers": 4}))
     refused("do not fit its config: see layers.3")
+    config_file.write_text(json.dumps(config | {"encoder_attention_heads": "two"}))
+    refused("whole number under 'encoder_attention_heads'")
     config_file.write_text(json.dumps(config))
     weights = {name: tensor.clone() for name, tensor in weights.items()}
     save_file(weights | {"model.encoder.conv1.bias": torch.zeros(3)}, weights_file)
@@ -142,3 +146,33 @@ def test_an_earlier_last_layer_gives_the_same_values_of_fewer_layers(tmp_path, s
     assert torch.equal(early(sound(0.5)).values, every(sound(0.5)).values[..., :2])
     with pytest.raises(InputError, match="last_layer is 4"):
         PretrainedEncoder(encoder=str(tmp_path), last_layer=4)
+
+
+@pytest.mark.parametrize("bands", [80, 128])
+def test_whispers_spectrogram_agrees_with_transformers(bands):
+    waves = torch.cat([sound(0.733), 1e-3 * sound(0.733, pitch=400)])
+    extractor = transformers.WhisperFeatureExtractor(feature_size=bands)
+    expected = extractor(waves.numpy(), sampling_rate=16000, padding=False, return_tensors="pt")
+    log_mel = WhisperEncoder(WhisperSettings(8, 1, 8, 1, num_mel_bins=bands), 1).log_mel
+    with torch.autocast("cpu"):  # As a teacher runs it on a GPU.
+        torch.testing.assert_close(log_mel(waves).mT, expected.input_features, atol=1e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_halving_agrees_with_pooling_between_the_layers_of_transformers(tmp_path):
+    encoder, wave = save_whisper(tmp_path, seconds=1), sound(1)
+    encoder.layers[0].register_forward_hook(lambda _, __, output: avg_pool1d(output.mT, 2).mT)
+    frontend = PretrainedEncoder(encoder=str(tmp_path), feed_forward=False, halve_after=1)
+    expected = moments(whisper_states(encoder, wave))
+    torch.testing.assert_close(frontend(wave).values[0, 0], expected, atol=1e-4, rtol=1e-4)
+    batch = torch.cat([wave, torch.cat([sound(0.46), torch.ones(1, 8640)], 1)])  # 23 frames
+    assert torch.equal(frontend(batch, torch.tensor([16000, 7360])).values[1:], frontend(sound(0.46)).values)
+
+
+def test_halving_needs_whisper_and_a_layer_that_runs(tmp_path):
+    save_whisper(tmp_path / "whisper")
+    save_wav2vec2(tmp_path / "other")
+    with pytest.raises(InputError, match="halve_after is 3, and only 2 layers"):
+        PretrainedEncoder(encoder=str(tmp_path / "whisper"), last_layer=2, halve_after=3)
+    with pytest.raises(InputError, match="halve_after is only for Whisper"):
+        PretrainedEncoder(encoder=str(tmp_path / "other"), halve_after=1)

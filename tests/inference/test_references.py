@@ -1,7 +1,10 @@
 """The reference systems, from training to prediction."""
 
+import io
 import json
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -14,10 +17,12 @@ from emolet.cli.main import main
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
 from emolet.frontends.features import pretrained
+from emolet.models.classifier import build_classifier
+from emolet.store.model_file import write_model
 from emolet.training.cell import train_cell
 from emolet.training.features import write_features
 from tests.small_corpus import COLUMNS, RATE, buzz, clips_of, tiny_system
-from tests.tiny_encoders import save_whisper
+from tests.tiny_encoders import save_wav2vec2, save_whisper
 
 SYSTEMS = ("opensmile", "whisper", "lfst_whisper")
 
@@ -40,7 +45,8 @@ class Bench:
 
     def cell(self, name, variant="", **model):
         system, folder = self.system(name, **model), self.folder / (name + variant)
-        features = system.cached and self.folder / "caches" / system.cached.kind / "features.parquet"
+        cache = f"{system.cached.kind}-{getattr(system.cached, 'halve_after', None)}" if system.cached else ""
+        features = system.cached and self.folder / "caches" / cache / "features.parquet"
         if features and not features.exists():
             write_features(system.cached, self.clips, features, system.training.degradation)
         if not folder.exists():
@@ -56,7 +62,7 @@ def bench(small_corpus, tmp_path_factory):
     return Bench(small_corpus, tmp_path_factory.mktemp("references"))
 
 
-@pytest.mark.parametrize("name", SYSTEMS)
+@pytest.mark.parametrize("name", [*SYSTEMS, "whisper_fast"])
 def test_original_files_get_the_stored_probabilities(name, bench, small_corpus):
     cell = bench.cell(name)
     stored, model = pd.read_parquet(cell / "predictions.parquet"), emolet.load(cell / "model.safetensors")
@@ -91,9 +97,10 @@ def test_the_graph_of_whisper_gives_its_features_at_any_rate(rate, tmp_path):
     from emolet.inference.onnx_whisper import whisper_graph
 
     save_whisper(tmp_path, seconds=2)
-    frontend = pretrained.PretrainedEncoder(rate, str(tmp_path), encoder_layers=2, feed_forward=rate > 16000)
+    keys = {"feed_forward": rate > 16000, "halve_after": 1 if rate >= 16000 else None}
+    frontend = pretrained.PretrainedEncoder(rate, str(tmp_path), encoder_layers=2, **keys)
     session = onnxruntime.InferenceSession(as_model(whisper_graph(frontend), {}).SerializeToString())
-    for samples in (7, 2 * rate, 2 * rate + 2, 5 * rate + 1):
+    for samples in (7, rate // 2, 2 * rate, 2 * rate + 2, 5 * rate + 1):
         wave = 0.1 * torch.randn(1, samples)
         np.testing.assert_allclose(
             session.run(None, {"prepared": wave.numpy()})[0], frontend(wave).values, atol=1e-3
@@ -148,3 +155,37 @@ def test_the_test_part_does_not_touch_the_weights(name, bench):
         without = bench.cell(name, "untested")
     weights = [load_file(cell / "model.safetensors") for cell in (whole, without)]
     assert all(torch.equal(tensor, weights[1][key]) for key, tensor in weights[0].items())
+
+
+def test_cached_features_are_the_same_on_any_number_of_threads(bench, tmp_path):
+    settings, before = bench.system("whisper_fast").cached, torch.get_num_threads()
+    try:
+        for threads in (1, 3):
+            torch.set_num_threads(threads)
+            write_features(settings, bench.clips, tmp_path / str(threads))
+    finally:
+        torch.set_num_threads(before)
+    assert (tmp_path / "1").read_bytes() == (tmp_path / "3").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["whisper_fast", "lfst", "wav2vec2"])
+def test_the_command_imports_little_and_predicts_as_python_does(name, bench, small_corpus, tmp_path, capsys):
+    if name == "wav2vec2":
+        save_wav2vec2(tmp_path)
+        system = Study(frontend={"encoder": str(tmp_path)}).system("whisper")
+        card = emolet.load(bench.cell("whisper") / "model.safetensors").card
+        classifier = build_classifier(system, RATE, len(card.labels))
+        write_model(model := tmp_path / "probe", classifier, card.model_copy(update={"system": system}))
+    else:
+        model = bench.cell(name) / "model.safetensors"
+    arguments = ["predict", str(model), str(small_corpus.parent / "0-0-0.wav"), "missing.wav"]
+    capsys.readouterr()
+    assert main(arguments) == 1
+    command = [sys.executable, "-X", "importtime", "-m", "emolet", *arguments]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert run.returncode == 1 and "Traceback" not in run.stderr
+    tables = (pd.read_csv(io.StringIO(text)) for text in (run.stdout, capsys.readouterr().out))
+    pd.testing.assert_frame_equal(*tables, atol=1e-4)
+    imported = {line.rpartition("| ")[2].strip() for line in run.stderr.splitlines()}
+    heavy = imported & {"transformers", "pandas", "scipy", "torch._decomp.decompositions"}
+    assert bool(heavy) == (name == "wav2vec2")

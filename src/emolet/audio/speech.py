@@ -87,7 +87,7 @@ class SpeechIsolator(nn.Module):
                 | (wave.abs().max() > _UNUSUAL_CLICK * peak)
             )
         kept = widened(~pauses, _MARGIN) & ~(gaps | intrusions | (depths > _SILENCE_DEPTH))
-        kept = kept[torch.arange(samples) // self.frame]
+        kept = kept[:, None].repeat(1, self.frame).flatten()[:samples]
         changed = changed & kept.any()
         return Speech(mended.where(changed, wave), kept | ~changed, found)
 
@@ -95,6 +95,10 @@ class SpeechIsolator(nn.Module):
 @torch.inference_mode()
 def strip_silence(wave: np.ndarray, rate: int) -> np.ndarray:
     """`without_digital_silence` for a NumPy `wave[N]` at `rate` Hz."""
+    # A long run fills one of these blocks. Most clips have none, and that is far quicker to see.
+    size = int(_DIGITAL_SILENCE_SECONDS / 2 * rate)
+    if np.ptp(wave[: len(wave) // size * size].reshape(-1, size), 1).all():
+        return wave
     return without_digital_silence(torch.tensor(wave), rate).numpy()
 
 

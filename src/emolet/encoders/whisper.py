@@ -33,24 +33,29 @@ class WhisperSettings(NamedTuple):
 class _LogMel(nn.Module):
     """From `waveforms[B, N]` to `[B, frames, bands]`, as transformers' `WhisperFeatureExtractor` gives it."""
 
+    window: Tensor
     fourier: Tensor
     filters: Tensor
 
     def __init__(self, settings: WhisperSettings) -> None:
         super().__init__()
         self.size, self.hop = settings.n_fft, settings.hop_length
-        # A product, since ONNX runtimes are slow or inexact on an FFT whose size is no power of two.
-        basis = torch.fft.rfft(torch.hann_window(self.size, dtype=torch.float64).diag())
-        self.register_buffer("fourier", torch.cat([basis.real, basis.imag], 1).float(), persistent=False)
+        self.register_buffer("window", torch.hann_window(self.size), persistent=False)
+        # ONNX runtimes are slow or inexact on an FFT whose size is no power of two, so a graph gets a matrix.
+        basis = torch.view_as_real(torch.fft.rfft(self.window.double().diag()))
+        self.register_buffer("fourier", basis.mT.flatten(1).float(), persistent=False)
         hertz = torch.linspace(0, settings.sampling_rate // 2, basis.shape[1], dtype=torch.float64)
         self.register_buffer("filters", _mel_filters(hertz, settings.num_mel_bins).float(), persistent=False)
 
     def forward(self, waveforms: Tensor) -> Tensor:
         padded = pad(waveforms, (self.size // 2, self.size // 2), "reflect")
-        frames = padded.unfold(1, self.size, self.hop)[:, :-1].contiguous()
+        frames = padded.unfold(1, self.size, self.hop)[:, :-1]
+        if torch.compiler.is_exporting():
+            real, imaginary = (frames @ self.fourier).chunk(2, 2)
+        else:
+            real, imaginary = torch.view_as_real(torch.fft.rfft(frames * self.window)).unbind(3)
         with torch.autocast(waveforms.device.type, enabled=False):
-            real, imaginary = (frames @ self.fourier).square().chunk(2, 2)
-            mel = ((real + imaginary) @ self.filters).clamp(min=1e-10).log10()
+            mel = ((real.square() + imaginary.square()) @ self.filters).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
 
 

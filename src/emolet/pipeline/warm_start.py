@@ -57,5 +57,5 @@ def start_servers(study: StudyWorkflow, jobs: list[Any]) -> None:
 
 def _late_imports(settings: str) -> list[str]:
     """What a cell imports only as it starts to train. PyTorch's optimisers load its compiler."""
-    is_svm = json.loads(settings)["model"]["kind"] == "svm"
-    return ["sklearn.svm"] if is_svm else ["torch._dynamo", "tensorboard.summary"]
+    solved = {"svm": ["sklearn.svm"], "probe": []}
+    return solved.get(json.loads(settings)["model"]["kind"], ["torch._dynamo", "tensorboard.summary"])
