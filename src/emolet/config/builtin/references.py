@@ -98,7 +98,11 @@ class FusedSettings(EncoderKeys, ProbeKeys, STEESettings):
 SYSTEMS: dict[str, dict[str, Any]] = {
     "opensmile": {"frontend": {"kind": "opensmile"}, "model": {"kind": "svm"}},
     "whisper": {"frontend": {"kind": "pretrained"}, "model": {"kind": "probe"}},
-    "whisper_fast": {"base": "whisper", "frontend": {"last_layer": 3, "halve_after": 1}},
+    "whisper_fast": {
+        "base": "whisper",
+        "frontend": {"last_layer": 3, "halve_after": 1},
+        "training": {"views": 1},
+    },
     "whisper_adapted": {"base": "whisper", "model": {"centring": 0.6, "adapt": True}},
     "lfst_whisper": {"base": "lfst", "model": {"kind": "fused"}},
 }
