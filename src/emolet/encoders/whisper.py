@@ -33,24 +33,29 @@ class WhisperSettings(NamedTuple):
 class _LogMel(nn.Module):
     """From `waveforms[B, N]` to `[B, frames, bands]`, as transformers' `WhisperFeatureExtractor` gives it."""
 
+    window: Tensor
     fourier: Tensor
     filters: Tensor
 
     def __init__(self, settings: WhisperSettings) -> None:
         super().__init__()
         self.size, self.hop = settings.n_fft, settings.hop_length
-        # A product, since ONNX runtimes are slow or inexact on an FFT whose size is no power of two.
-        basis = torch.fft.rfft(torch.hann_window(self.size, dtype=torch.float64).diag())
-        self.register_buffer("fourier", torch.cat([basis.real, basis.imag], 1).float(), persistent=False)
+        self.register_buffer("window", torch.hann_window(self.size), persistent=False)
+        # ONNX runtimes are slow or inexact on an FFT whose size is no power of two, so a graph gets a matrix.
+        basis = torch.view_as_real(torch.fft.rfft(self.window.double().diag()))
+        self.register_buffer("fourier", basis.mT.flatten(1).float(), persistent=False)
         hertz = torch.linspace(0, settings.sampling_rate // 2, basis.shape[1], dtype=torch.float64)
         self.register_buffer("filters", _mel_filters(hertz, settings.num_mel_bins).float(), persistent=False)
 
     def forward(self, waveforms: Tensor) -> Tensor:
         padded = pad(waveforms, (self.size // 2, self.size // 2), "reflect")
-        frames = padded.unfold(1, self.size, self.hop)[:, :-1].contiguous()
+        frames = padded.unfold(1, self.size, self.hop)[:, :-1]
+        if torch.compiler.is_exporting():
+            real, imaginary = (frames @ self.fourier).chunk(2, 2)
+        else:
+            real, imaginary = torch.view_as_real(torch.fft.rfft(frames * self.window)).unbind(3)
         with torch.autocast(waveforms.device.type, enabled=False):
-            real, imaginary = (frames @ self.fourier).square().chunk(2, 2)
-            mel = ((real + imaginary) @ self.filters).clamp(min=1e-10).log10()
+            mel = ((real.square() + imaginary.square()) @ self.filters).clamp(min=1e-10).log10()
         return (mel.maximum(mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
 
 
@@ -109,9 +114,11 @@ class _Layer(nn.Module):
 
             self.activation = ACT2FN[settings.activation_function]
 
-    def forward(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, hidden: Tensor, halve: bool) -> tuple[Tensor, Tensor]:
         hidden = hidden + self.self_attn(self.self_attn_layer_norm(hidden))
         inner = self.activation(self.fc1(self.final_layer_norm(hidden)))
+        if halve:  # The last step is linear, so averaging before it saves half of its work.
+            return _halved(hidden) + self.fc2(_halved(inner)), inner
         return hidden + self.fc2(inner), inner
 
 
@@ -131,13 +138,13 @@ class WhisperEncoder(nn.Module):
     def states(self, waveforms: Tensor, halve_after: int | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """Layer by layer, its output and the units inside its feed-forward block, each `[B, T, units]`.
 
-        After `halve_after` layers, neighbouring frames are averaged in pairs.
+        The output of the layer `halve_after`, counted from 1, has its frames averaged in pairs.
         """
         hidden = gelu(self.conv2(gelu(self.conv1(self.log_mel(waveforms)))))
         hidden = hidden + self.embed_positions.weight[: hidden.shape[1]]
-        for number, layer in enumerate(self.layers):
-            hidden, inner = layer(_halved(hidden) if number == halve_after else hidden)
-            yield self.layer_norm(hidden) if number == len(self.layers) - 1 else hidden, inner
+        for number, layer in enumerate(self.layers, 1):
+            hidden, inner = layer(hidden, number == halve_after)
+            yield self.layer_norm(hidden) if number == len(self.layers) else hidden, inner
 
 
 def _halved(hidden: Tensor) -> Tensor:
