@@ -12,7 +12,7 @@ from emolet.report.section import Plot, Section
 from emolet.report.sections.corpora import clip_credit
 
 _TEXT = "Each front-end's time-frequency features with seed 0, before any threshold or standardisation."
-_NOTE = "Levels are compressed, and each panel has its own scale. Bands are drawn equally high."
+_NOTE = "Levels are compressed, and run from 0 to 1 within each panel. Bands are drawn equally high."
 
 
 def sections(comparisons: list[Comparison]) -> list[Section]:
@@ -34,13 +34,13 @@ def sections(comparisons: list[Comparison]) -> list[Section]:
 
 def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[str, Any]) -> Plot:
     def draw() -> Figure:
-        maps = [(comparison.name(system), row, 0) for system, row in rows.items()]
+        features = [(comparison.name(system), row, 0) for system, row in rows.items()]
         # One phase congruency shows what that channel is like.
         if "lfst" in rows and len(rows["lfst"]["values"]) > 1:
-            maps.append((f"{comparison.name('lfst')}: phase congruency", rows["lfst"], 1))
-        figure, grid = panels(len(maps), 2, 1.6, sharex=True)
+            features.append((f"{comparison.name('lfst')}: phase congruency", rows["lfst"], 1))
+        figure, grid = panels(len(features), 2, 1.6, sharex=True)
         scales = {}
-        for axes, (title, row, channel) in zip(grid, maps, strict=True):
+        for axes, (title, row, channel) in zip(grid, features, strict=True):
             values = np.stack(row["values"][channel])
             if not channel:
                 low, high = np.percentile(values, [2, 99.9])
@@ -51,7 +51,7 @@ def _plot(comparison: Comparison, rows: dict[str, dict[str, Any]], clip: dict[st
             image.set(clim=(0, 1), interpolation="none")
             frequency_ticks(axes.yaxis, row["frequencies"], 5)
             axes.set_title(fitted(title))
-            scales["phase congruency κ" if channel else "level (share of the panel's range)"] = image
+            scales["κ" if channel else "relative level"] = image
         for label, image in scales.items():
             figure.colorbar(image, ax=grid, label=label, aspect=10 * figure.get_figheight(), pad=0.01)
         figure.supxlabel("time (s)")
