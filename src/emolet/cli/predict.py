@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     if figure and figure.suffix.lower() not in _PICTURES:
         raise InputError(f"the figure's name must end in {', '.join(_PICTURES)}, and {figure} does not")
     with without_collection():
-        if arguments.device != "cpu" or arguments.frontend:
+        if arguments.device != "cpu" or arguments.allow:
             finish_imports()
         from emolet.encoders.networks import load_network
         from emolet.inference.predictor import load
