@@ -114,8 +114,7 @@ def _answer(comparison: Comparison, shown: list[str]) -> Passage:
         paragraphs.append(f"Ranked apart, after hearing unlabelled clips of each test speaker: {scores}.")
     if left_out := len(ranked(comparison)) - len(order) - len(apart):
         notes.append(
-            f"This leaves out {counted(left_out, 'variant')}: ablations, or learning rates that lost on "
-            "validation. The tables have them all."
+            f"This leaves out {counted(left_out, 'variant')}, such as ablations. The tables have them all."
         )
     if fewer := [
         system for system in rest if tested_folds(comparison, system) < tested_folds(comparison, best)
