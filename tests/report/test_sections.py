@@ -106,7 +106,7 @@ def test_no_test_score_picks_a_learning_rate_or_an_ablation_for_the_answer(tmp_p
             record = json.loads((cell.folder / "cell.json").read_text())
             (cell.folder / "cell.json").write_text(json.dumps(record | {"validation": {"accuracy": 0.9}}))
     (passage,) = answer.sections(read_comparisons(cells))[0].items
-    assert passage.text.startswith("a+lr0.01 gets") and "leaves out 2 variants" in " ".join(passage.notes)
+    assert passage.text.startswith("a gets 70.8%") and "leaves out 1 variant" in " ".join(passage.notes)
 
 
 def test_verdicts_say_how_many_pairs_they_come_from(tmp_path):

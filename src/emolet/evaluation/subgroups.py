@@ -45,10 +45,13 @@ def attributes(comparison: Comparison) -> pd.DataFrame:
     if first.attributes:
         listed = read_clips(first.attributes, []).to_pandas()
         found = listed.set_index(prefix + listed.pop("clip_id")).reindex(clips.index)
-    if genders := first.reader in CORPORA and CORPORA[first.reader].genders:
-        found["gender"] = clips["speaker"].str.removeprefix(prefix).map(genders)
+    if first.reader in CORPORA:
+        genders = clips["speaker"].str.removeprefix(prefix).map(CORPORA[first.reader].genders)
+        # With any other speaker, the dataset has only borrowed the corpus's layout.
+        if genders.notna().all():
+            found["gender"] = genders
     if "language" in clips:
-        found = found.join(clips["language"], lsuffix=" (table)")
+        found = found.rename(columns={"language": "language (table)"}).assign(language=clips["language"])
     found = found.astype(str).fillna("")
     return found.loc[:, (found != "").any()]
 

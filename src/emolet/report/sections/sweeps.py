@@ -85,7 +85,7 @@ def _figure(comparison: Comparison, rows: pd.DataFrame, styles: Styles) -> Figur
                 accuracy = 100 * tried["validation_accuracy"][own].astype(float)
                 (lines[marked(comparison, system)],) = axes.plot(accuracy.groupby(shifted).mean(), **style)
                 if len(styles) <= _MOST_WITH_FOLDS:
-                    axes.plot(shifted, accuracy, alpha=0.3, markersize=3, **style | {"linestyle": ""})
+                    axes.scatter(shifted, accuracy, 9, style["color"], marker=style["marker"], alpha=0.3)
         labels = [fitted(_shown(value), 20) for value in values]
         is_crowded = len(labels) * max(map(len, labels)) > 90 / min(len(keys), 3)
         axes.set_xticks(range(len(labels)), labels, rotation=90 if is_crowded else 0)
