@@ -82,7 +82,9 @@ def breakable(text: str) -> Markup:
 
 def _column(group: str, heading: str, kind: str, entries: list[Any]) -> _Column:
     entries = ["n.m." if one == NOT_MEASURED else one for one in entries]
-    lines = [(str(one.value), str(one.bounds)) if hasattr(one, "bounds") else (str(one),) for one in entries]
+    lines: list[tuple[str, ...]] = [
+        (str(one.value), str(one.bounds)) if hasattr(one, "bounds") else (str(one),) for one in entries
+    ]
     bold = frozenset(row for row, one in enumerate(entries) if getattr(one, "bold", False))
     return _Column(group, heading, kind == "number", lines, bold)
 

@@ -105,7 +105,7 @@ class Table:
 
     @cached_property
     def columns(self) -> list[Column]:
-        columns = []
+        columns: list[Column] = []
         for label, entries in self.shown.items():
             group, heading = label if isinstance(label, tuple) else ("", str(label))
             kind = "number" if group else _kind(entries)
