@@ -64,7 +64,7 @@ def contents():
             }
         elif file.name == "history.csv":
             found[file] = pd.read_csv(file).drop(columns="seconds").to_csv()
-        elif file.is_file() and file.parts[1] not in ("logs", "benchmarks"):
+        elif file.is_file() and not {"logs", "benchmarks", "tensorboard"} & set(file.parts):
             found[file] = None if file.name in ("cell.json", "checksums.json") else file.read_bytes()
     return found
 
