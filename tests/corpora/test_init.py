@@ -47,8 +47,8 @@ def test_the_study_has_folds_that_the_table_supports(corpus, study, speakers, pr
 
 def test_the_study_has_the_pretrained_probe_and_its_model_is_named(corpus, study, capsys):
     corpus(rows(3))
-    assert study("labels.csv", "--name", "calls")[0]["systems"] == ["whisper"]
-    assert "emolet predict results/models/calls/whisper.safetensors" in capsys.readouterr().out
+    assert study("labels.csv", "--name", "calls")[0]["systems"] == ["whisper_fast"]
+    assert "emolet predict results/models/calls/whisper_fast.safetensors" in capsys.readouterr().out
 
 
 def test_a_given_split_is_used_where_speakers_are_unknown(corpus, study):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_FOLDS = 5
-SYSTEM = "whisper"
+SYSTEM = "whisper_fast"
 
 _TEMPLATE = """\
 # A study of emotion recognition. Run it from the folder in which it was made, where its paths start:
@@ -35,7 +35,8 @@ corpora:
     # speech: false          # for other sounds than speech: keep each clip whole
     # telephone: true        # simulate a telephone line
 
-# `{system}` is a probe on a pretrained encoder: usually the most accurate system, and quick to train.
+# `{system}` is a probe on a pretrained encoder: usually among the most accurate, and quick to train.
+# `whisper` reads all of that encoder, in about three times as long.
 # To compare it with networks that train from scratch and need no download, add logmel or lfst.
 # Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
 systems: [{system}]
