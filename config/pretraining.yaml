@@ -1,5 +1,6 @@
-# Pretrains LFST with its encoder, and three twins on a smaller budget. It then scores them on two corpora
-# that they never hear; the target `weights` stops before that. It needs a GPU. See docs/pretraining.md.
+# The study that made the weights of `lfst_pretrained`, here called `lfst_long`, and three smaller twins.
+# It then scores them on two corpora that they never hear; the target `weights` stops before that.
+# It takes about three hours on one core.
 corpora:
   # test-clean, and train-clean-5 of Mini LibriSpeech (openslr.org/31)
   librispeech: {path: corpora/librispeech}
@@ -7,22 +8,22 @@ corpora:
   banglaser: {path: corpora/banglaser}
 
 pretraining:
-  lfst_long: &long
-    datasets:
-      cremad: &acted {speeds: [0.8, 0.9, 1, 1.1, 1.22]}
-      banglaser: *acted
-      librispeech:
-    frontend_epochs: 5
+  lfst_long:
+    datasets: &speech
+      cremad: {speeds: [0.88, 1, 1.13]}
+      banglaser: {speeds: [0.88, 1, 1.13], weight: 1.5}
+      librispeech: {weight: 0.7}
+  # The twins differ only in their front-end.
   lfst_short: &short
-    <<: *long
-    training: {epochs: 5}
-  frozen_short:
-    <<: *short
-    frontend_epochs: 0
-  logmel_short:
-    <<: *short
-    frontend: {kind: logmel}
+    datasets: *speech
+    width: 192
+    blocks: 4
+    frontend_epochs: 4
+    training: {epochs: 4, batch_size: 16, learning_rate: 0.01}
+  frozen_short: {<<: *short, frontend_epochs: 0}
+  logmel_short: {<<: *short, frontend: {kind: logmel}}
 
 datasets: [emodb, ravdess]
 systems: [lfst_long, lfst_short, frozen_short, logmel_short]
+measures: []
 final_models: false

@@ -41,7 +41,7 @@ TINY = {
     "width": 64,
     "blocks": 2,
     "steps_per_epoch": 4,
-    "training": {"epochs": 2, "batch_size": 4, "crop_seconds": 0.4},
+    "training": {"epochs": 2, "batch_size": 4, "crop_seconds": 0.4, "views": 2},
 }
 
 

@@ -11,15 +11,15 @@ from emolet.config.builtin.references import PretrainedSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.training import Degradation, TrainingSettings
 
-# The keys of `training` that pretraining reads, with its defaults.
+# The keys of `training` that pretraining reads, with its defaults. All defaults are those of the shipped weights.
 _TRAINING = {
-    "epochs": 40,
-    "batch_size": 64,
-    "crop_seconds": 2.56,
-    "learning_rate": 3e-3,
+    "epochs": 28,
+    "batch_size": 32,
+    "crop_seconds": 1.8,
+    "learning_rate": 6e-3,
     "frontend_learning_rate": 1e-2,
     "weight_decay": 0.05,
-    "warmup": 0.04,
+    "warmup": 0.02,
     "clip_value": 1.0,
     "weight_averaging": 0.05,
     "mixed_precision": True,
@@ -28,8 +28,8 @@ _TRAINING = {
     "equalisation": 0.15,
     "masks": 0,
     "mask_share": 0.15,
-    "views": 2,
-    "clean_share": 0.6,
+    "views": 1,
+    "clean_share": 0.7,
     "noise": 0.7,
     "lowest_snr_db": 5,
     "narrowing": 0.3,
@@ -54,10 +54,10 @@ class PieceSettings(Settings):
 class TeacherSettings(Settings):
     """The targets are so many principal `components` of the outputs of the `layers`, which count from 1."""
 
-    encoder: str = Field("openai/whisper-small", min_length=1)
+    encoder: str = Field("openai/whisper-base", min_length=1)
     revision: str | None = None
-    layers: tuple[PositiveInt, ...] = Field((4, 6, 8), min_length=1)
-    components: PositiveInt = 384
+    layers: tuple[PositiveInt, ...] = Field((2, 3), min_length=1)
+    components: PositiveInt = 320
 
     def outside_files(self) -> list[Path]:
         return PretrainedSettings(kind="pretrained", encoder=self.encoder).outside_files()
@@ -69,8 +69,8 @@ class PretrainingSettings(StudentSettings):
     datasets: dict[str, Source] = Field(min_length=1)
     teacher: TeacherSettings = TeacherSettings()
     training: dict[str, Any] = Field(default_factory=dict, validate_default=True)
-    steps_per_epoch: PositiveInt = 500
-    frontend_epochs: NonNegativeInt | None = None
+    steps_per_epoch: PositiveInt = 200
+    frontend_epochs: NonNegativeInt | None = 3
     seed: NonNegativeInt = 0
 
     @field_validator("datasets", mode="before")

@@ -6,6 +6,7 @@ from typing import Any
 
 from emolet.errors import InputError
 
+SHIPPED_WEIGHTS = Path(__file__).with_name("lfst_pretrained.safetensors")
 WEIGHTS_FILE = "weights.safetensors"
 HEADER_KEY = "emolet_weights"
 FORMAT_VERSION = 1

@@ -299,7 +299,7 @@ class _Planner:
         if (name := frontend.weights) not in self.study.pretraining:
             frontend.required_card()
             return system, None
-        job = self.pretrained(name)
+        job = self.pretrained(str(name))
         card = json.loads(job.params["card"])
         planned = {"weights": str(job.result / WEIGHTS_FILE), "card": card, "digest": None}
         planned["import_path"] = card["frontend"].get("import_path")

@@ -59,6 +59,7 @@ MODELS: dict[str, type[kinds.ModelSettings]] = {
 SYSTEMS: dict[str, dict[str, Any]] = (
     stee.SYSTEMS | ablations.SYSTEMS | ktransform.SYSTEMS | dual_stream.SYSTEMS | references.SYSTEMS
 )
+SYSTEMS |= distilled.SYSTEMS
 # Any other front-end gets a system of its own name, except those that only serve the systems above.
 SYSTEMS |= {
     kind: {"frontend": {"kind": kind}, "model": {"kind": "stee" if settings.gives == "maps" else "svm"}}

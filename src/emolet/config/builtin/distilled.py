@@ -1,4 +1,4 @@
-"""A front-end and encoder that emolet has pretrained, and the model that fine-tunes them."""
+"""A front-end and encoder that emolet has pretrained, and the systems that build on their weights."""
 
 import hashlib
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from emolet.config.builtin.references import ProbeKeys, Shrinkages
 from emolet.config.kinds import FrontendSettings, ModelSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.training import NO_AUGMENTATION
-from emolet.encoders.weights import read_header
+from emolet.encoders.weights import SHIPPED_WEIGHTS, read_header
 from emolet.errors import InputError
 
 # The student hears this rate. Its front-end has a frame every hop, and its encoder one every four hops.
@@ -64,7 +64,7 @@ class WeightsCard(StudentSettings):
 
 
 class DistilledSettings(FrontendSettings):
-    """`weights` is a name under the study's `pretraining`, or a file.
+    """`weights` is a name under the study's `pretraining`, or a file. None is the file that emolet ships.
 
     `card` and `digest` are filled in from the file, so that cells and model files do not need it later.
     """
@@ -72,7 +72,7 @@ class DistilledSettings(FrontendSettings):
     implementation = "emolet.frontends.features.distilled:DistilledEncoder"
     gives = "array"
 
-    weights: str = Field(min_length=1)
+    weights: str | None = Field(None, min_length=1)
     allow_heard: bool = False
     import_path: str | None = None
     card: WeightsCard | None = None
@@ -83,7 +83,7 @@ class DistilledSettings(FrontendSettings):
     def _read_the_file(cls, given: Any) -> Any:
         if not isinstance(given, Mapping) or given.get("card"):
             return given
-        path = Path(str(given.get("weights", ""))).expanduser()
+        path = weights_path(given.get("weights") and str(given["weights"]))
         if not path.is_file():
             return given
         digest = hashlib.sha256(path.read_bytes()).hexdigest()
@@ -101,20 +101,21 @@ class DistilledSettings(FrontendSettings):
             )
         return self
 
-    def path(self) -> Path:
-        return Path(self.weights).expanduser()
-
     def required_card(self) -> WeightsCard:
         if self.card is None:
             raise InputError(
-                f"there are no weights in {self.weights}; `weights` must name a file from "
+                f"there are no weights in {weights_path(self.weights)}; `weights` must name a file from "
                 "the rule `pretrain`, or an entry under `pretraining`"
             )
         return self.card
 
     def arguments(self, sample_rate: int) -> dict[str, Any]:
-        file = {"path": self.path(), "digest": self.digest}
+        file = {"path": weights_path(self.weights), "digest": self.digest}
         return {"sample_rate": sample_rate, "student": self.required_card(), **file}
+
+
+def weights_path(weights: str | None) -> Path:
+    return Path(weights).expanduser() if weights else SHIPPED_WEIGHTS
 
 
 def require_allowed(frontend: FrontendSettings, finding: str) -> None:
@@ -158,3 +159,9 @@ class FineTunedSettings(ModelSettings):
 
     def reads_waveforms(self, frontend: FrontendSettings) -> bool:
         return True
+
+
+SYSTEMS: dict[str, dict[str, Any]] = {
+    "lfst_pretrained": {"frontend": {"kind": "distilled"}, "model": {"kind": "probe"}},
+    "lfst_finetuned": {"base": "lfst_pretrained", "model": {"kind": "finetuned"}},
+}

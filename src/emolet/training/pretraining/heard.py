@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from emolet.config.builtin.distilled import DistilledSettings, require_allowed
+from emolet.config.builtin.distilled import DistilledSettings, require_allowed, weights_path
 from emolet.config.kinds import FrontendSettings
 from emolet.encoders.weights import read_header
 from emolet.store.heard_clips import among
@@ -12,7 +12,7 @@ def pretraining_clips(frontend: FrontendSettings) -> str:
     """The packed digests of the clips that its weights heard. Those of other front-ends are not known."""
     if not isinstance(frontend, DistilledSettings):
         return ""
-    return read_header(frontend.path())["heard_clips"]
+    return read_header(weights_path(frontend.weights))["heard_clips"]
 
 
 def check_test_clips(frontend: FrontendSettings, digests: Collection[str]) -> dict[str, bool]:
