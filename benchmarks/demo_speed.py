@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,11 +15,13 @@ from benchmarks.timing import compare
 from emolet.pipeline.paths import ROOT
 
 
-def target_seconds(checkout: Path, target: str, cores: int, cells: Path | None = None) -> tuple[float, float]:
+def target_seconds(
+    checkout: Path, target: str, cores: int, cells: Path | None = None, options: Sequence[str] = ()
+) -> tuple[float, float]:
     """On the clock and of all processors, in an empty folder. A checkout with a `.venv` runs in that."""
     own = checkout / ".venv/bin/python"
     command = [own if own.exists() else sys.executable, "-m", "snakemake", target]
-    command += ["--snakefile", checkout / "Snakefile", "--cores", str(cores)]
+    command += ["--snakefile", checkout / "Snakefile", "--cores", str(cores), *options]
     variables = os.environ | {"PYTHONPATH": str(checkout / "src"), "CUDA_VISIBLE_DEVICES": ""}
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     with TemporaryDirectory() as folder:

@@ -37,7 +37,8 @@ corpora:
 
 # `{system}` is a probe on a pretrained encoder: usually among the most accurate, and quick to train.
 # `whisper` reads all of that encoder, in about three times as long.
-# To compare it with networks that train from scratch and need no download, add logmel or lfst.
+# `lfst_pretrained` is a probe on a small encoder that comes with emolet, and needs no download.
+# To compare them with networks that train from scratch, add logmel or lfst.
 # Others are stft, morlet, superlet, leaf, ktransform, dual_stream and svm.
 systems: [{system}]
 # frontend: {{encoder: whisper-base}}   # without a network: a folder with a copy of the encoder

@@ -70,8 +70,11 @@ class STEESettings(ModelSettings):
 
     implementation = "emolet.models.stee.classifier:STEEClassifier"
     recipes = RECIPES
-    # Degraded views take the place of some weight decay, and are harder to fit in the same epochs.
-    when_degraded = {"training": {"learning_rate": 2.5e-3, "weight_decay": 0.1}}
+    # Degraded views take the place of some weight decay. Muon fits them in half the epochs that AdamW needs.
+    when_degraded = {
+        "model": {"band_stride": 2},
+        "training": {"optimiser": "muon", "epochs": 25, "learning_rate": 5e-3, "weight_decay": 0.1},
+    }
     sizes = SIZES
 
     kappa: bool = True
