@@ -70,9 +70,9 @@ def test_a_mistake_shows_before_any_work(keys, message, tmp_path, monkeypatch):
 
 
 def test_a_study_overrides_the_names_of_published_cells(tmp_path):
-    (tmp_path / "names.yaml").write_text("{reference: a, names: {a: A, b: B}}")
+    (tmp_path / "names.json").write_text('{"reference": "a", "names": {"a": "A", "b": "B"}}')
     shown = with_published_names(Presentation(names={"b": "Mine"}), tmp_path)
     assert shown == Presentation(reference="a", names={"a": "A", "b": "Mine"})
-    (tmp_path / "names.yaml").write_text("names: [")
-    with pytest.raises(InputError, match=r"names\.yaml"):
+    (tmp_path / "names.json").write_text("names: [")
+    with pytest.raises(InputError, match=r"names\.json"):
         with_published_names(Presentation(), tmp_path)

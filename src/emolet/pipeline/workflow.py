@@ -326,7 +326,7 @@ class StudyWorkflow:
     def _published(self) -> str:
         if not any(PUBLISHED.glob(f"*/*/*/*/{RECORD_FILE}")):
             _refuse(f"there are no cells in {PUBLISHED}. The target publish adds a study's finished ones.")
-        return digest_bytes(PUBLISHED, [*PUBLISHED.glob("*/**/*.*"), *PUBLISHED.glob("*.yaml")])
+        return digest_bytes(PUBLISHED, [*PUBLISHED.glob("*/**/*.*"), *PUBLISHED.glob("*.json")])
 
     def _spare_snakemake_work(self) -> None:
         """Together these would take a quarter of a large dry run."""

@@ -1,6 +1,6 @@
 """Reading published cells. No file lists them, so two such folders merge by copying one into the other.
 
-names.yaml, if there is one: the keys `names` and `reference`, as in a study
+names.json, if there is one: the keys `names` and `reference`, as in a study
 <dataset>/corpus.json, clips.json, check.txt, manifest.parquet, and any attributes.parquet
 <dataset>/<protocol>/split<seed>.parquet
 <dataset>/<protocol>/<system>/seed<seed>/cell.json, and the cell's other small files
@@ -10,12 +10,11 @@ A protocol's further fold counts have folders such as `speaker_10fold`.
 """
 
 import re
+import json
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import yaml
 
 from emolet.config.builtin import SYSTEMS
 from emolet.config.cross_corpus import POOLED_PROTOCOLS
@@ -38,7 +37,7 @@ from emolet.store.cells import (
 )
 
 CORPUS_FILE = "corpus.json"
-NAMES_FILE = "names.yaml"
+NAMES_FILE = "names.json"
 MANIFEST_FILE = "manifest.parquet"
 
 # For each column of names, what each name is published as.
@@ -180,8 +179,8 @@ def with_published_names(presentation: Presentation, cells: Path) -> Presentatio
     if not (file := cells / NAMES_FILE).exists():
         return presentation
     try:
-        stored = Presentation.parse(yaml.safe_load(file.read_bytes()) or {})
-    except (yaml.YAMLError, InputError) as error:
+        stored = Presentation.parse(json.loads(file.read_bytes()))
+    except (ValueError, InputError) as error:
         raise InputError(f"{file}: {error}") from None
     reference = presentation.reference or stored.reference
     return Presentation(reference=reference, names=stored.names | presentation.names)
