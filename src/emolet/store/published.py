@@ -9,8 +9,8 @@ The protocols that pool datasets keep the files of the first line in their own f
 A protocol's further fold counts have folders such as `speaker_10fold`.
 """
 
-import re
 import json
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
