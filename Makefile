@@ -10,7 +10,7 @@ BIN := .venv/bin
 FORMS ?= short
 SLURM_PLUGIN := build/slurm-plugin
 
-.PHONY: run test test-slurm lint install install-dev
+.PHONY: run test test-slurm lint docs install install-dev
 
 run: install
 	$(BIN)/snakemake --cores $(CORES) results/tables/table3.csv
@@ -33,6 +33,9 @@ lint: install-dev
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+docs: install-dev
+	$(BIN)/zensical build --strict --clean
 
 # What running needs.
 install: .venv/installed

@@ -36,7 +36,7 @@ def lfst_pace(checkout: Path) -> list[float]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.training_speed", description=__doc__)
-    parser.add_argument("checkout", type=Path, help="it trains with the recipe `robust`, and this with `default`")
+    parser.add_argument("checkout", type=Path, help="its recipe `robust` stands against our `default`")
     parser.add_argument("emodb", type=Path, help="the folder of EMO-DB")
     parser.add_argument("--clips", type=int, help="take only so many; the whole study takes hours")
     parser.add_argument("--seeds", type=int, default=5, help="train so many of the five folds")

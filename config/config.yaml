@@ -1,4 +1,4 @@
-# The demo, and the start of every other study. docs/configuration.md lists all keys.
+# The demo, and the start of every other study. docs/reference/settings.md lists all keys.
 #
 # A study that names no `datasets` takes those under `corpora`, and one that has neither takes the
 # synthetic corpus `demo`. That corpus brings its own tiny settings, which no other inherits.

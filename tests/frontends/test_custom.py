@@ -1,4 +1,4 @@
-"""A user's own front-end. The classes and studies are those of docs/extending.md."""
+"""A user's own front-end. The classes and studies are those of docs/guides/own-method.md."""
 
 import re
 import sys
@@ -19,9 +19,10 @@ from emolet.frontends.base import build_frontend
 from emolet.pipeline.fingerprints import Code
 from tests.small_corpus import COLUMNS, TINY, clips_of, train
 
-PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
-SOURCE = "\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL))
-STUDIES = [yaml.safe_load(text) for text in re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)]
+PAGE = (Path(__file__).parents[2] / "docs/guides/own-method.md").read_text(encoding="utf-8")
+PAGE = PAGE.partition("\n## A model\n")[0]
+SOURCE = "\n".join(re.findall(r"```python[^\n]*\n(.*?)```", PAGE, re.DOTALL))
+STUDIES = [yaml.safe_load(text) for text in re.findall(r"```yaml[^\n]*\n(.*?)```", PAGE, re.DOTALL)]
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""A front-end and a model each take one file and one line, as docs/extending.md shows."""
+"""A front-end and a model each take one file and one line, as docs/development.md shows."""
 
 import os
 import re
@@ -12,9 +12,12 @@ import pytest
 import emolet
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
-FRONTEND = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[0].replace("taps=201", "f_min, f_max, taps")
-FRONTEND_LINE, MODEL, MODEL_LINE = re.findall(r"```py\n(.*?)```", PAGE, re.DOTALL)
+PAGE = (ROOT / "docs/guides/own-method.md").read_text(encoding="utf-8")
+DEVELOPMENT = (ROOT / "docs/development.md").read_text(encoding="utf-8")
+FRONTEND = re.findall(r"```python[^\n]*\n(.*?)```", PAGE, re.DOTALL)[0].replace(
+    "taps=201", "f_min, f_max, taps"
+)
+FRONTEND_LINE, MODEL, MODEL_LINE = re.findall(r"```py\n(.*?)```", DEVELOPMENT, re.DOTALL)
 
 TRAIN = """
 import pickle, sys

@@ -1,4 +1,4 @@
-"""A user's own model, and STEE by itself. The classes and studies are those of docs/own-model.md."""
+"""A user's own model, and STEE by itself. The classes and studies are those of docs/guides/own-method.md."""
 
 import re
 import sys
@@ -19,9 +19,10 @@ from emolet.pipeline.fingerprints import Code
 from tests.frontends.test_custom import SOURCE as FRONTENDS
 from tests.small_corpus import COLUMNS, TINY, train
 
-PAGE = (Path(__file__).parents[2] / "docs/own-model.md").read_text(encoding="utf-8")
-SOURCE = "\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL))
-STUDIES = [yaml.safe_load(text) for text in re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)]
+PAGE = (Path(__file__).parents[2] / "docs/guides/own-method.md").read_text(encoding="utf-8")
+PAGE, _, STEE_PAGE = PAGE.partition("\n## A model\n")[2].partition("\n## STEE in your own")
+SOURCE = "\n".join(re.findall(r"```python[^\n]*\n(.*?)```", PAGE, re.DOTALL))
+STUDIES = [yaml.safe_load(text) for text in re.findall(r"```yaml[^\n]*\n(.*?)```", PAGE, re.DOTALL)]
 PATH = "my_models:Convolutions"
 
 
@@ -127,7 +128,7 @@ def test_a_broken_contract_is_named(old, new, keys, message):
 
 def test_stee_by_itself_learns_and_ignores_padding():
     example = {}
-    exec(re.search(r"```py\n(.*?)```", PAGE, re.DOTALL)[1], example)
+    exec(re.search(r"```python\n(.*?)```", STEE_PAGE, re.DOTALL)[1], example)
     assert example["logits"].shape == (4, 7)
 
     encoder, targets = emolet.STEE(bands=8, classes=2, channels=8, width=8), torch.arange(16) % 2

@@ -5,12 +5,8 @@ import pytest
 import yaml
 
 from emolet import InputError
-from emolet.config import builtin
-from emolet.config.cluster import ClusterSettings
-from emolet.config.measures import MEASURES
 from emolet.config.study import Study
 from emolet.config.system import System
-from emolet.config.training import GANSettings, TrainingSettings
 from emolet.pipeline.plan import plan_study
 
 ROOT = Path(__file__).parents[2]
@@ -134,12 +130,3 @@ def test_shipped_studies_are_valid_and_survive_the_trip_to_a_job(file):
     assert list(received.entries()) == list(study.entries())
     for name in {entry.system for entry in study.entries()}:
         assert received.system(name) == study.system(name)
-
-
-def test_the_manual_names_every_setting():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    tables = (builtin.FRONTENDS, builtin.MODELS, MEASURES)
-    classes = [Study, TrainingSettings, GANSettings, ClusterSettings]
-    classes += [settings for table in tables for settings in table.values()]
-    names = {key for settings in classes for key in settings.model_fields}.union(*tables, builtin.SYSTEMS)
-    assert {name for name in names if f"`{name}`" not in manual} == set()

@@ -20,7 +20,9 @@ from tests.small_corpus import build_clips, train
 def test_they_are_small_and_come_from_the_shipped_study():
     study = parse_study(read_config([str(ROOT / "config/pretraining.yaml")]), None)
     assert SHIPPED_WEIGHTS.stat().st_size < 10e6
-    assert PretrainingSettings.parse(read_header(SHIPPED_WEIGHTS)["settings"]) == study.pretraining["lfst_long"]
+    assert (
+        PretrainingSettings.parse(read_header(SHIPPED_WEIGHTS)["settings"]) == study.pretraining["lfst_long"]
+    )
 
 
 def test_they_heard_only_open_corpora_which_the_manual_credits():
@@ -40,9 +42,13 @@ def test_they_are_not_tested_on_a_corpus_that_they_heard():
 
 def test_they_tell_the_emotions_of_a_new_speaker_from_few_clips(real_data, tmp_path):
     corpus = resolve_corpus("emodb", CorpusSettings(path=real_data / "emodb", max_clips=180))
-    folder = train(Study(recipe="clean").system("lfst_pretrained"), build_clips(corpus, None, tmp_path), tmp_path)
+    folder = train(
+        Study(recipe="clean").system("lfst_pretrained"), build_clips(corpus, None, tmp_path), tmp_path
+    )
     tested = pd.read_parquet(folder / "predictions.parquet")
     assert (tested["label"] == tested["predicted"]).mean() > 0.65  # Guessing gets 1 in 7.
 
-    again = emolet.load(folder / "model.safetensors").predict_file(real_data / f"emodb/wav/{tested['clip_id'][0]}.wav")
+    again = emolet.load(folder / "model.safetensors").predict_file(
+        real_data / f"emodb/wav/{tested['clip_id'][0]}.wav"
+    )
     assert again["p_anger"][0] == pytest.approx(tested["p_anger"][0], abs=1e-4)

@@ -72,7 +72,7 @@ def read_audio(
     """Read one channel of an audio file, or of a span of it.
 
     Args:
-        path: a file in any format that `docs/audio.md` lists.
+        path: a file in any format that `docs/reference/audio-files.md` lists.
         channel: a number from 0, or "mix". It may be None unless the channels differ.
         start: of the span, in seconds. None is the start of the file.
         end: of the span, in seconds. None is the end of the file.

@@ -37,8 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a setting of the front-end, such as bands=64 or hop_ms=5",
     )
     add_channel(parser)
-    parser.add_argument("--start", type=float, default=0.0, metavar="SECONDS")
-    parser.add_argument("--end", type=float, metavar="SECONDS")
+    parser.add_argument("--start", type=float, default=0.0, metavar="SECONDS", help="default: 0")
+    parser.add_argument("--end", type=float, metavar="SECONDS", help="default: the end of the file")
     parser.add_argument(
         "-o",
         "--output",

@@ -16,18 +16,32 @@ Word = Annotated[str, Field(pattern=r"^\w[\w.,@+-]*$")]
 
 class ClusterSettings(Settings):
     gpu_partition: Word = "gpu"
-    cpu_partition: Word | None = None  # None is the cluster's default one.
-    download_partition: Word | None = None  # None downloads where Snakemake runs.
+    """For jobs that train on a GPU."""
+    cpu_partition: Word | None = None
+    """For other jobs: by default the cluster's own default."""
+    download_partition: Word | None = None
+    """A partition with a network. By default, downloads run where Snakemake does."""
     account: Word | None = None
+    """Without one, Snakemake's plugin tries that of your recent jobs."""
     gpu_option: Literal["gpus", "gres"] = "gpus"
+    """Whether to ask with `--gpus=1` or `--gres=gpu:1`."""
     gpu_model: str | None = Field(None, pattern=r"^\w[\w.]*$")
-    image: str | None = None  # For `--sdm apptainer`.
+    """Such as `a100`."""
+    image: str | None = None
+    """The image for `--sdm apptainer`."""
 
     time_factor: PositiveFloat = 1.0
+    """Multiplies the time that jobs ask for."""
     memory_factor: PositiveFloat = 1.0
+    """Multiplies the memory that jobs ask for."""
     max_minutes: int = Field(24 * 60, ge=5)
+    """The most time that a job asks for. Set it to your partition's limit."""
     max_memory_gb: PositiveFloat = 60.0
+    """The most memory that a job asks for."""
     cells_per_job: PositiveInt = 1
+    """Trains up to so many short cells of one system in one SLURM job."""
 
-    jobs_per_gpu: PositiveInt = 1  # On one machine, without SLURM.
-    warm_start: bool = True  # There too: fork jobs from a process that has imported their libraries.
+    jobs_per_gpu: PositiveInt = 1
+    """How many jobs share a GPU on one machine, without SLURM."""
+    warm_start: bool = True
+    """On one machine, whether jobs are forked from a process that has imported their libraries."""

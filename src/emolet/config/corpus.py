@@ -78,30 +78,55 @@ class CorpusSettings(Settings):
     """Where a corpus is and how to read it. `catalogue.resolve_corpus` fills in what is left as None."""
 
     reader: str | None = None
+    """A built-in corpus, `table`, `folders` or `unlabelled`. Usually the other keys tell."""
     path: UserPath | None = None
+    """The corpus's folder. With a table, where its paths start."""
     manifest: UserPath | None = None
+    """The table of labels."""
     url: Annotated[tuple[Address, ...] | None, BeforeValidator(_one_or_several)] = None
+    """One address or a list, in place of the publisher's."""
     checksum: Annotated[tuple[Checksum, ...] | None, BeforeValidator(_one_or_several)] = None
+    """An MD5, SHA-1 or SHA-256 for each address."""
 
     columns: Columns = Columns()
+    """The header for each role, as in `{label: Gefühl}`. `''` ignores that column."""
     sheet: str | None = None
+    """Of a workbook: by default the only sheet with a table."""
     encoding: str = "utf-8"
+    """Of a text table. It is never guessed."""
     layout: Annotated[str, AfterValidator(_folder_roles)] | None = None
+    """The role of each level of folders, as in `speaker/label`: by default `label`."""
 
     merge_labels: dict[str, str] = Field(default_factory=dict)
+    """Renames or merges labels, as in `{excited: happy}`."""
     drop_labels: tuple[str, ...] = ()
+    """Leaves out the clips with these labels."""
     drop_incomplete: bool = False
-    real_labels: tuple[str, ...] = ()  # though they look like placeholders or lists
-    real_speakers: tuple[str, ...] = ()  # or groups
+    """Leaves out clips that lack their label, speaker, group or split."""
+    real_labels: tuple[str, ...] = ()
+    """Classes that look like placeholders or lists, such as `unknown`."""
+    real_speakers: tuple[str, ...] = ()
+    """Speakers or groups that look like placeholders, such as `Nan`."""
     numeric_labels: bool = False
+    """Whether each number in the label column is a class."""
     channel: Annotated[Channel, BeforeValidator(parse_channel)] | None = None
+    """`left`, `right`, `mix` or a number from 0. Required if the channels differ."""
     max_clips: int | None = Field(None, ge=1)
+    """Takes a sample by clip id: 10,000 for TED-LIUM and CSS10, 100,000 for LibriSpeech."""
     max_unusable: float | None = Field(None, ge=0, le=0.5)
+    """The share of bad clips to skip: 0, or 0.01 for published corpora of over 10,000 clips."""
     clusters: int | None = Field(None, ge=2, le=100)
+    """Replaces the labels with this many clusters of the clips' descriptors."""
     cluster_share: float = Field(0.1, gt=0, le=0.5)
+    """The share of clips on which the clusters are fitted."""
 
     sample_rate: int | None = Field(None, ge=4_000, le=384_000)
+    """By default the corpus's lowest, within 8 to 16 kHz; 8 kHz for telephone audio."""
     speech: bool | None = None
+    """Whether clips are cut to their speech: by default, if most of them hold speech."""
     trim_silence: bool | None = None
+    """Without `speech`, cuts ends that are 40 dB below the loudest part. On for RAVDESS."""
     telephone: bool = False
+    """Simulates a telephone line: 8 kHz, 300 to 3,400 Hz, G.711 mu-law."""
     folds: int | None = Field(None, ge=2)
+    """Overrides the study's `folds`. It is 5 for IEMOCAP."""

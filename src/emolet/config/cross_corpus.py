@@ -16,4 +16,6 @@ class CrossCorpusSettings(Settings):
     """Without `classes`, all that the datasets share. `matrix` also trains on each dataset alone."""
 
     classes: tuple[str, ...] | None = Field(None, min_length=2)
+    """The classes to keep: by default all that the datasets share."""
     matrix: bool = True
+    """Whether to train on each dataset alone too."""

@@ -83,9 +83,13 @@ class FrontendSettings(KindSettings):
 
 class BandSettings(FrontendSettings):
     bands: int = Field(DEFAULT_RESOLUTION["bands"], ge=2, le=1024)
+    """The number of frequency bands."""
     hop_ms: PositiveFloat = DEFAULT_RESOLUTION["hop_ms"]
+    """The time from one frame to the next."""
     f_min: PositiveFloat = 60.0
+    """The lowest band, in Hz."""
     f_max: PositiveFloat | None = None
+    """The highest band, in Hz: by default 95% of the Nyquist frequency."""
 
     def arguments(self, sample_rate: int) -> dict[str, Any]:
         arguments = super().arguments(sample_rate)

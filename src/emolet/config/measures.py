@@ -32,12 +32,14 @@ class CostSettings(MeasureSettings):
     implementation = "emolet.measures.cost:cost"
 
     seconds: float = Field(3.0, ge=0.1, le=600)
+    """The length of the clip that is timed."""
 
 
 class ExampleSettings(MeasureSettings):
     implementation = "emolet.measures.example:example"
 
     seconds: PositiveFloat = 2.0
+    """The clip whose length is nearest to this is shown."""
 
     def applies(self, system: System) -> bool:
         return system.frontend.gives == "maps"
@@ -48,15 +50,25 @@ class RobustnessSettings(MeasureSettings):
     cells = "repeat"
 
     snrs: tuple[float, ...] = (20, 10, 5, 0)
+    """White noise, so many dB below the clip's power."""
     real_noise: Path | None = None
+    """A folder with up to an hour of recorded noise."""
     real_noise_snrs: tuple[float, ...] = (20,)
+    """That noise, so many dB below the clip's power."""
     pauses: bool = True
+    """Pauses of 0.5 to 5 s around and within, silent or with room noise 25 to 60 dB down."""
     click: bool = True
+    """One click of up to 5 ms, 6 to 26 dB above the clip's peak."""
     quiet: bool = True
+    """The clip with its peak 30 dB below full scale, in 16 bits."""
     echo: bool = True
+    """A simulated room like those of training."""
     telephone: bool = True
+    """A simulated telephone line, unless the corpus already has one."""
     datasets: tuple[str, ...] = ()
+    """Other corpora to predict, on the classes that both have."""
     same_labels: dict[str, str] = {}
+    """Pairs their labels with the model's, as in `{calm: neutral}`."""
 
     @field_validator("real_noise")
     @classmethod
@@ -77,7 +89,9 @@ class ImportanceSettings(MeasureSettings):
     cells = "repeat"
 
     repeats: int = Field(5, ge=2)
+    """How often each feature is shuffled."""
     most_features: NonNegativeInt = 500
+    """With more features than this, only families are measured."""
 
     def applies(self, system: System) -> bool:
         # The dimensions of a pretrained encoder have no names.

@@ -13,7 +13,9 @@ class Presentation(Settings):
     """`reference` is the system that others are compared with. `names` are for tables and figures."""
 
     reference: str | None = None
+    """The system that others are compared with: by default `lfst`, or else the first."""
     names: dict[str, Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]] = {}
+    """Display names of systems, datasets and protocols, as in `{lfst: LFST (ours)}`."""
 
     def check_reference(self, systems: Collection[str]) -> None:
         if self.reference is not None and self.reference not in systems:

@@ -41,7 +41,9 @@ class Source(Settings):
     """A dataset is heard at each of the `speeds`, and an hour of it is drawn `weight` times as often."""
 
     speeds: tuple[Annotated[float, Field(ge=0.5, le=2)], ...] = Field((1.0,), min_length=1)
+    """The dataset is heard at each of these speeds, by the teacher too."""
     weight: PositiveFloat = 1.0
+    """An hour of the dataset is drawn so many times as often."""
 
 
 class PieceSettings(Settings):
@@ -55,9 +57,13 @@ class TeacherSettings(Settings):
     """The targets are so many principal `components` of the outputs of the `layers`, which count from 1."""
 
     encoder: str = Field("openai/whisper-base", min_length=1)
+    """Any encoder that the front-end `pretrained` takes."""
     revision: str | None = None
+    """A commit or tag on the hub."""
     layers: tuple[PositiveInt, ...] = Field((2, 3), min_length=1)
+    """The layers to predict, counted from 1."""
     components: PositiveInt = 320
+    """How many of their principal components are predicted."""
 
     def outside_files(self) -> list[Path]:
         return PretrainedSettings(kind="pretrained", encoder=self.encoder).outside_files()
@@ -67,11 +73,17 @@ class PretrainingSettings(StudentSettings):
     """A front-end that can learn does so for the first `frontend_epochs`; None means all."""
 
     datasets: dict[str, Source] = Field(min_length=1)
+    """A list of names, or a map from each name to its `speeds` and `weight`."""
     teacher: TeacherSettings = TeacherSettings()
+    """The encoder that the student learns from."""
     training: dict[str, Any] = Field(default_factory=dict, validate_default=True)
+    """Keys as in a system's `training`. The study's own do not reach them."""
     steps_per_epoch: PositiveInt = 200
+    """An epoch ends with a checkpoint, and with the loss on held-out clips."""
     frontend_epochs: NonNegativeInt | None = 3
+    """The front-end learns for so many epochs: 0 freezes it, and null means all."""
     seed: NonNegativeInt = 0
+    """Of the initial weights and of the batches."""
 
     @field_validator("datasets", mode="before")
     @classmethod

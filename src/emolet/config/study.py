@@ -64,13 +64,21 @@ class Grid(Settings):
     """A product of datasets, protocols, systems and seeds. What it leaves out comes from the study."""
 
     datasets: Names | None = None
+    """The datasets to run: by default those under `corpora`, or else the synthetic `demo`."""
     protocols: Protocols | None = None
+    """How clips are split: `speaker` (default), `random`, `official`, `loso` or `cross_corpus`."""
     systems: Names | None = None
+    """Built-in or defined systems: by default `stft`, `morlet`, `superlet`, `leaf` and `lfst`."""
     seeds: PositiveInt | None = None
+    """3 means seeds 0 to 2. By default one for each fold, and 3 under `cross_corpus`."""
     folds: FoldCounts | None = None
+    """A number or a list: by default 5; 3 for the demo; 6 for RAVDESS under `speaker`. 10 gives 80/10/10."""
     recipes: Annotated[list[Recipe], BeforeValidator(_listed)] | None = None
+    """Runs each system under each of these, with names such as `lfst+paper`."""
     learning_rates: Annotated[list[PositiveFloat], BeforeValidator(_listed)] | None = None
+    """Runs each system at each of these, with names such as `lfst+lr0.001`."""
     measures: Annotated[list[Measure], BeforeValidator(_listed)] | None = None
+    """What to measure on trained cells: by default `cost` and `example`."""
 
 
 class Entry(NamedTuple):
@@ -91,17 +99,29 @@ def _sets(layer: Definition, key: str) -> bool:
 
 class Study(Grid, Choices, Presentation):
     grids: dict[str, Grid] = {}
+    """Named grids, each with its own datasets, protocols, systems and so on."""
     corpora: dict[Name, CorpusSettings] = {}
+    """For each dataset, where it is and how to read it."""
     definitions: dict[Name, Definition] = {}
+    """Systems of your own: a `base` system, and what to change in it."""
     pretraining: dict[Name, PretrainingSettings] = {}
+    """Encoders to pretrain. Each entry is also a system."""
     measuring: dict[Measure, dict[str, Any]] = {}
+    """The settings of each measure."""
     without: Annotated[list[Name], BeforeValidator(_listed)] = []
+    """Datasets to leave out of every grid."""
     cross_corpus: CrossCorpusSettings = CrossCorpusSettings()
+    """The settings of that protocol."""
     final_models: bool = True
+    """Whether the default target also trains each system on all clips."""
     calibrate_on: Literal["folds", "validation"] = "folds"
+    """What calibrates a final model. With `validation`, it needs no other cell."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`cuda` is an error without a GPU."""
     threads: PositiveInt = 1
+    """For each training job. On a CPU, more jobs are faster than more threads."""
     cluster: ClusterSettings = ClusterSettings()
+    """The resources of jobs."""
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

@@ -106,18 +106,27 @@ class Choices(Settings):
     """What a study, or one system of it, says about its settings."""
 
     recipe: Recipe | None = None
+    """How to train. `default` if not set."""
     size: Literal["cpu", "paper", "demo"] | None = None
+    """The resolution of front-ends and the width of models: `cpu` if not set, or `demo` for the demo."""
     frontend: dict[str, Any] = {}
+    """Settings for each front-end that has them."""
     model: dict[str, Any] = {}
+    """Settings for each model that has them."""
     training: dict[str, Any] = {}
+    """Settings of training."""
     gan: dict[str, Any] = {}
+    """Settings of generated examples."""
     sweep: Sweep = {}
+    """Lists of values to try, as in `{training.weight_decay: [0.01, 0.2]}`. Each fold chooses on
+    validation."""
 
 
 class Definition(Choices):
     """The system `base`, changed. One without a base names its `frontend.kind`."""
 
     base: str | None = None
+    """The system to start from."""
 
 
 def compose(

@@ -7,7 +7,7 @@ that share either are correlated. As in two-way clustering, the half-width h of 
 
 where a block is one unit within one run. M is the variance from resampling those n clusters, times
 the square of Student's t with n - 1 degrees of freedom.
-docs/statistics.md gives the reasons and the measured coverage.
+docs/methods/evaluation.md gives the reasons and the measured coverage.
 """
 
 from collections.abc import Iterator

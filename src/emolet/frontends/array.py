@@ -11,7 +11,7 @@ class ArrayFrontend(Frontend):
     """Gives `values[B, 1, features, segments]`, whatever the length. Subclasses write `summarise`.
 
     `sample_rate` is in Hz. `segments` is the number of values of each of the `features`, such as one for
-    each part of the clip. docs/extending.md has an example.
+    each part of the clip. docs/guides/own-method.md has an example.
     """
 
     compressed = True

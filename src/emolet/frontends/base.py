@@ -35,7 +35,7 @@ class Maps(NamedTuple):
 class Frontend(nn.Module):
     """Turns waveforms `[B, N]` into `Maps` of time-frequency features, `[B, C, F, ceil(N / hop)]`.
 
-    Subclasses write `transform` and `frequencies`; docs/extending.md has an example.
+    Subclasses write `transform` and `frequencies`; docs/guides/own-method.md has an example.
     Channel 0 is a magnitude, unless `compressed` says that it needs no logarithm. `replayable` promises
     that a training step has no state in Python and reads nothing back, so that a CUDA graph can repeat it.
     `reentrant` promises that threads may call it at once, and gain by that.

@@ -36,7 +36,7 @@ class Classifier(nn.Module):
     """A front-end and a model: from waveforms `[B, N]` at `sample_rate` Hz to logits `[B, classes]`.
 
     Subclasses build their layers from `settings`, which are `system.model`, and write `classify`. All that
-    they keep between steps must be in the state dict. docs/extending.md has an example.
+    they keep between steps must be in the state dict. docs/development.md has an example.
     """
 
     # Whether `solve` fits a part of the model to the cached arrays before the rest is trained.

@@ -25,9 +25,13 @@ class CustomSettings(BandSettings):
     implementation = "emolet.frontends.custom:custom_frontend"
 
     import_path: ImportPath
+    """Your class, as `module:Class`."""
     options: dict[str, JsonValue] = {}
+    """Keyword arguments of the class. With `--config`, numbers arrive as text."""
     output: Shape = "maps"
+    """Time-frequency features, or one array for each clip."""
     trainable: bool = False
+    """Whether it has parameters to learn. If not, its values are computed once and cached."""
 
     @property
     def gives(self) -> Shape:  # type: ignore[override]
@@ -45,7 +49,9 @@ class CustomModelSettings(ModelSettings):
     takes = None
 
     import_path: ImportPath
+    """Your class, as `module:Class`."""
     options: dict[str, JsonValue] = {}
+    """Keyword arguments of the class. With `--config`, numbers arrive as text."""
 
     @classmethod
     def trained_like(cls, shape: Shape) -> type[ModelSettings]:

@@ -26,8 +26,11 @@ class StudentSettings(Settings):
     """A time-frequency front-end, and the size of the encoder on it."""
 
     frontend: SerializeAsAny[FrontendSettings] = Field(default_factory=dict, validate_default=True)  # type: ignore[assignment]
+    """Any time-frequency front-end with a `hop_ms` of 10."""
     width: int = Field(256, ge=64, multiple_of=64)
+    """Of the encoder; a multiple of 64."""
     blocks: int = Field(8, ge=1)
+    """Of the encoder."""
 
     @field_validator("frontend", mode="before")
     @classmethod
@@ -73,10 +76,15 @@ class DistilledSettings(FrontendSettings):
     gives = "array"
 
     weights: str | None = Field(None, min_length=1)
+    """A file, or a name under `pretraining`. Null is the file that emolet ships."""
     allow_heard: bool = False
+    """Allows testing on a corpus that the weights heard. Tables then say so."""
     import_path: str | None = None
+    """Allows the import of your own front-end, if the weights were pretrained with one."""
     card: WeightsCard | None = None
+    """Filled in from the file: its network, teacher and corpora."""
     digest: str | None = None
+    """Filled in from the file: its SHA-256."""
 
     @model_validator(mode="before")
     @classmethod
@@ -149,6 +157,7 @@ class FineTunedSettings(ModelSettings):
     when_degraded = {"training": {"views": 2}}
 
     shrinkages: Shrinkages = ProbeKeys().shrinkages
+    """Those of the probe from which training starts."""
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings:
         if not isinstance(frontend, DistilledSettings):

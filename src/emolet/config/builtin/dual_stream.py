@@ -57,7 +57,9 @@ class DescriptorSettings(FrontendSettings):
     gives = "array"
 
     segments: int = Field(4, ge=1, le=256)
+    """Equal parts of the speech, each with its own statistics."""
     without: Annotated[tuple[str, ...], AfterValidator(known_families)] = ()
+    """Families of features to leave out."""
 
     def complete(self) -> Self:
         """With every family. `Descriptors.select` takes this front-end's values from that one's."""
@@ -74,11 +76,17 @@ class ArrayNetworkSettings(ModelSettings):
     sizes = {"demo": _DEMO}
 
     width: int = Field(256, ge=2)
+    """Of the hidden layers."""
     layers: PositiveInt = 1
+    """Of each encoder."""
     dropout: float = Field(0.0, ge=0, le=0.9)
+    """The rate of dropout."""
     whitening: NonNegativeFloat = 1.0
+    """Damps the directions in which many features vary together."""
     course_weight: float = Field(0.5, ge=0, le=1)
+    """Scales each segment's departure from the clip's mean."""
     input_noise: NonNegativeFloat = 0.3
+    """Noise on the training arrays, in standard deviations."""
 
     def cached(self, frontend: FrontendSettings) -> FrontendSettings | None:
         """Systems that leave out a family of descriptors share one cache, and so one GAN."""
@@ -107,22 +115,38 @@ class DualStreamSettings(ArrayNetworkSettings):
     }
 
     streams: Literal["both", "temporal", "spectral"] = "both"
+    """With one stream, there is no cross-attention and no policy."""
     heads: PositiveInt = 8
+    """Of attention."""
     features_per_token: PositiveInt = 43
+    """In the spectral stream: 171 descriptors make four tokens."""
     own_projections: bool = True
-    branch_scale: PositiveFloat | None = 0.02  # Shared out among the layers. None damps nothing.
-    cross_attention_rate: PositiveFloat = 0.05  # Its learning rate, as a share of the others'.
+    """Whether each token has its own projection, with a ReLU."""
+    branch_scale: PositiveFloat | None = 0.02
+    """The weight of all residual branches together. Null leaves them unscaled."""
+    cross_attention_rate: PositiveFloat = 0.05
+    """The cross-attention's learning rate, as a share of the others'."""
 
     policy: bool = True
+    """Whether a policy scales the heads of the cross-attention."""
     head_scale: PositiveFloat = 1.25
+    """The λ of the paper's equation 24."""
     reward: Literal["likelihood", "accuracy"] = "likelihood"
+    """`likelihood` is the probability of the true class."""
     reward_smoothing: float = Field(0.5, ge=0, lt=1)
+    """The share of the running mean reward in each return."""
     entropy_weight: NonNegativeFloat = 0.01
+    """The β of equation 28."""
     policy_weight: NonNegativeFloat = 0.1
+    """The λ of equation 29."""
     policy_learning_rate: PositiveFloat = 0.01
+    """Of the actor and the critic."""
     convergence_change: NonNegativeFloat = 1e-3
+    """The reward has converged if it changes by less than this."""
     convergence_epochs: PositiveInt = 5
+    """It must do so for so many epochs in a row."""
     on_convergence: Literal["freeze", "stop"] = "freeze"
+    """`freeze` ends the policy's loss alone, and `stop` ends training."""
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:

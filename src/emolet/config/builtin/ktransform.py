@@ -26,18 +26,26 @@ class KTransformSettings(GainSettings):
     as_published = {"points": 1, "signed": True}
 
     preset: PresetName = "mel"
+    """The kernels at the start."""
     sigma_t_ms: PositiveFloat = 5.0
+    """The σt of the presets `spectrogram` and `mel`."""
     interference_free: bool = False
+    """Keeps every area at 1 or more, as in the paper's Appendix D."""
     max_area: float = Field(5.0, ge=2, le=32)
+    """Areas from 1 / this to this can be learned."""
     learnable: bool = True
+    """False keeps the preset."""
     points: PositiveInt = 2
+    """A frame is the mean of K at so many points."""
     signed: bool = False
+    """False gives the magnitude, the root of the size of K * `sample_rate`, which STEE needs."""
 
 
 class LearnableMorletSettings(GainSettings):
     implementation = "emolet.frontends.baselines.learnable_morlet:LearnableMorlet"
 
     learnable: bool = True
+    """False is the paper's fixed bank."""
 
 
 class SincSettings(GainSettings):
@@ -46,6 +54,7 @@ class SincSettings(GainSettings):
     as_published = {"bands": 80}
 
     kernel_size: int = Field(251, ge=3)
+    """The taps of each filter."""
 
 
 class PowerSpectrumSettings(FrontendSettings):
@@ -96,8 +105,11 @@ class ScatteringSettings(ModelSettings):
     }
 
     floor_db: float | None = Field(40.0, ge=0, le=100)
+    """The logarithm's floor, below each band's mean. Null is the paper's log(K + 0.1)."""
     standardise: bool = True
+    """Whether each band is standardised on the training set."""
     dropout: float = Field(0.1, ge=0, le=0.9)
+    """Before the last layer."""
 
 
 class AveragingSettings(ScatteringSettings):
@@ -105,6 +117,7 @@ class AveragingSettings(ScatteringSettings):
     recipes = {"clean": {"training": _STEADY}, "paper": _AS_WRITTEN}
 
     spectra: bool = True
+    """Whether each band's mean power comes from the clip's cached spectrum."""
 
     def uses_spectra(self, frontend: FrontendSettings) -> bool:
         return self.spectra and isinstance(frontend, GainSettings)
@@ -119,7 +132,9 @@ class NonlinearSettings(AveragingSettings):
     implementation = "emolet.models.scattering:NonlinearScattering"
 
     hidden: PositiveInt = 256
+    """The width of the hidden layer."""
     input_dropout: float = Field(0.3, ge=0, le=0.9)
+    """Before the first layer."""
 
 
 class JointSettings(ScatteringSettings):
@@ -130,8 +145,11 @@ class JointSettings(ScatteringSettings):
     }
 
     filters: PositiveInt = 64
+    """Of the 2-D convolution."""
     kernel_bands: PositiveInt = 32
+    """Its height."""
     kernel_frames: PositiveInt = 16
+    """Its width."""
 
 
 BANKS = ("ktransform", "lmorlet", "sinc")

@@ -78,25 +78,45 @@ class STEESettings(ModelSettings):
     sizes = SIZES
 
     kappa: bool = True
+    """False puts zeros in the place of κ."""
     laht: bool = True
+    """Whether the learned threshold applies."""
     compression: Literal["log", "none"] = "log"
+    """Of the magnitudes."""
     standardise: bool = True
+    """Whether each band is standardised on the training set."""
     band_embedding: bool = True
+    """Whether the stem adds a learned vector for each band."""
     stem: Literal["separable", "full"] = "full"
+    """`full` has a filter in time for each channel; `separable` one for S and one for κ."""
     band_stride: PositiveInt = 1
+    """The stem joins so many neighbouring bands, which divides the cost of later layers."""
     activated_projection: bool = True
+    """Whether batch norm, GELU and dropout follow the pooling of the bands."""
     channels: PositiveInt = 32
+    """Of the convolutions."""
     time_kernel: PositiveInt = 9
+    """The taps of a convolution along time."""
     frequency_kernel: PositiveInt = 5
+    """The taps of a convolution along frequency."""
     spectral_blocks: NonNegativeInt = 1
+    """Blocks that filter along frequency."""
     hybrid_blocks: PositiveInt = 2
+    """Blocks that filter along both axes. Squeeze-excitation follows the first."""
     film: bool = True
+    """Whether the adaptive FiLM gate applies."""
     time_stride: PositiveInt = 2
+    """Before attention."""
     frequency_pooling: Literal["project", "mean"] = "project"
+    """Whether the bands are projected or averaged."""
     width: PositiveInt = 48
+    """Of the projection and of the embedding."""
     heads: PositiveInt = 4
+    """Of attention."""
     attention_window: PositiveInt = 128
+    """Attention works within windows of so many steps."""
     dropout: float = Field(0.1, ge=0, le=0.9)
+    """The rate of dropout."""
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:

@@ -17,7 +17,7 @@ _DEFAULT = DescriptorSettings.python_defaults()
 class Descriptors(ArrayFrontend):
     """Named descriptors over `segments` equal parts of a clip's speech, but for the families in `without`.
 
-    The values are `[B, 1, features, segments]`; docs/descriptors.md gives each feature's unit.
+    The values are `[B, 1, features, segments]`; docs/methods/dual-stream.md gives each feature's unit.
 
     Example:
         >>> Descriptors(segments=4)(torch.randn(2, 16000)).values.shape

@@ -21,7 +21,7 @@ class STEE(nn.Module):
     Args:
         bands: the number of frequency bands, F.
         classes: the number of logits.
-        settings: keys of the model `stee`, such as `channels=128`; see docs/configuration.md.
+        settings: keys of the model `stee`, such as `channels=128`; see docs/reference/settings.md.
 
     Example:
         frontend, encoder = LFST(bands=48), STEE(bands=48, classes=7)
