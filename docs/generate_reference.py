@@ -1,6 +1,6 @@
 """Write the reference of settings, commands and Python classes from the code.
 
-Run `python docs/generate_reference.py` after changing any of them. A setting's meaning is the docstring below it.
+Run `python docs/generate_reference.py` after changing one. A setting's meaning is the docstring below it.
 """
 
 import argparse
@@ -113,7 +113,7 @@ def settings_page() -> Iterator[str]:
     yield from ("## The study", keys(Study))
     yield from ("## `corpora`", "Each dataset takes these keys.", keys(CorpusSettings))
     yield "## `definitions`"
-    yield "Each system takes `recipe`, `size`, `frontend`, `model`, `training` and `gan` as the study does, and:"
+    yield "As in the study: `recipe`, `size`, `frontend`, `model`, `training`, `gan` and `sweep`. Also:"
     yield keys(Definition, without=Study.model_fields)
     yield from ("## `frontend`", "`kind` chooses one of the following.", *kinds("frontend", FRONTENDS))
     yield from ("## `model`", "`kind` chooses one of the following.", *kinds("model", MODELS))
@@ -159,7 +159,7 @@ def described(name: str, thing: Any) -> Iterator[str]:
 
 def python_page() -> Iterator[str]:
     yield "# Python"
-    yield "These are the names that `import emolet` gives. [Front-ends in Python](frontends.md) has their common rules."
+    yield "`import emolet` gives these names. [Front-ends in Python](frontends.md) has their common rules."
     for name in emolet.__all__:
         thing = getattr(emolet, name)
         yield f"## `emolet.{name}`"
@@ -170,7 +170,7 @@ def python_page() -> Iterator[str]:
         else:
             yield from described(name, thing)
         if name == "load":
-            yield "The model has the attributes `labels` and [`card`](files.md#the-model-file), and these methods."
+            yield "The model has `labels`, a [`card`](files.md#the-model-file) and these methods."
             for method in ("predict", "predict_file", "predict_files", "predict_spans"):
                 yield from (f"### `model.{method}`", *described(method, getattr(Predictor, method)))
 

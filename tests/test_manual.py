@@ -1,6 +1,6 @@
 """The manual's reference is current, and the examples of the README and the guides work as written.
 
-A block with a `title` is saved under that name. A comment before a block may ask for a dry run, or to skip it.
+A block with a `title` is saved under that name. A comment before a block may ask for a dry run, or skip it.
 """
 
 import os

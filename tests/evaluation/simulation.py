@@ -1,6 +1,6 @@
 """Studies whose truth is known, to measure the coverage of the intervals.
 
-Run `python -m tests.evaluation.simulation` for the table in docs/methods/evaluation.md.
+Run `python -m tests.evaluation.simulation` for the coverage in docs/methods/evaluation.md.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A table takes one file and one line: the example of docs/guides/report.md, added to a copy of the package."""
+"""A table takes one file and one line: the example of docs/development.md, in a copy of the package."""
 
 import os
 import pickle
@@ -24,8 +24,8 @@ write_page(pathlib.Path("report.html"))
 
 
 def test_a_new_module_and_one_line_put_a_table_into_the_page_and_all_formats(tmp_path):
-    guide = (ROOT / "docs/guides/report.md").read_text(encoding="utf-8")
-    module, line = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    guide = (ROOT / "docs/development.md").read_text(encoding="utf-8")
+    module, line = re.findall(r"```python\n(.*?)```", guide.partition("### A table")[2], re.DOTALL)
     report = shutil.copytree(ROOT / "src/emolet", tmp_path / "src/emolet") / "report"
     (report / "sections/class_sizes.py").write_text(module)
     parts = report / "parts.py"

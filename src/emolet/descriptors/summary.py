@@ -73,7 +73,7 @@ def describe_clip(wave: np.ndarray, rate: int, segments: int) -> np.ndarray:
         segments: the number of equal parts of the speech, each with its own statistics.
 
     Returns:
-        float32 `[len(FEATURES), segments]`, all finite. `docs/methods/dual-stream.md` gives each feature's unit.
+        float32 `[len(FEATURES), segments]`, all finite. `docs/methods/dual-stream.md` gives the units.
 
     Example:
         >>> values = dict(zip(FEATURES, describe_clip(wave, rate, segments=4)))

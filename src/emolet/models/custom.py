@@ -1,4 +1,4 @@
-"""A user's own model: a plain `nn.Module` from standardised features to logits. See docs/guides/own-method.md."""
+"""A user's own model: a plain `nn.Module` from standardised features to logits."""
 
 import inspect
 from collections.abc import Iterator

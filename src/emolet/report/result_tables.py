@@ -25,7 +25,7 @@ from emolet.store.cells import CellEntry
 
 
 def write_tables(cells: Sequence[CellEntry], folder: Path, presentation: Presentation | None = None) -> str:
-    """Write the files that docs/methods/evaluation.md lists into `folder`, and return Table 3 as plain text."""
+    """Write the files that docs/reference/files.md lists into `folder`, and return Table 3 as text."""
     return write_comparisons(read_comparisons(cells, presentation), folder)
 
 
