@@ -29,5 +29,7 @@ def spare_last_collection() -> None:
 
 def _freeze() -> None:
     # Triton, which transformers loads, prints pages about leaks if its objects are not collected.
-    if "triton" not in sys.modules:
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
         gc.freeze()
