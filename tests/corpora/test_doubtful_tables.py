@@ -5,6 +5,7 @@ import datetime
 import re
 import shlex
 import zipfile
+from dataclasses import replace
 
 import openpyxl
 import pandas as pd
@@ -36,6 +37,11 @@ def listed(tmp_path):
         return from_file(tmp_path / "labels.csv", **settings)
 
     return read
+
+
+def for_training(listing):
+    """Further columns become attributes, which only the tables read."""
+    return [replace(recording, attributes={}) for recording in listing.recordings]
 
 
 def from_file(path, **settings):
@@ -249,7 +255,7 @@ HARMLESS = {
 def test_harmless_columns_change_nothing(listed, voices):
     plain = listed(voices).recordings
     assert len(plain) == 24
-    assert listed(HARMLESS | voices).recordings == plain
+    assert for_training(listed(HARMLESS | voices)) == plain
 
 
 @pytest.fixture
@@ -276,7 +282,7 @@ def audio(record):
     ],
 )
 def test_harmless_columns_change_nothing_beside_audio(listed, audio, columns, voices):
-    assert listed(columns | voices).recordings == listed(voices).recordings
+    assert for_training(listed(columns | voices)) == listed(voices).recordings
 
 
 @pytest.mark.parametrize(
