@@ -1,5 +1,5 @@
 # The study of the dual-stream paper, at the paper's size: Tables 2 to 10 and Figures 2 to 12.
-# It wants a GPU; dual_stream_cpu.yaml does not. docs/methods/dual-stream.md explains both.
+# It wants a GPU; dual_stream_cpu.yaml does not. docs/guides/papers.md explains both.
 
 size: paper
 folds: 5

@@ -1,4 +1,4 @@
-# The dual-stream paper's study on RAVDESS, at a size for a CPU. docs/methods/dual-stream.md explains it.
+# The dual-stream paper's study on RAVDESS, at a size for a CPU. docs/guides/papers.md explains it.
 
 folds: 5
 datasets: [ravdess]

@@ -1,5 +1,5 @@
 # The study of the K-transform paper, as written and under the default recipe: its Tables 1 and 2.
-# It wants a cluster; ktransform_cpu.yaml does not. docs/methods/ktransform.md explains both.
+# It wants a cluster; ktransform_cpu.yaml does not. docs/guides/papers.md explains both.
 
 size: paper
 seeds: 10

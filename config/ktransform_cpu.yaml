@@ -1,5 +1,5 @@
 # The grid of the K-transform paper, small enough for a CPU: four front-ends, three heads and three
-# learning rates on the spoken digits of FSDD. docs/methods/ktransform.md explains it.
+# learning rates on the spoken digits of FSDD. docs/guides/papers.md explains it.
 
 datasets: [fsdd]
 # As the published cells have it: whole clips, and no degraded audio.

@@ -1,4 +1,4 @@
-# The grids of all three papers, at full size. docs/guides/cluster.md explains how to run them:
+# The grids of all three papers, at full size. docs/guides/papers.md explains how to run them:
 #
 #   snakemake --profile config/profiles/slurm --configfile config/paper.yaml
 #

@@ -8,7 +8,7 @@
 #     account: null
 #     gpu_option: gpus      # --gpus=1; or gres, for --gres=gpu:1
 #
-# docs/guides/cluster.md has the other keys.
+# docs/reference/settings.md has the other keys.
 executor: slurm
 # The most jobs in the queue at a time.
 jobs: 100
