@@ -15,7 +15,7 @@ SLURM_PLUGIN := build/slurm-plugin
 run: install
 	$(BIN)/snakemake --cores $(CORES) results/tables/table3.csv
 
-test: install-dev
+test: install-dev $(SLURM_PLUGIN)/installed
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Needs root on Debian or Ubuntu, and installs SLURM there.

@@ -36,6 +36,12 @@ def test_the_manual_names_every_system():
     assert [name for name in SYSTEMS if f"`{name}`" not in manual] == []
 
 
+def with_slurm_plugin():
+    if not (plugin := ROOT / "build/slurm-plugin").is_dir():
+        pytest.skip("needs Snakemake's plugin for SLURM, which `make test` installs")
+    return os.pathsep.join(map(str, [ROOT / "src", plugin]))
+
+
 @pytest.fixture(scope="module")
 def folder(real_data, tmp_path_factory):
     """What the examples take for granted: labelled recordings of three speakers, and a call."""
@@ -71,7 +77,8 @@ def test_the_examples_work(page, folder):
         elif language in ("sh", "python") and mark != "skip":
             shell = ["bash", "-ec", DRY_RUN * (mark == "dry run") + text]
             command = shell if language == "sh" else [sys.executable, "-c", text]
-            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+            own = environment | ({"PYTHONPATH": with_slurm_plugin()} if "profiles/slurm" in text else {})
+            done = subprocess.run(command, cwd=folder, env=own, capture_output=True, text=True)
             assert done.returncode == 0, f"{text}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
             ran += 1
     assert ran
