@@ -105,9 +105,10 @@ rule write_published_parts:
     params:
         script=study.script("write_report_parts.py"),
         presentation=study.presentation,
+        cells=study.published_folder,
         sources=study.published_sources,
     shell:
-        "{params.script} --cells results/published --presentation {params.presentation:q}"
+        "{params.script} --cells {params.cells:q} --presentation {params.presentation:q}"
         " --threads {threads} --tables results/paper/tables --output {output.parts:q} 2>&1 | tee {log:q}"
         " && echo {params.sources} > {output.parts:q}/.sources"
 

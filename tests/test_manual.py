@@ -44,12 +44,12 @@ def with_slurm_plugin():
 
 @pytest.fixture(scope="module")
 def folder(real_data, tmp_path_factory):
-    """What the examples take for granted: labelled recordings of three speakers, and a call."""
+    """What the examples take for granted: labelled recordings of five speakers, and a call."""
     root, rows = tmp_path_factory.mktemp("manual"), []
     (root / "calls").mkdir()
-    for speaker in ("03", "08", "11"):
+    for speaker in ("03", "08", "11", "14", "16"):
         for letter, label in EMOTIONS.items():
-            for source in sorted(real_data.glob(f"emodb/wav/{speaker}???{letter}?.wav"))[:2]:
+            for source in sorted(real_data.glob(f"emodb/wav/{speaker}???{letter}?.wav"))[:1]:
                 rows.append((f"calls/{len(rows) + 1:04}.wav", label, f"speaker {speaker}"))
                 shutil.copy(source, root / rows[-1][0])
     labels = pd.DataFrame(rows, columns=["file", "label", "speaker"])

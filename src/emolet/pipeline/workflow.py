@@ -268,6 +268,10 @@ class StudyWorkflow:
     def tables_sources(self, _: Any = None, input: Any = None) -> str:
         return fingerprint(self._active_list, self._report_code, self.presentation())
 
+    def published_folder(self, _: Any = None, input: Any = None) -> str:
+        """Where nothing has been published, the cells that come with emolet."""
+        return str(PUBLISHED if PUBLISHED.exists() else ROOT / PUBLISHED)
+
     def published_sources(self, _: Any = None, input: Any = None) -> str:
         return fingerprint(self._published, self._report_code, self.presentation())
 
@@ -324,9 +328,14 @@ class StudyWorkflow:
 
     @cached_property
     def _published(self) -> str:
-        if not any(PUBLISHED.glob(f"*/*/*/*/{RECORD_FILE}")):
+        folder = Path(self.published_folder())
+        if not any(folder.glob(f"*/*/*/*/{RECORD_FILE}")):
             _refuse(f"there are no cells in {PUBLISHED}. The target publish adds a study's finished ones.")
-        return digest_bytes(PUBLISHED, [*PUBLISHED.glob("*/**/*.*"), *PUBLISHED.glob("*.json")])
+        if folder != PUBLISHED:
+            print(
+                f"There is no {PUBLISHED} here, so these are emolet's own published cells.", file=sys.stderr
+            )
+        return digest_bytes(folder, [*folder.glob("*/**/*.*"), *folder.glob("*.json")])
 
     def _spare_snakemake_work(self) -> None:
         """Together these would take a quarter of a large dry run."""
