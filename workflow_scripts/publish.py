@@ -10,6 +10,7 @@ from emolet.store.privacy import openness
 def main(cells: Path, output: Path, corpora: dict | None = None) -> None:
     """Add the finished CELLS to the published ones in OUTPUT. A dataset that CORPORA lacks stays private."""
     known = {name: openness(CorpusSettings.parse(corpus)) for name, corpus in (corpora or {}).items()}
+    output.mkdir(parents=True, exist_ok=True)  # Even empty, it keeps emolet's own cells out of the report.
     print(publish(read_cell_list(cells), output, known))
 
 

@@ -52,7 +52,6 @@ def publish(cells: Sequence[CellEntry], root: Path, known: Mapping[str, Openness
     # What the report could not read must not be published.
     for comparison in read_comparisons(ended) if ended else []:
         comparison.every_point  # noqa: B018 (reads the cells that no fold chose)
-    root.mkdir(parents=True, exist_ok=True)  # Even empty, it keeps emolet's own cells out of the report.
     present = read_published(root)
     folders = protocol_names([*(entry for entry, _ in present), *cells])
     folders |= {entry.comparison: entry.split.parent.name for entry, _ in present}
