@@ -10,6 +10,8 @@ measures: [presets]
 corpora:
   docc10: {path: null}
 
+folds: 5
+
 grids:
   official:
     datasets: [audiomnist, speech_commands_v1, fsdkaggle2018]

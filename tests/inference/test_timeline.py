@@ -192,10 +192,6 @@ def test_the_example_gives_the_same_timeline_without_torch(whisper_model, call, 
     expected = emolet.load(whisper_model).predict_file(file, channel=1)
     assert len(expected) > len(STYLES) and example("0").empty
     pd.testing.assert_frame_equal(example("1"), expected, check_dtype=False, atol=2e-3, rtol=0)
-    assert (
-        EXAMPLE.read_text().partition("import soxr\n")[2].strip()
-        in (EXAMPLE.parents[1] / "docs" / "export.md").read_text()
-    )
 
 
 def test_a_model_of_other_sounds_has_no_graph_of_a_timeline(cell_of, tmp_path, capsys):

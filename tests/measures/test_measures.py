@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 import emolet
 from emolet.audio.preprocessing import Preprocessing, prepare
-from emolet.config.builtin.custom import import_path
 from emolet.config.measures import CostSettings, ExampleSettings, ImportanceSettings, RobustnessSettings
 from emolet.config.study import Study
 from emolet.corpora.splits import make_split
@@ -63,7 +62,7 @@ def trained_of(clips, tmp_path_factory):
         else:
             system = tiny_system(name, training={"epochs": 12 if name == "stft" else 1})
         train(system, clips, folder, split)
-        model = read_model(folder / "model.safetensors", import_path(system.frontend))
+        model = read_model(folder / "model.safetensors", system.import_paths)
         features = folder / "features.parquet" if system.cached else None
         return TrainedCell(*model, 0, clips, split, features, {}, torch.device("cpu"))
 

@@ -119,7 +119,7 @@ def test_mistakes_show_before_any_work(changes, message):
 
 
 def test_the_matrix_holds_the_scores_of_the_cells_predictions(printed, corpora):
-    assert "Protocol: cross_corpus" in printed and "classes angry, happy and sad" in " ".join(printed.split())
+    assert "Protocol: cross-corpus" in printed and "classes angry, happy and sad" in " ".join(printed.split())
     assert set(pd.read_csv("results/tables/table3.csv")["protocol"]) == {"cross_corpus"}
     matrix = pd.read_csv("results/tables/cross_corpus.csv")
     assert len(matrix) == 9 and set(matrix["shared_classes"]) == {"angry, happy, sad"}

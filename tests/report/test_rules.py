@@ -1,10 +1,11 @@
 """The targets publish and published, run as users run them."""
 
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from tests.pipeline import study
 
 ROOT = Path(__file__).parents[2]
 
@@ -26,7 +27,7 @@ def snakemake(folder, *arguments, status=0):
 
 
 def rules(output):
-    return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE))
+    return set(study.rules(output))
 
 
 def test_published_needs_no_audio_trains_nothing_and_follows_its_cells(tmp_path):

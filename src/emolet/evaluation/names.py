@@ -35,6 +35,7 @@ _SYSTEM_NAMES = {
     "lfst_frozen": "Frozen LFST",
     **{f"lfst_step{n}_{step}": f"LFST step {n} ({step})" for n, step in enumerate(_STEPS, 1)},
     "lfst_pretrained": "LFST (pretrained)",
+    "lfst_finetuned": "LFST (pretrained, fine-tuned)",
     "lfst_whisper": "LFST + Whisper",
     **_BANKS,
     "ktransform_frozen": "Frozen K-transform",
