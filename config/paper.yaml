@@ -43,7 +43,7 @@ grids:
   lfst_unseen_speakers:
     datasets: [emodb]
     protocols: [speaker]
-    systems: [stft, morlet, superlet, leaf, lfst, opensmile, whisper, whisper_adapted, lfst_whisper]
+    systems: [stft, morlet, superlet, leaf, lfst, opensmile, whisper, whisper_fast, whisper_adapted, lfst_whisper]
     seeds: 10
     measures: [cost, example, robustness]
   lfst_references:

@@ -1,6 +1,6 @@
 # The study that made the weights of `lfst_pretrained`, here called `lfst_long`, and three smaller twins.
 # It then scores them on two corpora that they never hear; the target `weights` stops before that.
-# It takes about three hours on one core.
+# It takes about two and a half hours on one core.
 corpora:
   # test-clean, and train-clean-5 of Mini LibriSpeech (openslr.org/31)
   librispeech: {path: corpora/librispeech}
@@ -25,5 +25,6 @@ pretraining:
 
 datasets: [emodb, ravdess]
 systems: [lfst_long, lfst_short, frozen_short, logmel_short]
+recipe: clean
 measures: []
 final_models: false

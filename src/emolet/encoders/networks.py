@@ -110,7 +110,7 @@ def _whisper(config: dict[str, Any], folder: Path, depth: int | None) -> Whisper
     for key in WhisperSettings._fields:
         if key != "activation_function" and not (isinstance(given.get(key), int) and given[key] > 0):
             raise InputError(f"the settings in {folder} need a positive whole number under '{key}'")
-    settings = WhisperSettings(*map(given.get, WhisperSettings._fields))
+    settings = WhisperSettings(*(given[key] for key in WhisperSettings._fields))
     model = WhisperEncoder(settings, depth or settings.encoder_layers)
     weights = {name.split("encoder.")[-1]: weight for name, weight in _weights(folder).items()}
     shapes = {name: weight.shape for name, weight in model.state_dict().items()}
@@ -131,7 +131,8 @@ def _wav2vec2(config: dict[str, Any], preprocessor: dict[str, Any], folder: Path
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        model, report = transformers.MODEL_MAPPING[type(settings)].from_pretrained(
+        network: Any = transformers.MODEL_MAPPING[type(settings)]
+        model, report = network.from_pretrained(
             None,
             config=settings,
             state_dict=_weights(folder),
