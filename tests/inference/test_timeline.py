@@ -199,3 +199,13 @@ def test_a_model_of_other_sounds_has_no_graph_of_a_timeline(cell_of, tmp_path, c
     model = cell_of("logmel") / "model.safetensors"
     assert main(["export", str(model), "--timeline", "-o", str(tmp_path / "a.onnx")]) == 1
     assert "without --timeline" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("start", [0, 30, 200])
+def test_a_monologue_is_cut_within_itself_wherever_it_starts(start):
+    scores = torch.tensor([0, 0, -90.0]).repeat(start + 700 + 30, 1)
+    scores[start : start + 700] = torch.tensor([1, 1, -20.0])
+    scores[start + 20 : start + 24, 2] = -25  # Softer, but too near the start for a cut.
+    firsts, lasts = stretches.group(scores)[:, :2].T.tolist()
+    assert (firsts[0], lasts[-1]) == (start, start + 700) and firsts[1:] == lasts[:-1]
+    assert len(firsts) == 3 and min(np.subtract(lasts, firsts)) > 100

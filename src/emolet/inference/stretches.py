@@ -114,7 +114,7 @@ def _cuts(stretches: Tensor, activity: Tensor) -> Tensor:
     lengths = lasts - firsts
     pieces = ((lengths + _PIECE - 1) // _PIECE).where(stretches & (lengths > _LONGEST), 1)
     piece = (numbers - firsts) * pieces // lengths.clamp(min=1)
-    even = (piece > functional.pad(piece, (1, 0))[:-1]) & (pieces > 1)
+    even = (piece > functional.pad(piece, (1, 0))[:-1]) & (pieces > 1) & (numbers > firsts)
     lasting = functional.avg_pool1d(activity[None, None], 9, 1, 4)[0, 0]
     candidates = even.nonzero() + torch.arange(-_CUT_REACH, _CUT_REACH + 1)
     best = candidates.gather(1, lasting[candidates].argmin(1, keepdim=True))[:, 0]
