@@ -1,15 +1,8 @@
-from emolet.report.parts import PARTS_FOLDER
-
-
 report: "report.rst"
 
 
-def report_parts(root):
-    return report(
-        directory(f"{root}/report/{PARTS_FOLDER}"),
-        patterns=["figures/{name}.png", "tables/{name}.csv"],
-        category="Tables and figures",
-    )
+# What Snakemake's own archive shows of the parts.
+ARCHIVED = {"patterns": ["figures/{name}.png", "tables/{name}.csv"], "category": "Tables and figures"}
 
 
 rule write_report_parts:
@@ -18,7 +11,7 @@ rule write_report_parts:
         cell_list=study.cell_list,
         results=study.report_inputs,  # the tables and the measures
     output:
-        parts=report_parts("results"),
+        parts=report(directory("results/report/parts"), **ARCHIVED),
     log:
         "results/logs/report_parts.log",
     benchmark:
@@ -43,7 +36,7 @@ rule write_report_parts:
 rule write_report:
     """Join the parts into one page, and gather their tables and figures."""
     input:
-        parts="{root}/report/" + PARTS_FOLDER,
+        parts="{root}/report/parts",
         table="{root}/tables/table3.csv",
     output:
         "{root}/tables/index.md",
@@ -90,7 +83,7 @@ rule write_published_parts:
     input:
         cells=study.published_cells,
     output:
-        parts=report_parts("results/paper"),
+        parts=report(directory("results/paper/report/parts"), **ARCHIVED),
         tables=expand("results/paper/tables/{name}", name=TABLE_FILES),
     log:
         "results/paper/logs/report_parts.log",
