@@ -1,3 +1,4 @@
+import gc
 import os
 import zlib
 from pathlib import Path
@@ -19,6 +20,12 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 @pytest.fixture(autouse=True)
 def seeded():
     torch.manual_seed(0)
+
+
+@pytest.fixture(autouse=True)
+def unfrozen_objects():
+    """`emolet predict` hides its process's objects from the collector, which Hypothesis warns about."""
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session")
