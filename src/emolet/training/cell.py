@@ -32,6 +32,7 @@ from emolet.store.heard_clips import pack_digests
 from emolet.store.model_file import ModelCard, write_model
 from emolet.training.adaptation import centre_labelled
 from emolet.training.checkpoint import CHECKPOINT_FILE
+from emolet.training.curves import SCORES
 from emolet.training.examples import Batch
 from emolet.training.features import Caches, read_examples, read_features
 from emolet.training.loop import LabelledExamples, Trainer, predict_logits, validate
@@ -39,7 +40,6 @@ from emolet.training.pretraining.heard import check_test_clips, pretraining_clip
 from emolet.training.provenance import provenance
 
 _MOST_WITHOUT_SPEECH = 0.2
-_SCORES = ("loss", "accuracy", "macro_f1", "uar")
 
 
 def train_cell(
@@ -91,7 +91,7 @@ def train_cell(
     fit = _fit(model, system, train, validation, seed, folder / CHECKPOINT_FILE, report)
 
     history = pd.DataFrame(fit.history)
-    renamed = history.rename(columns={name: f"validation_{name}" for name in _SCORES})
+    renamed = history.rename(columns={name: f"validation_{name}" for name in SCORES})
     write_text(folder / HISTORY_FILE, renamed.to_csv(index=False))
     record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
@@ -106,7 +106,7 @@ def train_cell(
     if fit.diverged:
         report("diverged: the loss is not finite")
     else:
-        record["validation"] = {name: fit.history[fit.best_epoch - 1][name] for name in _SCORES}
+        record["validation"] = {name: fit.history[fit.best_epoch - 1][name] for name in SCORES}
         card = ModelCard(
             labels=tuple(labels),
             system=system,

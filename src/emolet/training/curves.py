@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 CURVES_FOLDER = "tensorboard"
-_SCORES = ("loss", "accuracy", "macro_f1", "uar")
+# The columns of a history that are measured on the validation set.
+SCORES = ("loss", "accuracy", "macro_f1", "uar")
 
 type Row = dict[str, float]
 
@@ -28,7 +29,7 @@ def curves(folder: Path, history: Iterable[Row]) -> Iterator[Callable[[Row], Non
 
         def add(row: Row) -> None:
             for name in row.keys() - {"epoch"}:
-                tag = f"validation/{name}" if name in _SCORES else f"train/{name.removeprefix('train_')}"
+                tag = f"validation/{name}" if name in SCORES else f"train/{name.removeprefix('train_')}"
                 writer.add_scalar(tag, float(row[name]), int(row["epoch"]))
             writer.flush()
 

@@ -22,10 +22,8 @@ class Stem(nn.Module):
     def __init__(self, settings: STEESettings, bands: int) -> None:
         super().__init__()
         separable, inputs = settings.stem == "separable", 2 * settings.band_stride
-        self.bands_left, self.missing = (
-            frame_count(bands, settings.band_stride),
-            -bands % settings.band_stride,
-        )
+        self.bands_left = frame_count(bands, settings.band_stride)
+        self.missing = -bands % settings.band_stride
         self.along_time = AlongTime(inputs, settings.time_kernel, None if separable else settings.channels)
         self.mix = Pointwise(inputs, settings.channels) if separable else nn.Identity()
         shape = self.bands_left, settings.channels
