@@ -145,6 +145,8 @@ rule split_clips:
     params:
         script=study.script("split_clips.py"),
         folds=study.folds,
+        rare_labels=study.rare_labels,
     shell:
         "{params.script} --clips {input.clips:q} --protocol {wildcards.protocol} --folds {params.folds}"
-        " --dataset {wildcards.dataset:q} --seed {wildcards.seed} --output {output:q} 2>&1 | tee {log:q}"
+        " --dataset {wildcards.dataset:q} --seed {wildcards.seed} --rare-labels {params.rare_labels:q}"
+        " --output {output:q} 2>&1 | tee {log:q}"

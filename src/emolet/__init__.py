@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the command line and the Snakefile start without torch.
 _MODULES = {

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import KNeighborsClassifier
 
 from emolet.corpora.duplicates import link
-from emolet.corpora.splits import make_final_split, make_split
+from emolet.corpora.splits import make_final_split, make_split, with_rare_labels
 from emolet.errors import InputError
 
 
@@ -157,3 +157,19 @@ def test_linked_sets_are_connected_components(items):
     components = connected_components(((keys[:, None] == keys) & (keys > 0)).any(axis=2))[1]
     expected = pd.Series(names).groupby(components).transform("min")
     assert link(names, keys[:, 0].tolist(), keys[:, 1].tolist()) == expected.tolist()
+
+
+def test_rare_labels_thin_out_training_and_validation_but_not_the_test():
+    clips = manifest()
+    whole = make_split(clips, "speaker", 5, 0)
+    thin = with_rare_labels(whole, clips.sample(frac=1, random_state=0), {"A": 0.1, "b": 0.001}, 0)
+    counts = pd.crosstab(thin["part"], clips["label"]).T.to_dict("list")
+    assert counts == {
+        "test": [20, 20, 20, 20],
+        "train": [7, 1, 70, 70],
+        "unused": [72, 78, 0, 0],
+        "validation": [1, 1, 10, 10],
+    }
+    assert ((thin["part"] == whole["part"]) | (thin["part"] == "unused")).all()
+    with pytest.raises(InputError, match=r"rare_labels: .*'e'"):
+        with_rare_labels(whole, clips, {"e": 0.1}, 0)

@@ -130,3 +130,5 @@ class CorpusSettings(Settings):
     """Simulates a telephone line: 8 kHz, 300 to 3,400 Hz, G.711 mu-law."""
     folds: int | None = Field(None, ge=2)
     """Overrides the study's `folds`. It is 5 for IEMOCAP."""
+    rare_labels: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=dict)
+    """Training and validation keep only a share of these classes, as in `{sad: 0.1}`. Tests keep all."""

@@ -4,6 +4,7 @@ Splits move whole *units*: groups under `speaker` and `loso`, and sets of duplic
 depend only on the manifest's ids, labels and duplicates, and on the seed; never on the order of its rows.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from emolet.corpora import MANIFEST_FILE, SPLIT_FILE
 from emolet.corpora.duplicates import parted_duplicates
 from emolet.corpora.folds import check_folds, refuse_unknown_speakers
 from emolet.corpora.recording import some
+from emolet.corpora.vocabulary import class_key
 from emolet.errors import InputError
 
 VALIDATION_SHARE = 0.1
@@ -24,10 +26,18 @@ VALIDATION_SHARE = 0.1
 FEWEST_GROUPS_TO_SPARE_ONE = 4
 
 # Separate streams of random numbers.
-_FOLDS, _VALIDATION = 0, 1
+_FOLDS, _VALIDATION, _RARE = 0, 1, 2
 
 
-def write_split(clips: Path, protocol: str, folds: int, seed: int, folder: Path, dataset: str = "") -> None:
+def write_split(
+    clips: Path,
+    protocol: str,
+    folds: int,
+    seed: int,
+    folder: Path,
+    dataset: str = "",
+    rare_labels: Mapping[str, float] | None = None,
+) -> None:
     """Split the manifest in the folder `clips`. The protocol `final` gives the split of a final model.
 
     In a pool, `dataset` is the one that the protocol sets apart.
@@ -40,6 +50,8 @@ def write_split(clips: Path, protocol: str, folds: int, seed: int, folder: Path,
             split = make_final_split(manifest, seed)
         else:
             split = make_split(manifest, protocol, folds, seed)
+        if rare_labels:
+            split = with_rare_labels(split, manifest, rare_labels, seed)
     except InputError as error:
         raise InputError(f"dataset {clips.parent.name}: {error}") from None
     with atomic_path(folder / SPLIT_FILE) as partial:
@@ -92,6 +104,21 @@ def make_pool_split(manifest: pd.DataFrame, protocol: str, dataset: str, seed: i
         else:
             parts.append(make_final_split(clips, seed))
     return pd.concat(parts).sort_values("clip_id", ignore_index=True)
+
+
+def with_rare_labels(
+    split: pd.DataFrame, manifest: pd.DataFrame, shares: Mapping[str, float], seed: int
+) -> pd.DataFrame:
+    """Training and validation keep a share of these classes, and at least one clip. The rest is `unused`."""
+    labels = split["clip_id"].map(manifest.set_index("clip_id")["label"])
+    known = {class_key(label): label for label in labels.unique()}
+    if strangers := [name for name in shares if class_key(name) not in known]:
+        raise InputError(f"rare_labels: {unknown('label', strangers[0], known.values())}")
+    share = labels.map({known[class_key(name)]: one for name, one in shares.items()}).fillna(1)
+    draws = pd.Series(np.random.default_rng([_RARE, seed]).random(len(split)), index=split.index)
+    alike = draws.groupby([split["part"], labels])
+    kept = alike.rank() <= (share * alike.transform("size")).round().clip(lower=1)
+    return split.assign(part=split["part"].where(kept | (split["part"] == "test"), "unused"))
 
 
 def _complete(manifest: pd.DataFrame) -> pd.DataFrame:

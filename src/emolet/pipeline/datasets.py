@@ -135,6 +135,8 @@ def pooled_datasets(study: Study, datasets: dict[str, Dataset]) -> list[str]:
                 f"dataset {one.name}: the `{CROSS_CORPUS}` protocol needs real audio with real labels, "
                 "not synthetic speech or clusters"
             )
+        if one.corpus.rare_labels:
+            raise InputError(f"dataset {one.name}: the `{CROSS_CORPUS}` protocol takes no `rare_labels`")
     for one, other in combinations(pool, 2):
         if evidence := one.same_corpus(other):
             refuse_same_corpus(one.name, other.name, evidence)

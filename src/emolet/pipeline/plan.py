@@ -36,7 +36,8 @@ _DEMO_GAN_SYSTEM = "dual_stream"
 _CROSS_CORPUS_SEEDS = 3
 _LISTING_CODE = "emolet.corpora.listing.list_recordings"
 # Keys of a corpus that only say where it is or how to read its table. What they lead to is digested.
-_PLACE_KEYS = {"path", "url", "checksum", "folds", "manifest", "columns", "sheet", "encoding"}
+_PLACE_KEYS = {"path", "url", "checksum", "manifest", "columns", "sheet", "encoding"}
+_SPLIT_KEYS = {"folds", "rare_labels"}
 _LABEL_KEYS = {
     *("layout", "merge_labels", "drop_labels", "drop_incomplete", "real_labels", "real_speakers"),
     *("numeric_labels", "max_unusable", "clusters", "cluster_share"),
@@ -295,12 +296,13 @@ class _Planner:
         return self.pool() if len(self.plan.sources(name, protocol)) > 1 else self.clips(name)
 
     def split(self, name: str, protocol: str, folds: int, seed: int) -> Job:
+        rare = self.plan.datasets[name].corpus.rare_labels if name in self.plan.datasets else {}
         return self.add(
             "split_clips",
             self._title(name, protocol, "split", seed),
             {"dataset": name, "protocol": protocol, "seed": seed},
             {"clips": [self.manifest(name, protocol)]},
-            {"folds": folds},
+            {"folds": folds, "rare_labels": json.dumps(rare, sort_keys=True)},
         )
 
     def pretrained(self, name: str) -> Job:
@@ -488,4 +490,4 @@ class _Planner:
 
 
 def _keys(corpus: CorpusSettings, without: Iterable[str] = ()) -> dict[str, Any]:
-    return corpus.model_dump(mode="json", exclude={*_PLACE_KEYS, *without})
+    return corpus.model_dump(mode="json", exclude={*_PLACE_KEYS, *_SPLIT_KEYS, *without})

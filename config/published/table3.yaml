@@ -1,0 +1,11 @@
+# Table 3 under the default settings: EMO-DB under both protocols, and RAVDESS in EmoBox's six speaker folds.
+
+final_models: false
+systems: [stft, morlet, superlet, leaf, lfst]
+# The published cells were also measured with the 240 clips of ESC-10's folds 3 to 5:
+# measuring:
+#   robustness: {real_noise: corpora/esc10}
+
+grids:
+  unseen_speakers: {datasets: [emodb, ravdess], protocols: [speaker], measures: [cost, robustness]}
+  as_in_the_paper: {datasets: [emodb], protocols: [random], measures: [cost]}
