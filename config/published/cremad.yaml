@@ -8,4 +8,4 @@ systems: [stft, morlet, superlet, leaf, lfst]
 measures: [cost, robustness]
 final_models: false
 # Chosen with `stft` on the validation speakers of the first fold. An epoch has 14 times the clips of EMO-DB's.
-training: {epochs: 6, batch_size: 32}
+training: {epochs: 6}
