@@ -1,13 +1,13 @@
 # The LFST paper's ablations on EMO-DB, and the steps from its recipe to the default one.
 
-datasets: [emodb]
+datasets: [emodb_clean]
 protocols: [speaker]
 measures: []
 final_models: false
 # As the published cells have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
-  emodb: {speech: false}
+  emodb_clean: {reader: emodb, speech: false}
 # As the published cells of `lfst` have it.
 frontend: {gradient_points: null}
 

@@ -7,5 +7,8 @@ protocols: [speaker]
 systems: [stft, morlet, superlet, leaf, lfst]
 measures: [cost, robustness]
 final_models: false
-# Chosen with `stft` on the validation speakers of the first fold. An epoch has 14 times the clips of EMO-DB's.
-training: {epochs: 6}
+# The best of 3, 6 and 12 for `stft`, on the validation speakers of the first fold.
+training: {epochs: 12}
+# Fewer conditions than on the small corpora, since each takes a pass over all clips.
+measuring:
+  robustness: {snrs: [10], pauses: false, click: false, quiet: false}

@@ -4,7 +4,8 @@
 datasets: [emodb, ravdess, cremad, banglaser]
 protocols: [cross_corpus]
 cross_corpus: {classes: [angry, happy, neutral, sad], matrix: false}
-systems: [whisper, whisper_adapted, starter]
+systems: [whisper_fast, starter, starter_adapted]
+seeds: 2
 measures: []
 final_models: false
 definitions:
@@ -13,3 +14,4 @@ definitions:
     base: whisper+clean
     frontend: {revision: e37978b90ca9030d5170a5c07aadb050351a65bb, last_layer: 4, encoder_layers: 2}
     model: {shrinkages: [6], emphasis: 2}
+  starter_adapted: {base: starter, model: {adapt: true}}

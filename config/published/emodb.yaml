@@ -1,13 +1,13 @@
-# The published Table 3 on EMO-DB, under both protocols, with robustness. docs/results.md has the scores.
+# Table 3 under the recipe `clean` on EMO-DB, under both protocols, with robustness.
 
-datasets: [emodb]
+datasets: [emodb_clean]
 protocols: [speaker, random]
 final_models: false
 # As the published cells have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
-  emodb: {speech: false}
-  ravdess: {speech: false}
+  emodb_clean: {reader: emodb, speech: false}
+  ravdess_clean: {reader: ravdess, speech: false}
 # As the published cells of `lfst` have it.
 frontend: {gradient_points: null}
 
@@ -19,4 +19,4 @@ grids:
     systems: [stft, morlet, superlet, leaf, lfst]
     measures: [robustness]
 measuring:
-  robustness: {datasets: [ravdess]}
+  robustness: {datasets: [ravdess_clean]}

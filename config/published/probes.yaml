@@ -1,9 +1,14 @@
-# Probes on pretrained encoders. They need the extra `pretrained`.
+# The probes on Whisper. Name your copy of CREMA-D as cremad.yaml shows.
 
 final_models: false
 measures: []
-systems: [whisper, whisper_fast, whisper_adapted]
 
 grids:
-  small: {datasets: [emodb, ravdess], protocols: [speaker, random]}
-  cremad: {datasets: [cremad], protocols: [speaker]}
+  small:
+    datasets: [emodb, ravdess]
+    protocols: [speaker, random]
+    systems: [whisper, whisper_fast, whisper_adapted]
+  cremad:
+    datasets: [cremad]
+    protocols: [speaker]
+    systems: [whisper, whisper_fast]

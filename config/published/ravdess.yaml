@@ -1,6 +1,6 @@
-# The published Table 3 on RAVDESS, in EmoBox's six speaker folds. docs/results.md has the scores.
+# Table 3 under the recipe `clean` on RAVDESS, in EmoBox's six speaker folds.
 
-datasets: [ravdess]
+datasets: [ravdess_clean]
 protocols: [speaker]
 systems: [stft, morlet, superlet, leaf, lfst]
 measures: [cost]
@@ -8,6 +8,6 @@ final_models: false
 # As the published cells have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
-  ravdess: {speech: false}
+  ravdess_clean: {reader: ravdess, speech: false}
 # As the published cells of `lfst` have it.
 frontend: {gradient_points: null}

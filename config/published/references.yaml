@@ -1,4 +1,4 @@
-# The reference rows beside the published Table 3. They need the extras `opensmile` and `pretrained`.
+# The reference rows beside Table 3 under the recipe `clean`. They need the extra `opensmile`.
 
 systems: [opensmile, whisper]
 protocols: [speaker]
@@ -7,12 +7,12 @@ final_models: false
 # As the published cells have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
-  emodb: {speech: false}
-  ravdess: {speech: false}
+  emodb_clean: {reader: emodb, speech: false}
+  ravdess_clean: {reader: ravdess, speech: false}
 
 grids:
   emodb:
-    datasets: [emodb]
+    datasets: [emodb_clean]
     protocols: [speaker, random]
   ravdess:
-    datasets: [ravdess]
+    datasets: [ravdess_clean]

@@ -1,6 +1,6 @@
 # EMO-DB in ten folds, which give the LFST paper's 80/10/10. They are published beside its five folds.
 
-datasets: [emodb]
+datasets: [emodb_clean]
 protocols: [speaker, random]
 folds: 10
 systems: [lfst, whisper]
@@ -9,4 +9,4 @@ final_models: false
 # As the published cells have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
-  emodb: {speech: false}
+  emodb_clean: {reader: emodb, speech: false}

@@ -31,6 +31,7 @@ CORPUS = Corpus(
     genders=by_gender(range(1001, 1092), female=[1000 + number for number in _ACTRESSES]),
     homepage="https://github.com/CheyneyComputerScience/CREMA-D",
     public=True,
+    names_digest="aad9375931475122",
 )
 
 

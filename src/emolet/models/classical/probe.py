@@ -64,7 +64,8 @@ class Discriminant(nn.Module):
         residuals.addmm_(members, means, alpha=-1)
         # Woodbury's identity makes the system as small as the fewer of clips and features.
         few_clips = len(residuals) < residuals.shape[1]
-        gram = residuals @ residuals.T if few_clips else residuals.T @ residuals
+        rows = (residuals if few_clips else residuals.T).numpy()
+        gram = torch.from_numpy(rows @ rows.T)  # NumPy sees the symmetry, and computes only one half.
         for shrinkage in shrinkages:
             factor = torch.linalg.cholesky(gram + shrinkage * torch.eye(len(gram)))
             if few_clips:
