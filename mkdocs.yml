@@ -37,6 +37,7 @@ nav:
       - reference/audio-files.md
       - reference/workflow.md
       - reference/files.md
+      - reference/report.md
       - development.md
 markdown_extensions:
   - tables
