@@ -34,6 +34,12 @@ def target_seconds(
         return time.perf_counter() - started, _processor_seconds() - used
 
 
+def compare_times(work: str, ours: Sequence[float], theirs: Sequence[float]) -> None:
+    """Of two results of `target_seconds`."""
+    for measure, here, there in zip(("time", "processor time"), ours, theirs, strict=True):
+        compare(f"{work}, {measure}", here, there, "s")
+
+
 def _processor_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -50,5 +56,4 @@ if __name__ == "__main__":
         target_seconds(one.resolve(), "results/tables/table3.csv", arguments.cores)
         for one in (arguments.checkout, ROOT)
     )
-    for measure, here, there in zip(("time", "processor time"), ours, theirs, strict=True):
-        compare(f"the demo, {measure}", here, there, "s")
+    compare_times("the demo", ours, theirs)

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.demo_speed import target_seconds
-from benchmarks.timing import compare
+from benchmarks.demo_speed import compare_times, target_seconds
 from emolet.pipeline.paths import ROOT
 
 if __name__ == "__main__":
@@ -16,5 +15,4 @@ if __name__ == "__main__":
     if not (cells := checkout / "results/published").is_dir():
         parser.error(f"{arguments.checkout} is no checkout of emolet with published cells")
     theirs, ours = (target_seconds(one, "published", arguments.cores, cells) for one in (checkout, ROOT))
-    for measure, here, there in zip(("time", "processor time"), ours, theirs, strict=True):
-        compare(f"snakemake published, {measure}", here, there, "s")
+    compare_times("snakemake published", ours, theirs)

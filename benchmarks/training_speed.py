@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.demo_speed import target_seconds
+from benchmarks.demo_speed import compare_times, target_seconds
 from benchmarks.prediction_speed import environment
 from benchmarks.timing import compare
 from emolet.pipeline.paths import ROOT
@@ -51,5 +51,4 @@ if __name__ == "__main__":
         target_seconds(one, "results/tables/table3.csv", given.cores, options=[*study, f"recipe={recipe}"])
         for one, recipe in ((other, "robust"), (ROOT, "default"))
     )
-    for measure, here, there in zip(("time", "processor time"), ours, theirs, strict=True):
-        compare(f"Table 3 on EMO-DB, {measure}", here, there, "s")
+    compare_times("Table 3 on EMO-DB", ours, theirs)
