@@ -2,7 +2,7 @@
 
 folds: 5
 datasets: [ravdess]
-# As the published cells have it: whole clips, and no degraded audio.
+# As the published cells of `ravdess_clean` have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
   ravdess: {speech: false}  # For a copy of your own, add `path: corpora/ravdess`.

@@ -2,7 +2,7 @@
 # learning rates on the spoken digits of FSDD. docs/guides/papers.md explains it.
 
 datasets: [fsdd]
-# As the published cells have it: whole clips, and no degraded audio.
+# As the published cells of `fsdd_clean` have it: whole clips, and no degraded audio.
 recipe: clean
 corpora:
   fsdd: {speech: false}  # For a copy of your own, add `path: corpora/fsdd`.

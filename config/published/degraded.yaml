@@ -1,7 +1,6 @@
 # Three front-ends under STEE, trained on degraded audio, beside the systems of defaults.yaml.
 
-corpora:
-  emodb_speech: {reader: emodb}
+datasets: [emodb]
 protocols: [speaker]
 systems: [stft, logmel, lfst]
 measures: [robustness]

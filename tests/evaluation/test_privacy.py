@@ -52,10 +52,10 @@ def test_a_local_copy_is_public_as_far_as_it_equals_the_corpus(tmp_path, small_c
     assert level("emodb", path=tmp_path) == Openness.PRIVATE
 
 
-@pytest.mark.parametrize("name", ["emodb", "ravdess", "fsdd"])
+@pytest.mark.parametrize("name", ["emodb", "ravdess", "cremad", "fsdd_clean"])
 def test_the_digests_of_names_are_those_of_the_committed_corpora(name):
     clips = pd.read_parquet(COMMITTED / name / "manifest.parquet")
-    assert names_digest(clips["clip_id"]) == CORPORA[name].names_digest
+    assert names_digest(clips["clip_id"]) == CORPORA[name.removesuffix("_clean")].names_digest
 
 
 @pytest.mark.parametrize("name", ["emodb", "fsdd"])

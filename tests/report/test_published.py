@@ -54,12 +54,12 @@ def test_every_published_table_fits_a_two_column_page(committed, tmp_path):
 
 
 def test_claims_take_the_learning_rates_that_validation_chose(committed):
-    chosen = tables_of(ktransform, committed)["ktransform_chosen_fsdd_official"].rows.dropna(
+    chosen = tables_of(ktransform, committed)["ktransform_chosen_fsdd_clean_official"].rows.dropna(
         subset="difference"
     )
     expected = {f"{row.frontend}_{row.head}": -row.difference for row in chosen.itertuples()}
     rows = tables_of(claims, committed)["claims_ktransform"].rows.query(
-        "dataset == 'fsdd' and protocol == 'official'"
+        "dataset == 'fsdd_clean' and protocol == 'official'"
     )
     assert dict(zip(rows["other"], rows["difference"], strict=True)) == pytest.approx(expected)
 
