@@ -95,6 +95,7 @@ def test_robustness_skips_the_corpora_that_a_cell_heard():
         ({"datasets": ["emodb", "ravdess", "emodb_telephone"]}, "both are the corpus emodb"),
         ({"corpora": CORPORA | {"again": CORPORA["a"]}}, "test on again after training on a"),
         ({"corpora": CORPORA | {"pooled": CORPORA["a"]}}, "dataset pooled: .* rename it"),
+        ({"corpora": CORPORA | {"a": CORPORA["a"] | {"rare_labels": {"sad": 0.1}}}}, "takes no `rare_"),
         ({"cross_corpus": {"classes": ["sad", "calm"]}}, "no class 'calm' in a, b, secret"),
         ({"cross_corpus": {"classes": ["sad", "sadness"]}}, "two classes .* only 'sad'"),
         ({"cross_corpus": {"classes": ["sad"]}}, "config key cross_corpus.classes"),

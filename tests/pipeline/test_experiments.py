@@ -12,7 +12,7 @@ from emolet.corpora.splits import make_split
 from emolet.errors import InputError
 from emolet.store.model_file import read_contents
 from emolet.training.final_model import collect_model
-from tests.pipeline.study import plan_of
+from tests.pipeline.study import TABLE, plan_of, run, write_study
 from tests.small_corpus import clips_of, tiny_system, train, write_corpus
 
 DECAY = {"training.weight_decay": [0.01, 0.2]}
@@ -134,6 +134,18 @@ def test_loso_needs_speakers_and_counts_those_of_a_download(table):
     pd.read_csv(table).drop(columns="speaker").to_csv(table, index=False)
     with pytest.raises(InputError, match="`loso` protocol needs to know who speaks"):
         plan_of(protocols=["loso"])
+
+
+def test_rare_labels_reach_the_splits_and_not_the_features(table):
+    rare = {"corpora": {"mine": {"manifest": str(table), "rare_labels": {"Low": 0.1}}}}
+    plans = plan_of(), plan_of(**rare)
+    shared = {plans[0].jobs[marker].rule for marker in plans[0].jobs.keys() & plans[1].jobs.keys()}
+    assert shared == {"decode_audio", "prepare_clips", "cache_features"}
+
+    write_study(Path(), **rare, systems=["stft"], folds=5, seeds=1)
+    run(Path(), TABLE)
+    splits = pd.read_parquet("results/tables/splits.parquet")
+    assert splits["part"].value_counts().to_dict() == {"train": 7, "validation": 3, "test": 3, "unused": 2}
 
 
 def test_other_columns_rerun_only_their_own_job(table, tmp_path):
