@@ -41,7 +41,7 @@ def test_a_local_copy_is_public_as_far_as_it_equals_the_corpus(tmp_path, small_c
     files = [tmp_path / f"{name}.wav" for name in ("03a01Fa", "08b02Wc")]
     for file in files:
         file.write_text(file.stem)
-    for name in ("emodb", "cremad", "iemocap"):
+    for name in ("emodb", "banglaser", "iemocap"):
         assert level(name, path=tmp_path) == level(name, manifest=small_corpus) == Openness.PRIVATE
     digests = {"names_digest": names_digest(file.stem for file in files), "audio_digest": audio_digest(files)}
     monkeypatch.setitem(CORPORA, "emodb", CORPORA["emodb"]._replace(**digests))
