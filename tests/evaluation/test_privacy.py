@@ -37,6 +37,11 @@ def test_restrictive_and_unclear_licences_are_private():
     assert level("fsdkaggle2018") == level("birdvox") == Openness.PRIVATE
 
 
+def test_other_recordings_in_the_layout_of_cremad_are_private(tmp_path, small_corpus):
+    (tmp_path / "1001_DFA_ANG_XX.wav").write_text("another voice")
+    assert level("cremad", path=tmp_path) == level("cremad", manifest=small_corpus) == Openness.PRIVATE
+
+
 def test_a_local_copy_is_public_as_far_as_it_equals_the_corpus(tmp_path, small_corpus, monkeypatch):
     files = [tmp_path / f"{name}.wav" for name in ("03a01Fa", "08b02Wc")]
     for file in files:
