@@ -55,6 +55,7 @@ rule pretrain:
     input:
         pieces=study.pieces,
         targets=study.targets,
+        weights=study.weights,
     output:
         touch("results/pretrained/{name}/{fingerprint}/done"),
     log:
@@ -72,12 +73,13 @@ rule pretrain:
         script=study.script("pretrain.py"),
         settings=study.settings,
         card=study.card,  # what the weights will say of their data
+        start=study.start,
         device=study.device,
         title=study.title,
     shell:
         "{params.script} --pieces {input.pieces:q} --targets {input.targets:q} --settings {params.settings:q}"
-        " --card {params.card:q} --device {params.device:q} --title {params.title:q} --output {output:q}"
-        " 2>&1 | tee {log:q}"
+        " --card {params.card:q} --start {params.start:q} --device {params.device:q}"
+        " --title {params.title:q} --output {output:q} 2>&1 | tee {log:q}"
 
 
 rule collect_weights:

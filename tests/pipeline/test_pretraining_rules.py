@@ -9,6 +9,7 @@ import soundfile
 
 import emolet
 from emolet.config.study import Study
+from emolet.encoders.weights import read_header
 from emolet.errors import InputError
 from emolet.pipeline.resources import Requests, placement
 from tests.pipeline.study import STUDY, TABLE, plan_of, rules, run, write_study
@@ -63,6 +64,26 @@ def test_a_study_pretrains_on_unlabelled_recordings_and_another_uses_its_weights
     assert not list(folder.glob("results/weights/*"))
 
 
+def test_one_entry_continues_from_another(folder):
+    entries = {"later": ENTRY | {"start": "taught", "datasets": ["mine"]}, "taught": ENTRY}
+    write_study(folder, **PRETRAINING | {"pretraining": entries})
+    run(folder, "weights")
+    header = read_header(folder / "results/weights/later.safetensors")
+    assert [corpus["dataset"] for corpus in header["card"]["heard"]] == ["calls", "mine"]
+    assert list(header["start"]["amounts"]) == ["calls"]
+
+    def runs(**changes):
+        entry = ENTRY | {"start": "first.safetensors"}
+        return plan_of(**PRETRAINING | {"pretraining": {"taught": entry}}, **changes).weights
+
+    shutil.copy("results/weights/taught.safetensors", "first.safetensors")
+    before = runs()
+    shutil.copy("results/weights/later.safetensors", "first.safetensors")
+    with pytest.raises(InputError, match="taught heard mine"):
+        runs()
+    assert runs(frontend={"allow_heard": True}) != before
+
+
 def test_an_edit_reruns_only_the_stages_that_it_decides(folder):
     def changed(**changes):
         before, after = (
@@ -91,6 +112,9 @@ def test_weights_are_not_scored_on_a_corpus_that_they_heard(folder):
     ("change", "message"),
     [
         ({"datasets": ["calls"]}, "calls has no labels"),
+        ({"pretraining": {"taught": ENTRY | {"start": "taught"}}}, "starts from its own weights"),
+        ({"pretraining": {"taught": ENTRY | {"start": "lost"}}}, "no weights in lost"),
+        ({"pretraining": {"taught": ENTRY | {"start": "lfst_pretrained"}}}, "set `frontend` as it is there"),
         ({"pretraining": {"taught": ENTRY | {"datasets": ["kremad"]}}}, "did you mean 'cremad'"),
         ({"pretraining": {"lfst": ENTRY}, "systems": ["lfst"]}, "is a system already"),
         (

@@ -70,10 +70,10 @@ def settings_of(root, **changes):
     return PretrainingSettings.parse(TINY | {"teacher": teacher} | changes)
 
 
-def run(root, folder, device=CPU, **changes):
+def run(root, folder, device=CPU, earlier=None, **changes):
     settings = settings_of(root, **changes)
     card = weights_card(settings, {"calls": Dataset("calls", unlabelled(root / "calls"), None)})
-    pretrain(settings, card, Pieces(root), root, device, folder, print)
+    pretrain(settings, card, Pieces(root), root, device, folder, print, earlier)
     return folder / WEIGHTS_FILE
 
 
@@ -165,6 +165,21 @@ def test_the_student_learns_and_lfst_only_when_asked(prepared, weights, tmp_path
         assert not torch.equal(load_file(weights)[f"frontend.{name}"], value)
     first, last = pd.read_csv(tmp_path / "history.csv")["train_loss"]
     assert last < 0.95 * first
+
+
+def test_pretraining_continues_from_weights_and_remembers_their_clips(prepared, weights, tmp_path):
+    decode_audio(unlabelled(prepared / "calls", max_clips=2), None, tmp_path / "audio")
+    settings = settings_of(prepared)
+    write_pieces(settings.pieces(), {"calls": Clips(tmp_path / "audio")}, tmp_path)
+    teaching.write_targets(settings.teacher, Pieces(tmp_path), CPU, tmp_path, print)
+    assert Pieces(tmp_path).table["clip_id"].nunique() == 2
+    shutil.copytree(prepared / "calls", tmp_path / "calls")
+
+    changes = {"seed": 1, "frontend_epochs": 0, "training": TINY["training"] | {"learning_rate": 1e-5}}
+    later = run(tmp_path, tmp_path / "later", earlier=system_on(weights).frontend, **changes)
+    torch.testing.assert_close(load_file(later), load_file(weights), atol=2e-3, rtol=0)
+    assert read_header(later)["heard_clips"] == read_header(weights)["heard_clips"]
+    assert read_header(later)["start"]["settings"] == read_header(weights)["settings"]
 
 
 def test_muon_follows_pytorchs():

@@ -74,6 +74,8 @@ class PretrainingSettings(StudentSettings):
 
     datasets: dict[str, Source] = Field(min_length=1)
     """A list of names, or a map from each name to its `speeds` and `weight`."""
+    start: str | None = Field(None, min_length=1)
+    """Weights to continue from: `lfst_pretrained`, a name under `pretraining`, or a file."""
     teacher: TeacherSettings = TeacherSettings()
     """The encoder that the student learns from."""
     training: dict[str, Any] = Field(default_factory=dict, validate_default=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
+from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from operator import getitem
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -138,6 +139,10 @@ class Study(Grid, Choices, Presentation):
                 raise ValueError(f"definitions.{name}: give it a `base`, or a `frontend.kind`")
         if taken := self.pretraining.keys() & {*SYSTEMS, *self.definitions, "majority"}:
             raise ValueError(f"pretraining: '{min(taken)}' is a system already; choose another name")
+        try:
+            TopologicalSorter({name: [one.start] for name, one in self.pretraining.items()}).prepare()
+        except CycleError as error:
+            raise ValueError(f"pretraining: '{error.args[1][0]}' starts from its own weights") from None
         for name in {*self.definitions, *(entry.system for entry in self.entries())}:
             self._lineage(name)
         for key in self.sweep.keys() - WHOLE_KEYS:

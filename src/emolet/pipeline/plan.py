@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from emolet.config.builtin import FRONTENDS
+from emolet.config.builtin.custom import import_path
 from emolet.config.builtin.distilled import DistilledSettings, require_allowed
 from emolet.config.corpus import CorpusSettings
 from emolet.config.cross_corpus import CROSS_CORPUS, POOLED, POOLED_PROTOCOLS, SINGLE_CORPUS
+from emolet.config.pretraining import PretrainingSettings
 from emolet.config.study import Study
 from emolet.config.sweep import Point, swept_system
 from emolet.config.system import System
@@ -324,30 +326,48 @@ class _Planner:
             {"settings": teacher.model_dump_json(), "device": device},
             code=self.code.of_settings(teacher),
         )
-        card = weights_card(settings, self.plan.datasets)
+        start = self._start(settings)
+        card = weights_card(settings, self.plan.datasets, start and start.required_card())
+        earlier = [self.pretrained(settings.start)] if settings.start in self.study.pretraining else []
         return self.add(
             "pretrain",
             f"{name} pretraining",
             {"name": name},
-            {"pieces": [pieces], "targets": [targets]},
-            {"settings": settings.model_dump_json(), "card": card.model_dump_json(), "device": device},
+            {"pieces": [pieces], "targets": [targets], "weights": earlier},
+            {
+                "settings": settings.model_dump_json(),
+                "card": card.model_dump_json(),
+                "start": start.model_dump_json() if start else "null",
+                "device": device,
+            },
             code=self.code.of_settings(settings),
-            instead={"card": ""},  # A corrected credit must not cost a run.
+            instead={"card": "", "start": start and start.digest},  # A corrected credit must not cost a run.
         )
 
+    def _start(self, settings: PretrainingSettings) -> DistilledSettings | None:
+        if not (name := settings.start):
+            return None
+        if name in self.study.pretraining:
+            return DistilledSettings.parse({"kind": "distilled"} | self._planned_weights(name))
+        weights, allowed = None if name == "lfst_pretrained" else name, import_path(settings.frontend)
+        return DistilledSettings.parse({"kind": "distilled", "weights": weights, "import_path": allowed})
+
+    def _planned_weights(self, name: str) -> dict[str, Any]:
+        """The path and the card that an entry's weights will have, as keys of the front-end `distilled`."""
+        job = self.pretrained(name)
+        card = json.loads(job.params["card"])
+        planned = {"weights": str(job.result / WEIGHTS_FILE), "card": card, "digest": None}
+        return planned | {"import_path": card["frontend"].get("import_path")}
+
     def with_weights(self, system: System) -> tuple[System, str | None]:
-        """Weights that this study pretrains get the path and the card that they will have, and their name."""
+        """The system with the weights that this study pretrains for it, if any, and their name."""
         frontend = system.frontend
         if not isinstance(frontend, DistilledSettings):
             return system, None
         if (name := frontend.weights) not in self.study.pretraining:
             frontend.required_card()
             return system, None
-        job = self.pretrained(str(name))
-        card = json.loads(job.params["card"])
-        planned = {"weights": str(job.result / WEIGHTS_FILE), "card": card, "digest": None}
-        planned["import_path"] = card["frontend"].get("import_path")
-        frontend = DistilledSettings.parse(frontend.model_dump() | planned)
+        frontend = DistilledSettings.parse(frontend.model_dump() | self._planned_weights(str(name)))
         return system.model_copy(update={"frontend": frontend}), name
 
     def features(self, name: str, frontend: str, degradation: Degradation | None, weights: str | None) -> Job:

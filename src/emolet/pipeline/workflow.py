@@ -78,7 +78,7 @@ class StudyWorkflow:
     download, audio, clips, split = map(_input, ("download", "audio", "clips", "split"))
     features, generated, cell = map(_input, ("features", "generated", "cell"))
     pieces, targets, weights = map(_input, ("pieces", "targets", "weights"))
-    card, allow, rare_labels = map(_param, ("card", "allow", "rare_labels"))
+    card, start, allow, rare_labels = map(_param, ("card", "start", "allow", "rare_labels"))
     corpus, digest, folds, frontend = map(_param, ("corpus", "digest", "folds", "frontend"))
     degradation, settings, device, origin = map(_param, ("degradation", "settings", "device", "origin"))
 

@@ -8,15 +8,19 @@ from itertools import batched
 _BYTES = 6
 
 
-def pack_digests(digests: Iterable[str]) -> str:
-    """Eight letters for each hexadecimal digest. Sorted, they keep nothing of the order of clips."""
-    return b64encode(b"".join(sorted(set(map(_short, digests))))).decode()
+def pack_digests(digests: Iterable[str], packed: str = "") -> str:
+    """Add eight letters to `packed` for each hexadecimal digest. Sorted, they keep no order of clips."""
+    return b64encode(b"".join(sorted({*map(_short, digests), *_unpacked(packed)}))).decode()
 
 
 def among(digests: Iterable[str], packed: str) -> list[bool]:
     """Whether each digest is one of those that were packed."""
-    known = set(map(bytes, batched(b64decode(packed), _BYTES, strict=False)))
+    known = _unpacked(packed)
     return [_short(digest) in known for digest in digests]
+
+
+def _unpacked(packed: str) -> set[bytes]:
+    return set(map(bytes, batched(b64decode(packed), _BYTES, strict=False)))
 
 
 def _short(digest: str) -> bytes:

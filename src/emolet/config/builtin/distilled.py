@@ -112,8 +112,8 @@ class DistilledSettings(FrontendSettings):
     def required_card(self) -> WeightsCard:
         if self.card is None:
             raise InputError(
-                f"there are no weights in {weights_path(self.weights)}; `weights` must name a file from "
-                "the rule `pretrain`, or an entry under `pretraining`"
+                f"there are no weights in {weights_path(self.weights)}; name a file from the rule `pretrain`, "
+                "or an entry under `pretraining`"
             )
         return self.card
 

@@ -63,6 +63,17 @@ class Student(nn.Module):
         return Maps(values, lengths)
 
 
+def load_weights(student: Student, path: Path, digest: str | None) -> None:
+    """`digest` is the file's SHA-256 when the run was planned, if it existed then."""
+    try:
+        content = path.read_bytes()
+        if digest not in (None, hashlib.sha256(content).hexdigest()):
+            raise InputError(f"{path} has changed since this run was planned; run again")
+        student.load_state_dict(load(content))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise InputError(f"the weights in {path} are missing or damaged ({error})") from None
+
+
 class DistilledEncoder(ArrayFrontend):
     """The mean and deviation over time of each block's output and inner units. A segment is a block.
 
@@ -96,16 +107,9 @@ class DistilledEncoder(ArrayFrontend):
         super()._load_from_state_dict(*arguments, **options)
 
     def _require_weights(self) -> None:
-        if self._has_weights:
-            return
-        try:
-            content = self._path.read_bytes()
-            if self._digest not in (None, hashlib.sha256(content).hexdigest()):
-                raise InputError(f"{self._path} has changed since this run was planned; run again")
-            self.student.load_state_dict(load(content))
-        except (OSError, SafetensorError, RuntimeError) as error:
-            raise InputError(f"the weights in {self._path} are missing or damaged ({error})") from None
-        self._has_weights = True
+        if not self._has_weights:
+            load_weights(self.student, self._path, self._digest)
+            self._has_weights = True
 
 
 class _Resampling(nn.Module):

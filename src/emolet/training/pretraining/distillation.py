@@ -14,13 +14,13 @@ from torch import Tensor, nn
 from torch.nn.functional import smooth_l1_loss
 
 from emolet.atomic import atomic_path, write_text
-from emolet.config.builtin.distilled import FRAME_SAMPLES, RATE, WeightsCard
+from emolet.config.builtin.distilled import FRAME_SAMPLES, RATE, DistilledSettings, WeightsCard, weights_path
 from emolet.config.pretraining import PretrainingSettings
 from emolet.config.training import TrainingSettings
 from emolet.encoders.student import moments
-from emolet.encoders.weights import FORMAT_VERSION, HEADER_KEY, WEIGHTS_FILE
+from emolet.encoders.weights import FORMAT_VERSION, HEADER_KEY, WEIGHTS_FILE, read_header
 from emolet.errors import InputError
-from emolet.frontends.features.distilled import Student
+from emolet.frontends.features.distilled import Student, load_weights
 from emolet.models.classifier import Augment, Inputs, parameter_groups
 from emolet.store.cells import HISTORY_FILE
 from emolet.store.heard_clips import pack_digests
@@ -38,6 +38,7 @@ from emolet.training.provenance import provenance
 _MEAN_WEIGHT, _MEAN_GAIN = 0.5, 3
 _VALIDATION_SHARE, _MOST_VALIDATION_CLIPS, _VALIDATION_BATCHES = 0.02, 200, 4
 _STATISTICS_CROPS = 256
+_HISTORY_KEYS = "amounts", "settings", "provenance", "start"
 
 
 class Distillation(nn.Module):
@@ -60,7 +61,12 @@ class Pretrainer(Loop):
     """An epoch is `steps_per_epoch` batches of random crops. A piece that is shorter than a crop repeats."""
 
     def __init__(
-        self, settings: PretrainingSettings, pieces: Pieces, targets: Path, device: torch.device
+        self,
+        settings: PretrainingSettings,
+        pieces: Pieces,
+        targets: Path,
+        device: torch.device,
+        start: DistilledSettings | None = None,
     ) -> None:
         training, random = settings.loop(), np.random.default_rng([settings.seed, 0])
         self.audio, self.targets = pieces.store(device), read_targets(targets, pieces, device)
@@ -72,7 +78,11 @@ class Pretrainer(Loop):
 
         torch.manual_seed(settings.seed)
         self.model, self.device = Distillation(settings).to(device), device
-        self.model.student.eval().fit(self._wave(self._crops(self.chances, 1, _STATISTICS_CROPS, random)[0]))
+        if start:
+            load_weights(self.model.student, weights_path(start.weights), start.digest)
+        else:
+            crops = self._crops(self.chances, 1, _STATISTICS_CROPS, random)[0]
+            self.model.student.eval().fit(self._wave(crops))
         frontend = self.model.student.frontend
         self.learnable = [one for one in frontend.parameters() if one.requires_grad]
         self.frontend_epochs = settings.frontend_epochs if settings.frontend.learned else 0
@@ -124,9 +134,10 @@ def pretrain(
     device: torch.device,
     folder: Path,
     report: Callable[[str], None],
+    start: DistilledSettings | None = None,
 ) -> None:
     """Write the student's weights and its history into `folder`. It resumes from a checkpoint there."""
-    trainer = Pretrainer(settings, pieces, targets, device)
+    trainer = Pretrainer(settings, pieces, targets, device, start)
     if not trainer.run(folder / CHECKPOINT_FILE, report):
         raise InputError("pretraining diverged: the loss is not finite; lower `training.learning_rate`")
     history = pd.DataFrame(trainer.state.history).rename(columns={"loss": "validation_loss"})
@@ -134,13 +145,15 @@ def pretrain(
     table = pieces.table.assign(hours=pieces.frames * pieces.table["speed"] * FRAME_SAMPLES / RATE / 3600)
     heard = table.groupby("dataset").agg(clips=("clip_id", "nunique"), hours=("hours", "sum"))
     heard["hours"] /= table.groupby("dataset")["speed"].nunique()
+    earlier = read_header(weights_path(start.weights)) if start else {}
     header = {
         "format_version": FORMAT_VERSION,
         "card": card.model_dump(mode="json"),
-        "heard_clips": pack_digests(table["digest"]),
+        "heard_clips": pack_digests(table["digest"], earlier.get("heard_clips", "")),
         "amounts": heard.round(2).to_dict("index"),
         "settings": settings.model_dump(mode="json"),
         "provenance": provenance(device) | {"training_seconds": float(history["seconds"].sum())},
+        "start": {key: earlier.get(key) for key in _HISTORY_KEYS} if start else None,
     }
     # Half precision halves the file. The front-end is small, and a rounded frequency would detune it.
     weights = {
