@@ -13,7 +13,7 @@ from emolet.corpora.digests import digest_of, read_digest
 from emolet.errors import InputError
 from emolet.store.migrations import current_settings
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 RECORD_FILE = "cell.json"
 PREDICTIONS_FILE = "predictions.parquet"
 HISTORY_FILE = "history.csv"

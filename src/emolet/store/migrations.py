@@ -24,6 +24,7 @@ _NEW_OF_KINDS: dict[int, dict[str, dict[str, Any]]] = {
         "pretrained": {"halve_after": None},
         "fused": {"band_stride": 1, "halve_after": None},
     },
+    7: {"distilled": {"skipped_share": 0}},
 }
 # Before version 4, these trained on clean audio whatever their settings said.
 _NEVER_DEGRADED = ("dual_stream", "mlp", "cnn_lstm", "svm", "probe")

@@ -22,7 +22,7 @@ from emolet.models.classifier import Classifier, build_classifier
 from emolet.store.migrations import current_settings
 from emolet.store.ready_models import READY_MODELS, model_path
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 _HEADER_KEY = "emolet"
 
 

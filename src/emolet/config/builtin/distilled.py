@@ -77,6 +77,8 @@ class DistilledSettings(FrontendSettings):
 
     weights: str | None = Field(None, min_length=1)
     """A file, or a name under `pretraining`. Null is the file that emolet ships."""
+    skipped_share: float = Field(0.25, ge=0, lt=1)
+    """This share of the blocks, from the first on, gives no features, as they tell classes apart least."""
     allow_heard: bool = False
     """Allows testing on a corpus that the weights heard. Tables then say so."""
     import_path: str | None = None
@@ -112,14 +114,16 @@ class DistilledSettings(FrontendSettings):
     def required_card(self) -> WeightsCard:
         if self.card is None:
             raise InputError(
-                f"there are no weights in {weights_path(self.weights)}; name a file from the rule `pretrain`, "
-                "or an entry under `pretraining`"
+                f"there are no weights in {weights_path(self.weights)}; name a file from the rule "
+                "`pretrain`, or an entry under `pretraining`"
             )
         return self.card
 
     def arguments(self, sample_rate: int) -> dict[str, Any]:
+        card = self.required_card()
+        skipped = int(self.skipped_share * card.blocks)
         file = {"path": weights_path(self.weights), "digest": self.digest}
-        return {"sample_rate": sample_rate, "student": self.required_card(), **file}
+        return {"sample_rate": sample_rate, "student": card, "skipped": skipped, **file}
 
 
 def weights_path(weights: str | None) -> Path:

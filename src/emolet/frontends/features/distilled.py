@@ -75,14 +75,16 @@ def load_weights(student: Student, path: Path, digest: str | None) -> None:
 
 
 class DistilledEncoder(ArrayFrontend):
-    """The mean and deviation over time of each block's output and inner units. A segment is a block.
+    """The mean and deviation over time of the output and inner units of each block after the `skipped` ones.
 
     The weights are part of its state. They are read from `path` when they are first needed, unless a state
     has been loaded by then, so a model file does not depend on that file.
     """
 
-    def __init__(self, sample_rate: int, student: StudentSettings, path: Path, digest: str | None) -> None:
-        super().__init__(sample_rate, 6 * student.width, student.blocks)
+    def __init__(
+        self, sample_rate: int, student: StudentSettings, skipped: int, path: Path, digest: str | None
+    ) -> None:
+        super().__init__(sample_rate, 6 * student.width, student.blocks - skipped)
         self.student = Student(student).eval().requires_grad_(False)
         self.reentrant = self.student.frontend.reentrant
         self.resampling = nn.Identity() if sample_rate == RATE else _Resampling(sample_rate)
@@ -96,7 +98,7 @@ class DistilledEncoder(ArrayFrontend):
         self._require_weights()
         level = wave.square().mean(1, keepdim=True).sqrt() / SPEECH_LEVEL
         layers = self.student(self.resampling(wave / level.clamp(min=SILENCE)))
-        return torch.stack([moments(torch.cat(layer, -1)) for layer in layers], -1)
+        return torch.stack([moments(torch.cat(layer, -1)) for layer in layers[-self.segments :]], -1)
 
     def state_dict(self, *arguments: Any, **options: Any) -> Any:
         self._require_weights()
