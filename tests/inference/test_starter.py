@@ -1,6 +1,8 @@
 """The ready model: its file, its name in each command, and its study."""
 
+import selectors
 import shutil
+import socket
 from pathlib import Path
 
 import huggingface_hub.constants
@@ -11,7 +13,7 @@ import emolet
 from emolet.cli.main import main
 from emolet.config.system import System
 from emolet.corpora.builtin import CORPORA
-from emolet.encoders.source import local_folder
+from emolet.encoders.source import encoder_folder, local_folder
 from emolet.pipeline.config_files import parse_study, read_config
 from emolet.pipeline.paths import ROOT
 from emolet.store.model_file import ModelCard, read_contents
@@ -67,6 +69,20 @@ def test_offline_the_error_names_the_way_on(command, tmp_path, monkeypatch, caps
     assert main(command) != 0
     error = capsys.readouterr().err
     assert "hf download openai/whisper-base --revision e37978b" in error and "--encoder" in error
+
+
+def test_a_download_survives_the_endless_timeout_of_a_mirror(tmp_path, monkeypatch):
+    def download(*_, **__):
+        """It waits for a socket as the hub's client does."""
+        ours, theirs = socket.socketpair()
+        with ours, theirs, selectors.DefaultSelector() as selector:
+            selector.register(ours, selectors.EVENT_WRITE)
+            selector.select(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return tmp_path
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert encoder_folder("someone/encoder", None) == tmp_path
 
 
 def test_it_labels_new_speakers_plain_and_adapted(with_whisper, real_data):

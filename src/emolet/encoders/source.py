@@ -30,6 +30,7 @@ PREPROCESSOR_FILE = "preprocessor_config.json"
 PROCESSOR_FILE = "processor_config.json"
 WEIGHTS_FILE = "model.safetensors"
 SHARDS = "model-*-of-*.safetensors"
+_LONGEST_WAIT_SECONDS = 86_400
 
 
 def encoder_folder(name: str, revision: str | None) -> Path:
@@ -39,8 +40,10 @@ def encoder_folder(name: str, revision: str | None) -> Path:
     # A copy is never updated: the encoder must not change between a study's cache and its cells.
     if folder := local_folder(name, revision):
         return folder
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # Behind a mirror this is often set to decades, which overflows the timer of the hub's client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
     wanted = [CONFIG_FILE, PREPROCESSOR_FILE, PROCESSOR_FILE, WEIGHTS_FILE, SHARDS]
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
