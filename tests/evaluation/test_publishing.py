@@ -195,7 +195,7 @@ def test_cells_of_every_format_still_open():
     (comparison,) = read_comparisons(entries(STORED))
     assert versions == set(range(1, FORMAT_VERSION + 1))
     expected = {"stft": (58, 40), "lfst": (66, 40), "logmel": (49, 4), "morlet": (45, 4), "superlet": (48, 4)}
-    expected |= {"leaf": (51, 4)}
+    expected |= {"leaf": (51, 4), "ktransform": (33, 2)}
     for system, (right, epochs) in expected.items():
         tested = comparison.predictions_of(system)
         assert (tested["label"] == tested["predicted"]).sum() == right
