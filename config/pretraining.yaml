@@ -1,6 +1,6 @@
-# The study that made the weights of `lfst_pretrained`, here called `lfst_long`, and three smaller twins.
+# The study that made the weights of `lfst_pretrained`, here called `lfst_longer`, and three smaller twins.
 # It then scores them on two corpora that they never hear; the target `weights` stops before that.
-# It takes about two and a half hours on one core.
+# It takes about four and a half hours on one core.
 corpora:
   # test-clean, and train-clean-5 of Mini LibriSpeech (openslr.org/31)
   librispeech: {path: corpora/librispeech}
@@ -13,6 +13,16 @@ pretraining:
       cremad: {speeds: [0.88, 1, 1.13]}
       banglaser: {speeds: [0.88, 1, 1.13], weight: 1.5}
       librispeech: {weight: 0.7}
+  # The same speech at other speeds, which are new voices to both teacher and student.
+  lfst_longer:
+    start: lfst_long
+    datasets:
+      cremad: {speeds: [0.78, 0.94, 1.06, 1.25]}
+      banglaser: {speeds: [0.78, 0.85, 0.94, 1.06, 1.18, 1.3], weight: 1.5}
+      librispeech: {speeds: [0.9, 1.15], weight: 0.7}
+    frontend_epochs: 0
+    seed: 1
+    training: {epochs: 22, learning_rate: 0.004}
   # The twins differ only in their front-end.
   lfst_short: &short
     datasets: *speech
@@ -24,7 +34,7 @@ pretraining:
   logmel_short: {<<: *short, frontend: {kind: logmel}}
 
 datasets: [emodb, ravdess]
-systems: [lfst_long, lfst_short, frozen_short, logmel_short]
+systems: [lfst_longer, lfst_short, frozen_short, logmel_short]
 recipe: clean
 measures: []
 final_models: false

@@ -20,9 +20,9 @@ from tests.small_corpus import build_clips, train
 def test_they_are_small_and_come_from_the_shipped_study():
     study = parse_study(read_config([str(ROOT / "config/pretraining.yaml")]), None)
     assert SHIPPED_WEIGHTS.stat().st_size < 10e6
-    assert (
-        PretrainingSettings.parse(read_header(SHIPPED_WEIGHTS)["settings"]) == study.pretraining["lfst_long"]
-    )
+    header = read_header(SHIPPED_WEIGHTS)
+    assert PretrainingSettings.parse(header["settings"]) == study.pretraining["lfst_longer"]
+    assert PretrainingSettings.parse(header["start"]["settings"]) == study.pretraining["lfst_long"]
 
 
 def test_they_heard_only_open_corpora_which_the_manual_credits():
