@@ -64,6 +64,11 @@ def test_claims_take_the_learning_rates_that_validation_chose(committed):
     assert dict(zip(rows["other"], rows["difference"], strict=True)) == pytest.approx(expected)
 
 
+def test_a_reported_score_is_not_judged_on_thinned_training_sets(committed):
+    rows = tables_of(claims, committed)["claims_dual_stream"].rows.query("dataset == 'ravdess_rare'")
+    assert set(rows["claim"]) == {"The GAN helps"}
+
+
 def test_no_score_is_captioned_as_a_papers_own(committed):
     assert not any("paper" in table.caption for table in tables_of(ktransform, committed).values())
 
