@@ -327,7 +327,7 @@ class _Planner:
             code=self.code.of_settings(teacher),
         )
         start = self._start(settings)
-        card = weights_card(settings, self.plan.datasets, start and start.required_card())
+        card = weights_card(settings, self.plan.datasets, start.required_card() if start else None)
         earlier = [self.pretrained(settings.start)] if settings.start in self.study.pretraining else []
         return self.add(
             "pretrain",
