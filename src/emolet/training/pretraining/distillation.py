@@ -138,6 +138,8 @@ def pretrain(
 ) -> None:
     """Write the student's weights and its history into `folder`. It resumes from a checkpoint there."""
     trainer = Pretrainer(settings, pieces, targets, device, start)
+    # Read now, since that file may be moved or replaced while this run lasts.
+    earlier = read_header(weights_path(start.weights)) if start else {}
     if not trainer.run(folder / CHECKPOINT_FILE, report):
         raise InputError("pretraining diverged: the loss is not finite; lower `training.learning_rate`")
     history = pd.DataFrame(trainer.state.history).rename(columns={"loss": "validation_loss"})
@@ -145,7 +147,6 @@ def pretrain(
     table = pieces.table.assign(hours=pieces.frames * pieces.table["speed"] * FRAME_SAMPLES / RATE / 3600)
     heard = table.groupby("dataset").agg(clips=("clip_id", "nunique"), hours=("hours", "sum"))
     heard["hours"] /= table.groupby("dataset")["speed"].nunique()
-    earlier = read_header(weights_path(start.weights)) if start else {}
     header = {
         "format_version": FORMAT_VERSION,
         "card": card.model_dump(mode="json"),
