@@ -11,7 +11,7 @@ from emolet.config.builtin.references import PretrainedSettings
 from emolet.config.settings import Settings, unknown
 from emolet.config.training import Degradation, TrainingSettings
 
-# The keys of `training` that pretraining reads, with the defaults that began the shipped weights.
+# The keys of `training` that pretraining reads, with the defaults of the shipped weights' first run.
 _TRAINING = {
     "epochs": 28,
     "batch_size": 32,

@@ -78,7 +78,7 @@ class DistilledSettings(FrontendSettings):
     weights: str | None = Field(None, min_length=1)
     """A file, or a name under `pretraining`. Null is the file that emolet ships."""
     skipped_share: float = Field(0.5, ge=0, lt=1)
-    """This share of the blocks, from the first on, gives no features, as they tell classes apart least."""
+    """The share of early blocks that the probe does not read. They say least about the classes."""
     allow_heard: bool = False
     """Allows testing on a corpus that the weights heard. Tables then say so."""
     import_path: str | None = None
