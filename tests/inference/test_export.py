@@ -12,7 +12,8 @@ onnxruntime = pytest.importorskip("onnxruntime")
 
 
 @pytest.mark.parametrize(
-    ("kind", "recipe"), [("logmel", "paper"), ("morlet", "default"), ("leaf", "default"), ("lfst", "default")]
+    ("kind", "recipe"),
+    [("logmel", "paper"), *((kind, "default") for kind in ("morlet", "leaf", "lfst", "lmorlet_joint"))],
 )
 def test_onnxruntime_predicts_the_same_at_any_length(kind, recipe, cell_of, tmp_path):
     model = cell_of(kind, recipe) / "model.safetensors"

@@ -82,14 +82,20 @@ def test_a_clip_does_not_depend_on_its_batch(name, changes):
     torch.testing.assert_close(together.softmax(0), alone.softmax(0), atol=1e-4, rtol=0)
 
 
-def test_the_joint_layer_is_convolution_batch_norm_and_modulus_without_the_padding():
-    layer, norm, maps = JointLayer(12, 4, 8, 5), nn.BatchNorm2d(4), torch.randn(3, 1, 12, 20)
+@pytest.mark.parametrize("bands", [8, 12, 13])
+def test_the_joint_layer_is_convolution_batch_norm_and_modulus_without_the_padding(bands):
+    layer, norm, maps = JointLayer(bands, 4, 8, 5), nn.BatchNorm2d(4), torch.randn(3, 1, bands, 20)
+    norm.bias.data = layer.shift.data.normal_()
     expected = (
         norm(functional.conv2d(maps, layer.convolution.weight, padding=(0, 2))).abs().mean(-1).flatten(1)
     )
-    found = layer(functional.pad(maps, (0, 9)), (torch.arange(29) < 20).expand(3, 1, 1, 29))
-    torch.testing.assert_close(found, expected)
+    padded = functional.pad(maps, (0, 9)), (torch.arange(29) < 20).expand(3, 1, 1, 29)
+    torch.testing.assert_close(layer(*padded), expected)
     torch.testing.assert_close(layer.running_variance, norm.running_var, atol=1e-3, rtol=0)
+
+    layer.running_variance.copy_(norm.running_var)
+    expected = norm.eval()(functional.conv2d(maps, layer.convolution.weight, padding=(0, 2))).abs().mean(-1)
+    torch.testing.assert_close(layer.eval()(*padded), expected.flatten(1))
 
 
 def test_super_resolution_breaks_the_papers_logarithm_and_not_the_default():

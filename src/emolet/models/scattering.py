@@ -154,6 +154,8 @@ class JointLayer(nn.Module):
 
     running_mean: Tensor
     running_variance: Tensor
+    fourier: Tensor
+    inverse: Tensor
 
     def __init__(self, bands: int, filters: int, kernel_bands: int, kernel_frames: int) -> None:
         super().__init__()
@@ -165,19 +167,46 @@ class JointLayer(nn.Module):
         self.shift = nn.Parameter(torch.zeros(filters))
         self.register_buffer("running_mean", torch.zeros(filters))
         self.register_buffer("running_variance", torch.ones(filters))
+        fourier = torch.view_as_real(torch.fft.rfft(torch.eye(bands))).permute(1, 2, 0)
+        units = torch.view_as_complex(torch.eye(2 * len(fourier)).unflatten(1, (-1, 2)))
+        inverse = torch.fft.irfft(units, bands).T[: bands - kernel_bands + 1]
+        self.register_buffer("fourier", fourier.contiguous(), persistent=False)
+        self.register_buffer("inverse", inverse.contiguous(), persistent=False)
 
     def forward(self, values: Tensor, valid: Tensor) -> Tensor:
         """`[B, outputs]` from `values[B, 1, F, T]`, which are zero where `valid[B, 1, 1, T]` is not."""
-        responses, frames = self.convolution(functional.pad(values, self.padding)).float(), valid.sum(-1)
-        mean, variance = self.running_mean, self.running_variance
+        padded, frames = functional.pad(values, self.padding), valid.sum(-1)
         if self.training:
+            with torch.autocast(values.device.type, enabled=False):
+                responses = self._fast_convolution(padded[:, 0].float(), valid[:, 0, 0])
             # Batch norm by hand, since padding must not count.
-            shares = valid / (frames.sum() * responses.shape[2])
-            mean = (responses * shares).sum((0, 2, 3))
-            variance = ((responses - mean[:, None, None]).square() * shares).sum((0, 2, 3))
+            count = frames.sum() * responses.shape[2]
+            mean = responses.sum((0, 2, 3)) / count
+            variance = (responses.square().sum((0, 2, 3)) / count - mean.square()).clamp(min=0)
             self.running_mean.lerp_(mean.detach(), _MOMENTUM)
             self.running_variance.lerp_(variance.detach(), _MOMENTUM)
+        else:
+            responses = self.convolution(padded).float() * valid
+            mean, variance = self.running_mean, self.running_variance
         gain = self.scale * (variance + _EPSILON).rsqrt()
         offset = self.shift - gain * mean
-        moduli = torch.addcmul(offset[:, None, None], responses, gain[:, None, None]).abs()
-        return ((moduli * valid).sum(-1) / frames).flatten(1)
+        totals = torch.addcmul(offset[:, None, None], responses, gain[:, None, None]).abs().sum(-1)
+        # Each frame of padding has added the offset alone.
+        return ((totals - offset.abs()[:, None] * (~valid).sum(-1)) / frames).flatten(1)
+
+    def _fast_convolution(self, padded: Tensor, valid: Tensor) -> Tensor:
+        """The responses to `padded[B, F, T]`, and zero where `valid[B, T]` is not.
+
+        A Fourier transform over the bands saves most of the products. Complex numbers are pairs of real ones,
+        so that each step is one real matrix product. It needs more memory and is slow to export, so only
+        training uses it.
+        """
+        weight = self.convolution.weight[:, 0]
+        filters, height, width = weight.shape
+        spectra = torch.einsum("kcf,bft->kcbt", self.fourier, padded)
+        patches = torch.stack([spectra[..., n : n + valid.shape[1]] for n in range(width)], 2) * valid
+        real, imaginary = torch.einsum("kcf,oft->ckot", self.fourier[..., :height], weight)
+        kernels = torch.stack([torch.cat([real, imaginary], 2), torch.cat([-imaginary, real], 2)], 1)
+        products = kernels.flatten(1, 2) @ patches.flatten(3).flatten(1, 2)
+        responses = self.inverse @ products.reshape(self.inverse.shape[1], -1)
+        return responses.reshape(len(self.inverse), filters, *valid.shape).permute(2, 1, 0, 3)
