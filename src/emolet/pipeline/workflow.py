@@ -50,6 +50,8 @@ _MOST_CALIBRATING_CELLS = 300
 _PACKAGE = Path(__file__).parents[1]
 # glibc would hand every large array back to the system, and fault it in again a moment later.
 _KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "1073741824", "MALLOC_TRIM_THRESHOLD_": "1073741824"}
+# Linux often gives huge pages only on request. They speed up training with a learned front-end by 4 to 10%.
+_HUGE_PAGES = {"GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")}
 # SLURM sends SIGTERM to every process. The shell and `tee` must outlive the script while it saves.
 OUTLIVE_THE_SCRIPT = "trap '' TERM;"
 # A folder that holds only the installed emolet, whose neighbours must not shadow a conda environment.
@@ -142,7 +144,7 @@ class StudyWorkflow:
 
     def variables(self, python: str) -> dict[str, str]:
         """Of the environment. Jobs run the code that planned them, whichever emolet their Python has."""
-        variables = _KEEP_FREED_MEMORY | KERNEL_CACHES
+        variables = _KEEP_FREED_MEMORY | _HUGE_PAGES | KERNEL_CACHES
         if _PACKAGE.parent.name == "src":
             folders = [str(_PACKAGE.parent), os.environ.get("PYTHONPATH")]
             variables["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
