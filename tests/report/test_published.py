@@ -13,7 +13,7 @@ from emolet.corpora.builtin import CORPORA
 from emolet.evaluation.comparisons import read_comparisons
 from emolet.evaluation.cross_corpus import tested_on_own_dataset as on_own_dataset
 from emolet.pipeline.publishing import publish
-from emolet.report.papers import claims, ktransform
+from emolet.report.papers import claims, dual_stream, ktransform
 from emolet.report.parts import SECTIONS, WITH_SINGLE_CORPORA
 from emolet.report.table import Table
 from emolet.store.privacy import Openness
@@ -67,6 +67,8 @@ def test_claims_take_the_learning_rates_that_validation_chose(committed):
 def test_a_reported_score_is_not_judged_on_thinned_training_sets(committed):
     rows = tables_of(claims, committed)["claims_dual_stream"].rows.query("dataset == 'ravdess_rare'")
     assert set(rows["claim"]) == {"The GAN helps"}
+    scores = tables_of(dual_stream, on_own_dataset(committed))["dual_stream_table6"].rows.set_index("dataset")
+    assert scores["reported_accuracy"].isna()[["ravdess_rare", "ravdess_clean"]].tolist() == [True, False]
 
 
 def test_no_score_is_captioned_as_a_papers_own(committed):

@@ -102,6 +102,11 @@ class Comparison:
         return self.manifest[self.manifest["dataset"] == self.dataset] if self.pool else self.manifest
 
     @cached_property
+    def uses_all_clips(self) -> bool:
+        """False where the splits leave clips out, as for `rare_labels` or for fitting clusters."""
+        return not self.splits["part"].eq("unused").any()
+
+    @cached_property
     def identity(self) -> dict[str, Any]:
         """The columns that every file repeats, so that no row hides what speech it came from."""
         own = {key: getattr(self.first, key) for key in ("dataset", "protocol", "synthetic", "simulated")}

@@ -73,9 +73,8 @@ def _evidence(claim: Claim, comparison: Comparison) -> Iterator[_Evidence]:
         return
     if claim.protocols and comparison.base_protocol not in claim.protocols:
         return
-    # With training clips left out, as by `rare_labels`, a low score says nothing of the paper's.
-    is_whole = not comparison.splits["part"].eq("unused").any()
-    if claim.reaches and is_whole and comparison.finished(system := claim.reaches[0]):
+    # With training clips left out, a low score says nothing of the paper's.
+    if claim.reaches and comparison.uses_all_clips and comparison.finished(system := claim.reaches[0]):
         score = score_of(comparison, system).accuracy
         excess = Interval(*(number - claim.reaches[1] / 100 for number in score))
         yield _Evidence(comparison, system, "", score, _OF_A_SCORE[verdict(excess)])

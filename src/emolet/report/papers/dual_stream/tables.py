@@ -241,4 +241,5 @@ def is_papers(comparison: Comparison, reader: str = "ravdess") -> bool:
     """Whether the paper's numbers for a corpus belong beside this comparison's."""
     own_labels = comparison.identity["clustered"] == (reader != "ravdess")
     as_released = not (comparison.identity["simulated"] or comparison.pool)
-    return comparison.first.reader == reader and own_labels and as_released
+    is_whole = comparison.identity["clustered"] or comparison.uses_all_clips
+    return comparison.first.reader == reader and own_labels and as_released and is_whole
