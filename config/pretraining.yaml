@@ -33,8 +33,14 @@ pretraining:
   frozen_short: {<<: *short, frontend_epochs: 0}
   logmel_short: {<<: *short, frontend: {kind: logmel}}
 
+# The twins are shallow, so their probes read all blocks.
+definitions:
+  lfst_twin: {base: lfst_short, frontend: {skipped_share: 0}}
+  frozen_twin: {base: frozen_short, frontend: {skipped_share: 0}}
+  logmel_twin: {base: logmel_short, frontend: {skipped_share: 0}}
+
 datasets: [emodb, ravdess]
-systems: [lfst_longer, lfst_short, frozen_short, logmel_short]
+systems: [lfst_longer, lfst_twin, frozen_twin, logmel_twin]
 recipe: clean
 measures: []
 final_models: false

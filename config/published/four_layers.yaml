@@ -1,6 +1,9 @@
 # The dual-stream paper's ablations with its four layers, and with their residual branches at full strength.
 
-datasets: [ravdess]
+# A name of its own keeps these cells apart from those of the same systems with one layer.
+corpora:
+  ravdess_deep: {reader: ravdess}
+datasets: [ravdess_deep]
 protocols: [random]
 measures: []
 final_models: false

@@ -1,9 +1,9 @@
-# The K-transform paper's front-ends and heads on FSDD. Each of its six speakers is tested in turn, twice.
+# The K-transform paper's front-ends and heads on FSDD. Each of its six speakers is tested in turn.
 
 datasets: [fsdd]
 protocols: [speaker]
 folds: 6
-seeds: 12
+seeds: 6
 measures: []
 final_models: false
 systems:

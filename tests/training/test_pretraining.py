@@ -70,10 +70,10 @@ def settings_of(root, **changes):
     return PretrainingSettings.parse(TINY | {"teacher": teacher} | changes)
 
 
-def run(root, folder, device=CPU, earlier=None, **changes):
+def run(root, folder, device=CPU, earlier=None, report=print, **changes):
     settings = settings_of(root, **changes)
     card = weights_card(settings, {"calls": Dataset("calls", unlabelled(root / "calls"), None)})
-    pretrain(settings, card, Pieces(root), root, device, folder, print, earlier)
+    pretrain(settings, card, Pieces(root), root, device, folder, report, earlier)
     return folder / WEIGHTS_FILE
 
 
@@ -176,7 +176,12 @@ def test_pretraining_continues_from_weights_and_remembers_their_clips(prepared, 
     shutil.copytree(prepared / "calls", tmp_path / "calls")
 
     changes = {"seed": 1, "frontend_epochs": 0, "training": TINY["training"] | {"learning_rate": 1e-5}}
-    later = run(tmp_path, tmp_path / "later", earlier=system_on(weights).frontend, **changes)
+    start = shutil.copyfile(weights, tmp_path / "start.safetensors")
+    earlier = system_on(start).frontend
+    # The file is gone after the first epoch.
+    later = run(
+        tmp_path, tmp_path / "later", CPU, earlier, lambda _: start.unlink(missing_ok=True), **changes
+    )
     torch.testing.assert_close(load_file(later), load_file(weights), atol=2e-3, rtol=0)
     assert read_header(later)["heard_clips"] == read_header(weights)["heard_clips"]
     assert read_header(later)["start"]["settings"] == read_header(weights)["settings"]

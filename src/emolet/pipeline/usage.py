@@ -170,7 +170,7 @@ def _cache_megabytes(frontend: FrontendSettings, size: Size) -> float:
     if frontend.gives == "maps":
         return 4e-6 * 2 * _values_per_second(frontend) * size.seconds
     if isinstance(frontend, DistilledSettings) and (card := frontend.card):
-        return 4e-6 * 6 * card.width * card.blocks * size.clips
+        return 4e-6 * 6 * card.width * card.blocks * (1 - frontend.skipped_share) * size.clips
     if not isinstance(frontend, PretrainedSettings):
         return 4e-6 * 8000 * size.clips
     encoder = encoder_size(frontend.encoder, frontend.revision)
