@@ -7,5 +7,6 @@ systems: [stft, morlet, superlet, leaf, lfst]
 #   robustness: {real_noise: corpora/esc10}
 
 grids:
-  unseen_speakers: {datasets: [emodb, ravdess], protocols: [speaker], measures: [cost, robustness]}
+  unseen_speakers: {datasets: [emodb], protocols: [speaker], measures: [cost, robustness]}
+  more_speakers: {datasets: [ravdess], protocols: [speaker], measures: [cost]}
   as_in_the_paper: {datasets: [emodb], protocols: [random], measures: [cost]}
